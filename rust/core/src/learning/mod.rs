@@ -1,0 +1,1 @@
+//! The learned decision-maker and the planner.

@@ -1,0 +1,1 @@
+//! Cost accounting, the paired bootstrap and the penalty sweep.

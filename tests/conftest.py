@@ -1,0 +1,49 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPO = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def empty_working_folder(tmp_path, monkeypatch):
+    """Each test starts in a folder of its own, with no key and no route to a real provider."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "SATISFICE_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+
+
+@pytest.fixture(scope="session")
+def repo():
+    return REPO
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = REPO.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the public data sets in ../shared/data are absent")
+    return folder
+
+
+@pytest.fixture
+def cli():
+    """Runs the command line in a real process; `expect` is the exit code, or None for any."""
+
+    def run(*arguments, expect=0, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "satisfice", *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+            **{"input": "", **options},
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert expect is None or done.returncode == expect, done.stdout + done.stderr
+        return done
+
+    return run
