@@ -1,0 +1,1 @@
+"""Outcomes, the prices that score them, and the store that keeps them."""

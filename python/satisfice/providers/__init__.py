@@ -1,0 +1,1 @@
+"""Model clients, their prices, and redaction of keys."""

@@ -1,0 +1,198 @@
+"""Outcomes as columns. A block is both the unit of storage and a whole batch once it is read.
+
+Most decisions repeat one another in all but their case, so a block lists each distinct *kind* of
+decision once, and a decision is little more than a case and a kind. Prices are then applied to a
+few thousand kinds, not to millions of decisions.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import accumulate
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.ledger.columns import Coded, Texts
+from satisfice.ledger.outcome import FinishedCase, digest
+
+Table = TypeVar("Table", "Cases", "Kinds")
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    position: NDArray[np.uint32]
+    """The case's place in the input. Rows are in order of completion."""
+    case_id: Texts
+    fingerprint: NDArray[np.uint64]
+    stake: NDArray[np.float64]
+    cluster: Texts
+    cluster_key: NDArray[np.uint64]
+    """The digest of the cluster's name, or 0 for a case in no cluster."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kinds:
+    """See `Outcome` and `CaseFacts` for the columns. The same kind may be listed more than once."""
+
+    arm: NDArray[np.uint32]
+    trial: NDArray[np.uint32]
+    choice: Coded
+    answer: Coded
+    scenario: Coded
+    path: Coded
+    status: Coded
+    stop_reason: Coded
+    bill: Coded
+    """JSON, which `parse_bill` reads."""
+    model_cost: NDArray[np.float64]
+    model_open: NDArray[np.float64]
+    latency_ms: NDArray[np.float64]
+    """NaN where it was not recorded."""
+    check_cost: NDArray[np.float64]
+    """A cost that a log stated. NaN, the usual value, means that the path is to be priced."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Decision `d` is of case `cases[case[d]]` and kind `kinds[kind[d]]`. Columns are read-only.
+
+    All the decisions of a case are adjacent, in one block, by arm and then by trial.
+    """
+
+    cases: Cases
+    kinds: Kinds
+    case: NDArray[np.uint32]
+    kind: NDArray[np.uint32]
+    wall_ms: NDArray[np.float32]
+    """NaN where it was not recorded."""
+
+    @property
+    def n_cases(self) -> int:
+        return len(self.cases.position)
+
+    @property
+    def n_decisions(self) -> int:
+        return len(self.case)
+
+    @classmethod
+    def of(cls, finished: Sequence[FinishedCase]) -> Block:
+        seen: dict[tuple[Any, ...], int] = {}
+        kind, wall_ms = [], []
+        for case in finished:
+            answer, scenario = case.facts.answer, case.facts.scenario
+            for o in case.outcomes:
+                row = (o.arm, o.trial, o.choice, answer, scenario, o.path, o.status, o.stop_reason,
+                       o.bill, o.model_cost, o.model_open, o.latency_ms)  # fmt: skip
+                kind.append(seen.setdefault(row, len(seen)))
+                wall_ms.append(o.wall_ms)
+        sizes = np.array([len(case.outcomes) for case in finished], np.intp)
+        return cls(
+            _cases(finished),
+            _kinds(list(seen)),
+            case=np.repeat(np.arange(len(finished), dtype=np.uint32), sizes),
+            kind=np.array(kind, np.uint32),
+            wall_ms=np.array(wall_ms, np.float32),
+        )
+
+    @classmethod
+    def join(cls, blocks: Sequence[Block]) -> Block:
+        if len(blocks) < 2:
+            return blocks[0] if blocks else cls.of([])
+        return cls(
+            _join_tables([block.cases for block in blocks]),
+            _join_tables([block.kinds for block in blocks]),
+            case=_join_indices([(block.case, block.n_cases) for block in blocks]),
+            kind=_join_indices([(block.kind, len(block.kinds.arm)) for block in blocks]),
+            wall_ms=join_arrays([block.wall_ms for block in blocks]),
+        )
+
+    def compacted(self) -> Block:
+        """The same block with each kind listed once."""
+        columns = {field.name: getattr(self.kinds, field.name) for field in fields(Kinds)}
+        bits = [_bits(column) for column in columns.values()]
+        key = np.zeros(len(self.kinds.arm), np.uint64)
+        for column in bits:
+            key = (key ^ (key >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
+        _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
+        twin = first[inverse]
+        if any((column[twin] != column).any() for column in bits):
+            return self  # Two kinds share a hash; listing both is only larger, never wrong.
+        kept: dict[str, Any] = {
+            name: Coded(c.values, c.codes[first]) if isinstance(c, Coded) else c[first]
+            for name, c in columns.items()
+        }
+        return replace(self, kinds=Kinds(**kept), kind=inverse.astype(np.uint32)[self.kind])
+
+
+def is_constant(column: NDArray[Any]) -> bool:
+    """Whether the column is one value repeated in place, as the store reads a constant column."""
+    return len(column) > 0 and column.strides == (0,)
+
+
+def join_arrays(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    if all(map(is_constant, parts)) and len({part[:1].tobytes() for part in parts}) == 1:
+        return np.broadcast_to(parts[0][:1], sum(map(len, parts)))
+    return np.concatenate(parts)
+
+
+def _cases(finished: Sequence[FinishedCase]) -> Cases:
+    facts = [case.facts for case in finished]
+    return Cases(
+        position=np.array([case.position for case in finished], np.uint32),
+        case_id=Texts.of([case.case_id for case in facts]),
+        fingerprint=np.array([case.fingerprint for case in facts], np.uint64),
+        stake=np.array([case.stake for case in facts], np.float64),
+        cluster=Texts.of([case.cluster for case in facts]),
+        cluster_key=np.array([digest(c.cluster) if c.cluster else 0 for c in facts], np.uint64),
+    )
+
+
+def _kinds(rows: Sequence[tuple[Any, ...]]) -> Kinds:
+    def column(index: int) -> list[Any]:
+        return [row[index] for row in rows]
+
+    bills = {bill: json.dumps(bill) for bill in set(column(8))}
+    return Kinds(
+        arm=np.array(column(0), np.uint32),
+        trial=np.array(column(1), np.uint32),
+        choice=Coded.of(column(2)),
+        answer=Coded.of(column(3)),
+        scenario=Coded.of(column(4)),
+        path=Coded.of(column(5)),
+        status=Coded.of(column(6)),
+        stop_reason=Coded.of(column(7)),
+        bill=Coded.of(bills[bill] for bill in column(8)),
+        model_cost=np.array(column(9), np.float64),
+        model_open=np.array(column(10), np.float64),
+        latency_ms=np.array(column(11), np.float64),
+        check_cost=np.full(len(rows), np.nan),
+    )
+
+
+def _join_tables(tables: Sequence[Table]) -> Table:
+    joined: dict[str, Any] = {}
+    for field in fields(tables[0]):
+        parts = [getattr(table, field.name) for table in tables]
+        is_array = isinstance(parts[0], np.ndarray)
+        joined[field.name] = join_arrays(parts) if is_array else parts[0].join(parts)
+    return type(tables[0])(**joined)
+
+
+def _join_indices(parts: Sequence[tuple[NDArray[np.uint32], int]]) -> NDArray[np.uint32]:
+    """Joins indices into tables of the given sizes, as indices into those tables joined."""
+    joined = np.empty(sum(len(indices) for indices, _ in parts), np.uint32)
+    offsets = accumulate((size for _, size in parts), initial=0)
+    start = 0
+    for (indices, _), offset in zip(parts, offsets, strict=False):
+        np.add(indices, np.uint32(offset), out=joined[start : start + len(indices)])
+        start += len(indices)
+    return joined
+
+
+def _bits(column: Coded | NDArray[Any]) -> NDArray[np.uint64]:
+    values = column.codes if isinstance(column, Coded) else column
+    return values.view(np.uint64) if values.dtype == np.float64 else values.astype(np.uint64)

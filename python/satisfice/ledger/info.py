@@ -1,0 +1,50 @@
+"""What an evidence batch records about itself, so that it can be scored without its domain."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from satisfice.ledger.tariff import Tariff
+
+EVIDENCE = "evidence"
+"""The `job` of experiments and imported logs."""
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceInfo:
+    domain: str
+    strategies: list[str]
+    """In the order of the ledger's arms."""
+    tariff: Tariff
+    provider: str
+    """A provider's name, a custom adapter's, or `log` for an import."""
+    split: str = ""
+    model: str = ""
+    trials: int = 1
+    seed: int = 42
+    bootstrap_samples: int = 2000
+    reference: str | None = None
+    """The configured reference strategy, if any."""
+    description: dict[str, Any] = field(default_factory=dict)
+    """The domain's `describe()`."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The full effective configuration."""
+    config_hash: str = ""
+    data_hash: str = ""
+    generator_version: str = ""
+    """Empty unless the cases are synthetic."""
+    prompt_version: str = ""
+    pricing_version: str = ""
+    caveats: list[str] = field(default_factory=list)
+    """Those known when the batch began, such as a fit's warnings."""
+    recipe: dict[str, Any] = field(default_factory=dict)
+    """What a resume needs to set the run up again."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> EvidenceInfo:
+        return cls(**{**saved, "tariff": Tariff.from_dict(saved["tariff"])})

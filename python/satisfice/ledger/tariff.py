@@ -1,0 +1,125 @@
+"""What checks and mistakes cost. A tariff is applied to outcomes when they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.validation import amount
+
+
+@dataclass(frozen=True, slots=True)
+class Tariff:
+    """Prices by source, fees by group, and `loss[chosen][true]`.
+
+    A row of `loss` may lack the fallback's cell, since a fallback need not be any case's answer.
+    """
+
+    labels: tuple[str, ...]
+    fallback: str | None = None
+    prices: dict[str, float] = field(default_factory=dict)
+    group_of: dict[str, str] = field(default_factory=dict)
+    fees: dict[str, float] = field(default_factory=dict)
+    loss: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Tariff:
+        return cls(**{**saved, "labels": tuple(saved["labels"])})
+
+    def with_overrides(self, overrides: Mapping[str, Any] | None, place: str = "") -> Tariff:
+        """This tariff with the `costs`, `groups` and `loss` of `overrides`; other keys are left."""
+        given = overrides or {}
+        at = f"{place}: " if place else ""
+        loss = dict(self.loss)
+        for key, value in _section(given, "loss", at).items():
+            for chosen, truth, penalty in self._cells(str(key), value, at):
+                name = f"{at}loss.{chosen}" + ("" if truth is None else f".{truth}")
+                truths = [t for t in self.labels if t != chosen] if truth is None else [truth]
+                cells = dict.fromkeys(truths, amount(penalty, name))
+                loss[chosen] = loss.get(chosen, {}) | cells
+        return replace(
+            self,
+            prices=_changed(self.prices, given, "costs", "source", at),
+            fees=_changed(self.fees, given, "groups", "group", at),
+            loss=loss,
+        )
+
+    def require_penalties(self, answers: Iterable[str], place: str = "") -> None:
+        """Refuses a label with no penalty, or with none for one of these right answers."""
+        at = f"{place}: " if place else ""
+        truths = list(answers)
+        for chosen in self.labels:
+            if chosen not in self.loss:
+                raise InputError(f"{at}label {quote(chosen)} has no penalty. Set loss.{chosen}.")
+            for truth in truths:
+                if truth != chosen and truth not in self.loss[chosen]:
+                    raise InputError(
+                        f"{at}choosing {quote(chosen)} when the answer is {quote(truth)} has no "
+                        f"penalty. Set loss.{chosen}.{truth}."
+                    )
+
+    def penalty(self, chosen: str, truth: str) -> float:
+        return self.loss[chosen].get(truth, 0.0)
+
+    def loss_matrix(self) -> list[list[float]]:
+        """Rows are the chosen label and columns the true one, in the order of `labels`."""
+        return [[self.penalty(chosen, truth) for truth in self.labels] for chosen in self.labels]
+
+    def short_loss(self) -> dict[str, float | dict[str, float]]:
+        """`loss` as people write it: one number for a row whose mistakes all cost the same."""
+        short: dict[str, float | dict[str, float]] = {}
+        for chosen, row in self.loss.items():
+            penalties = set(row.values())
+            uniform = len(penalties) == 1 and row.keys() == set(self.labels) - {chosen}
+            short[chosen] = penalties.pop() if uniform else dict(row)
+        return short
+
+    def next_price(self, source: str, fetched: Iterable[str]) -> float:
+        """What `source` adds to the bill: its price, and its group's fee unless that is paid."""
+        group = self.group_of.get(source)
+        if group is None or any(self.group_of.get(other) == group for other in fetched):
+            return self.prices[source]
+        return self.prices[source] + self.fees[group]
+
+    def price_of_all(self) -> float:
+        groups = set(self.group_of.values())
+        return sum(self.prices.values()) + sum(f for g, f in self.fees.items() if g in groups)
+
+    def _cells(self, key: str, value: Any, at: str) -> list[tuple[str, str | None, Any]]:
+        """(chosen, true or None for every wrong answer, penalty) for one entry under `loss`."""
+        if key not in self.labels:
+            for chosen in self.labels:
+                if key.startswith(f"{chosen}."):
+                    return self._cells(chosen, {key[len(chosen) + 1 :]: value}, at)
+            raise InputError(f"{at}under loss, {not_one_of('label', key, self.labels)}")
+        if not isinstance(value, Mapping):
+            return [(key, None, value)]
+        for truth in map(str, value):
+            if truth not in self.labels:
+                raise InputError(f"{at}under loss.{key}, {not_one_of('label', truth, self.labels)}")
+        return [(key, str(truth), penalty) for truth, penalty in value.items()]
+
+
+def _section(given: Mapping[str, Any], key: str, at: str) -> Mapping[Any, Any]:
+    section = given.get(key)
+    if not isinstance(section, Mapping | None):
+        raise InputError(f"{at}{key} needs a name for each number, like {key}.NAME=1.")
+    return section or {}
+
+
+def _changed(
+    current: dict[str, float], given: Mapping[str, Any], key: str, what: str, at: str
+) -> dict[str, float]:
+    changed = dict(current)
+    for name, value in _section(given, key, at).items():
+        if not current:
+            raise InputError(f"{at}{key}.{name} is set, but there is no {what} here. Remove it.")
+        if name not in current:
+            raise InputError(f"{at}under {key}, {not_one_of(what, name, current)}")
+        changed[name] = amount(value, f"{at}{key}.{name}")
+    return changed

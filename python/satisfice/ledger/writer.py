@@ -1,0 +1,114 @@
+"""Adds to one batch while it runs, so that whatever is finished or paid for survives a kill."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from satisfice.ledger.block import Block
+from satisfice.ledger.database import StoreError
+from satisfice.ledger.encoding import decode_block, encode_block
+from satisfice.ledger.outcome import FinishedCase
+from satisfice.ledger.store import BLOCK_DECISIONS, Batch, Store
+from satisfice.ledger.traces import encode_traces
+
+MAX_TAIL_BLOCKS = 256
+
+PaidCall = tuple[int, str, str]
+"""The case's position, the call's key within the case, and its reply as JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    """Finished cases, packed by whoever decided them, so that the one writer has little to do."""
+
+    positions: list[int]
+    decisions: int
+    block: bytes
+    traces: bytes
+
+    @classmethod
+    def of(cls, finished: Sequence[FinishedCase]) -> Parcel:
+        block = Block.of(finished)
+        positions = [case.position for case in finished]
+        return cls(positions, block.n_decisions, encode_block(block), encode_traces(finished))
+
+
+class BatchWriter:
+    """The batch's only writer. A later one takes over, and this one's next write fails."""
+
+    def __init__(self, store: Store, batch: Batch) -> None:
+        self._store = store
+        self._batch = batch
+        self._token = os.urandom(8).hex()
+        with store.transaction() as connection:
+            connection.execute(
+                "UPDATE batches SET writer = ?, stopped = NULL WHERE number = ?",
+                (self._token, batch.number),
+            )
+
+    def append(self, parcel: Parcel) -> None:
+        """Stores finished cases, and forgets the paid calls that their outcomes now account for."""
+        number, span = self._batch.number, (min(parcel.positions), max(parcel.positions))
+        with self._writing("done_cases = done_cases + ?", len(parcel.positions)) as connection:
+            connection.execute(
+                "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 0, ?, ?)",
+                (number, parcel.decisions, parcel.block),
+            )
+            connection.execute(
+                "INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, parcel.traces)
+            )
+            if connection.execute("SELECT 1 FROM paid_calls WHERE batch = ?", (number,)).fetchone():
+                connection.executemany(
+                    "DELETE FROM paid_calls WHERE batch = ? AND position = ?",
+                    [(number, position) for position in parcel.positions],
+                )
+            blocks, decisions = connection.execute(
+                "SELECT count(*), sum(decisions) FROM blocks WHERE batch = ? AND folded = 0",
+                (number,),
+            ).fetchone()
+            if blocks >= MAX_TAIL_BLOCKS or decisions >= BLOCK_DECISIONS:
+                self._fold(connection)
+
+    def record_payments(self, calls: Sequence[PaidCall], cash: float) -> None:
+        with self._writing("cash = ?", cash) as connection:
+            connection.executemany(
+                "INSERT OR REPLACE INTO paid_calls VALUES (?, ?, ?, ?)",
+                [(self._batch.number, *call) for call in calls],
+            )
+
+    def paid_calls(self) -> list[PaidCall]:
+        """The calls that were paid for in cases that are not finished."""
+        sql = "SELECT position, call, reply FROM paid_calls WHERE batch = ?"
+        return self._store.query(sql, self._batch.number)
+
+    def close(self, stopped: str | None) -> None:
+        text = stopped and stopped.encode(errors="backslashreplace").decode()
+        with self._writing("stopped = ?", text) as connection:
+            self._fold(connection)
+
+    @contextmanager
+    def _writing(self, change: str, value: object) -> Iterator[sqlite3.Connection]:
+        with self._store.transaction() as connection:
+            changed = connection.execute(
+                f"UPDATE batches SET {change} WHERE number = ? AND writer = ?",
+                (value, self._batch.number, self._token),
+            )
+            if not changed.rowcount:
+                raise StoreError(f"Another process has resumed {self._batch.id}.")
+            yield connection
+
+    def _fold(self, connection: sqlite3.Connection) -> None:
+        """Joins the small blocks at the tail into one, which is far quicker to read."""
+        tail = "FROM blocks WHERE batch = ? AND folded = 0"
+        rows = sorted(connection.execute(f"SELECT number, data {tail}", (self._batch.number,)))
+        if rows:
+            block = Block.join([decode_block(data) for _, data in rows]).compacted()
+            connection.execute(f"DELETE {tail}", (self._batch.number,))
+            connection.execute(
+                "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 1, ?, ?)",
+                (self._batch.number, block.n_decisions, encode_block(block)),
+            )
