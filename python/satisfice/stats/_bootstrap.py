@@ -1,0 +1,170 @@
+"""The paired bootstrap and its two intervals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from satisfice import _native
+from satisfice.inputs.errors import InputError
+from satisfice.stats._arrays import (
+    Columns,
+    Floats,
+    Labels,
+    as_columns,
+    as_floats,
+    as_plan,
+    cluster_codes,
+    naming_bad_values,
+    require,
+    require_confidence,
+    require_finite,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Resamples:
+    """One set of resamples of `k` columns, from which intervals at any level can be read."""
+
+    means: list[float]
+    #: Each column's limits on one row: those given, widened to hold what was observed.
+    bounds: list[tuple[float, float]]
+    #: `(resamples, k)` means, and `(resamples,)` numbers of cases.
+    distribution: Floats
+    sizes: Floats
+    cases: int
+    #: How many clusters (or else cases) were resampled, and the cases in the largest.
+    units: int
+    largest: int
+
+    def percentile(self, column: int, confidence: float) -> tuple[float, float]:
+        low, high = _native.percentile_interval(self.distribution[:, column].copy(), confidence)
+        return low, high
+
+    def safe(self, column: int, confidence: float) -> tuple[float, float]:
+        low, high = _native.safe_interval(
+            self.means[column],
+            self.distribution[:, column].copy(),
+            self.sizes,
+            (self.cases, self.units, self.largest),
+            self.bounds[column],
+            confidence,
+        )
+        return low, high
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class BootstrapResult:
+    """What `paired_bootstrap` found. With `k` columns, each field gains an axis of length `k`."""
+
+    #: The mean of `a - b`: a float, or `(k,)`.
+    mean_diff: Any
+    #: The percentile interval: `(low, high)`, or `(k, 2)`.
+    ci: Any
+    #: The interval that allows for a case not yet seen; `None` without `bounds`.
+    safe_ci: Any
+    #: Each resample's mean: `(resamples,)`, or `(resamples, k)`.
+    distribution: Floats = field(repr=False)
+    _resamples: Resamples = field(repr=False)
+
+
+def paired_bootstrap(
+    a: ArrayLike | Columns,
+    b: ArrayLike | Columns,
+    resamples: int = 2000,
+    seed: int = 0,
+    confidence: float = 0.95,
+    bounds: tuple[ArrayLike, ArrayLike] | None = None,
+    clusters: Labels | None = None,
+    threads: int | None = None,
+) -> BootstrapResult:
+    """The mean of `a - b` over paired rows, with bootstrap intervals.
+
+    `a` is `(n,)` or `(n, k)`, and `b` is `(n,)` or shaped like `a`. All columns share each draw.
+    `bounds=(lo, hi)` limits what one row's difference could be, with a number or a `(k,)` array
+    at each end. It turns on `safe_ci`, the interval to act on when large differences are rare
+    (after Learned-Miller and Thomas, arXiv:1905.06208). `clusters` gives each row a label, and
+    rows with the same label are resampled together.
+
+    The result is the same, bit for bit, for any order of rows and any number of `threads`.
+
+    >>> result = paired_bootstrap([0.01] * 40, [0.10] * 40, bounds=(-20, 20))
+    >>> [round(end, 2) for end in (*result.ci, *result.safe_ci)]
+    [-0.09, -0.09, -1.77, 1.61]
+    """
+    require_confidence(confidence)
+    first, second = as_columns("a", a), as_columns("b", b)
+    if second.shape not in (first.shape, first.shape[:1]):
+        raise InputError(
+            f"a has shape {first.shape} and b has shape {second.shape}. "
+            "Give b the same length as a, and either one column or as many as a."
+        )
+    drawn = resample(first, second, resamples, seed, bounds, clusters, threads)
+    columns = range(len(drawn.means))
+    ci = [drawn.percentile(column, confidence) for column in columns]
+    safe = None if bounds is None else [drawn.safe(column, confidence) for column in columns]
+    if len(first.shape) == 1:
+        return BootstrapResult(
+            drawn.means[0], ci[0], safe and safe[0], drawn.distribution[:, 0], drawn
+        )
+    return BootstrapResult(
+        np.array(drawn.means), np.array(ci), safe and np.array(safe), drawn.distribution, drawn
+    )
+
+
+def safe_interval(
+    result: BootstrapResult, confidence: float, column: int = 0
+) -> tuple[float, float]:
+    """A column's safe interval at another level, from the same resamples."""
+    return bounded_resamples(result, confidence).safe(column, confidence)
+
+
+def bounded_resamples(result: BootstrapResult, confidence: float) -> Resamples:
+    require_confidence(confidence)
+    if result.safe_ci is None:
+        raise InputError("A safe interval needs bounds. Pass bounds=(lo, hi) to paired_bootstrap.")
+    return result._resamples
+
+
+def resample(
+    a: Columns,
+    b: Columns | None,
+    resamples: int,
+    seed: int,
+    bounds: tuple[ArrayLike, ArrayLike] | None,
+    clusters: Labels | None,
+    threads: int | None = None,
+) -> Resamples:
+    """Resamples the columns of `a`, less those of `b` if there is one."""
+    cases, width = a.shape[0], len(a.parts)
+    plan = as_plan(resamples, seed, threads, width)
+    limits = None if bounds is None else _limits(bounds, width)
+    codes = None if clusters is None else cluster_codes(clusters, cases)
+    with naming_bad_values(**({"values": a} if b is None else {"a": a, "b": b})):
+        means, spans, distribution, sizes, units, largest = _native.bootstrap(
+            a.parts, [] if b is None else b.parts, codes, plan
+        )
+    if limits is not None:
+        spans = [
+            (min(seen[0], given[0]), max(seen[1], given[1]))
+            for seen, given in zip(spans, limits, strict=True)
+        ]
+    return Resamples(means, spans, distribution.reshape(-1, width), sizes, cases, units, largest)
+
+
+def _limits(bounds: tuple[ArrayLike, ArrayLike], width: int) -> list[tuple[float, float]]:
+    try:
+        low, high = (np.broadcast_to(as_floats("bounds", end, 0, 1), width) for end in bounds)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"bounds must be a pair (lo, hi), each a number or an array of length {width}."
+        ) from None
+    require_finite("bounds: lo", low)
+    require_finite("bounds: hi", high)
+    require("bounds: lo", low, low <= high, "no greater than hi")
+    return list(zip(low.tolist(), high.tolist(), strict=True))

@@ -1,0 +1,80 @@
+"""Which arm is cheapest as the penalties for mistakes are scaled."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from satisfice import _native
+from satisfice.inputs.errors import InputError
+from satisfice.stats._arrays import (
+    Columns,
+    Floats,
+    Labels,
+    as_amounts,
+    as_columns,
+    as_plan,
+    cluster_codes,
+    naming_bad_values,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+MOST_MULTIPLIERS = 100_000
+
+
+class BreakEven(NamedTuple):
+    """A multiplier at which the cheapest column changes, and the winner on each side of it."""
+
+    multiplier: float
+    below: int
+    above: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SweepResult:
+    """What `penalty_sweep` found."""
+
+    #: `(grid,)`, in the order given.
+    multipliers: Floats
+    #: `(grid, k)`: each column's mean total cost.
+    mean_costs: Floats
+    #: Every change of winner at a positive multiplier, inside the grid or not, in rising order.
+    break_even: tuple[BreakEven, ...]
+    #: `(grid, k)`: the share of resamples in which each column is cheapest. Ties split evenly.
+    win_shares: Floats
+
+
+def penalty_sweep(
+    fixed: ArrayLike | Columns,
+    scaled: ArrayLike | Columns,
+    multipliers: ArrayLike = (0.25, 0.5, 1, 2, 4),
+    resamples: int = 2000,
+    seed: int = 0,
+    clusters: Labels | None = None,
+    threads: int | None = None,
+) -> SweepResult:
+    """Compares `k` arms whose cost on each of `n` cases is `fixed + multiplier * scaled`.
+
+    Both arrays are `(n, k)`. All arms and multipliers share one set of resamples.
+
+    >>> penalty_sweep([[1, 3], [1, 3]], [[8, 0], [0, 0]]).break_even
+    (BreakEven(multiplier=0.5, below=0, above=1),)
+    """
+    first, second = as_columns("fixed", fixed), as_columns("scaled", scaled)
+    if first.shape != second.shape:
+        raise InputError(
+            f"fixed has shape {first.shape} and scaled has shape {second.shape}. "
+            "Give both a row for each case and a column for each arm."
+        )
+    grid = as_amounts("multipliers", multipliers, 1).copy()
+    if not 1 <= len(grid) <= MOST_MULTIPLIERS:
+        raise InputError(f"multipliers holds {len(grid):,}. Give from 1 to {MOST_MULTIPLIERS:,}.")
+    arms = len(first.parts)
+    plan = as_plan(resamples, seed, threads, 2 * arms)
+    codes = None if clusters is None else cluster_codes(clusters, first.shape[0])
+    with naming_bad_values(fixed=first, scaled=second):
+        costs, points, shares = _native.sweep(first.parts, second.parts, grid.tolist(), codes, plan)
+    break_even = tuple(BreakEven(*point) for point in points)
+    return SweepResult(grid, costs.reshape(-1, arms), break_even, shares.reshape(-1, arms))

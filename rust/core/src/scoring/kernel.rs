@@ -1,0 +1,220 @@
+//! Draws resamples from a pool and sums their columns.
+//!
+//! A resample deals its draws out by conditional binomials: first to each group of equal rows,
+//! then to each cache-sized block of the other rows, inside which a few random bits pick a row.
+//! That is the multinomial distribution exactly. Each resample has a stream of its own, and
+//! vectors only ever span columns, so neither threads nor instructions can change a bit.
+
+use super::parallel::{available_threads, map, worthwhile};
+use super::pool::Pool;
+use super::random::{Chance, Stream};
+
+/// Resamples that visit a block while it is in the cache.
+const BATCH: usize = 256;
+
+/// The widest vector instructions to use. `Portable` is SSE2 on x86-64 and NEON on AArch64.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum InstructionSet {
+    Portable,
+    Avx2,
+    Avx512,
+}
+
+impl InstructionSet {
+    /// The widest that this processor has.
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+            return if is_x86_feature_detected!("avx512f") {
+                Self::Avx512
+            } else {
+                Self::Avx2
+            };
+        }
+        Self::Portable
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Resampling {
+    pub resamples: usize,
+    pub seed: u64,
+    pub threads: usize,
+    pub instructions: InstructionSet,
+}
+
+impl Resampling {
+    pub fn new(resamples: usize, seed: u64, threads: Option<usize>) -> Self {
+        let threads = threads.unwrap_or_else(available_threads);
+        Self {
+            resamples,
+            seed,
+            threads,
+            instructions: InstructionSet::detect(),
+        }
+    }
+}
+
+/// Each resample's sum of each column, row-major.
+pub fn resample_sums(pool: &Pool, plan: Resampling) -> Vec<f64> {
+    let singles: usize = pool
+        .tiles
+        .iter()
+        .map(|tile| tile.values().len() / tile.lanes)
+        .sum();
+    let work = plan
+        .resamples
+        .saturating_mul(singles + 32 * pool.group_counts.len());
+    let threads = worthwhile(plan.threads, work);
+    let batches = plan.resamples.div_ceil(BATCH).next_multiple_of(threads);
+    let batch = plan.resamples.div_ceil(batches);
+    let mut sums = vec![0.0; plan.resamples * pool.width];
+    map(
+        threads,
+        sums.chunks_mut(batch * pool.width).enumerate(),
+        |(index, sums)| {
+            let start = |offset| Resample {
+                stream: Stream::new(plan.seed, index * batch + offset),
+                draws_left: pool.rows as u32,
+            };
+            let mut resamples: Vec<_> = (0..sums.len() / pool.width).map(start).collect();
+            dispatch(plan.instructions, pool, &mut resamples, sums);
+        },
+    );
+    sums
+}
+
+#[derive(Clone, Copy)]
+struct Resample {
+    stream: Stream,
+    draws_left: u32,
+}
+
+impl Resample {
+    #[inline(always)]
+    fn deal(&mut self, chance: Chance) -> u32 {
+        let hits = chance.hits(self.draws_left, &mut self.stream);
+        self.draws_left -= hits;
+        hits
+    }
+}
+
+fn dispatch(widest: InstructionSet, pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi2")]
+        fn avx2(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
+            draw(pool, resamples, sums);
+        }
+        #[target_feature(enable = "avx512f,bmi2")]
+        fn avx512(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
+            draw(pool, resamples, sums);
+        }
+        match widest.min(InstructionSet::detect()) {
+            // SAFETY: `detect` has found these instructions on this processor.
+            InstructionSet::Avx512 => return unsafe { avx512(pool, resamples, sums) },
+            // SAFETY: as above.
+            InstructionSet::Avx2 => return unsafe { avx2(pool, resamples, sums) },
+            InstructionSet::Portable => {}
+        }
+    }
+    let _ = widest;
+    draw(pool, resamples, sums);
+}
+
+#[inline(always)]
+fn draw(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
+    let mut rows_left = pool.rows;
+    for (&count, values) in pool
+        .group_counts
+        .iter()
+        .zip(pool.group_values.chunks(pool.width))
+    {
+        let chance = Chance::new(count as usize, rows_left);
+        rows_left -= count as usize;
+        for (resample, sums) in resamples.iter_mut().zip(sums.chunks_exact_mut(pool.width)) {
+            let hits = f64::from(resample.deal(chance));
+            sums.iter_mut()
+                .zip(values)
+                .for_each(|(sum, value)| *sum += hits * value);
+        }
+    }
+    for (index, tile) in pool.tiles.iter().enumerate() {
+        // Every tile replays the same streams, so all columns see the same draws.
+        let resamples = &mut resamples.to_vec();
+        let sums = sums
+            .chunks_exact_mut(pool.width)
+            .map(|row| &mut row[index * tile.lanes..]);
+        match tile.lanes {
+            1 => draw_blocks::<1, 12>(tile.values(), resamples, sums),
+            2 => draw_blocks::<2, 10>(tile.values(), resamples, sums),
+            4 => draw_blocks::<4, 10>(tile.values(), resamples, sums),
+            _ => draw_blocks::<8, 9>(tile.values(), resamples, sums),
+        }
+    }
+}
+
+/// Blocks hold `2^BITS` rows; the rows left over fall into smaller powers of two.
+#[inline(always)]
+fn draw_blocks<'a, const LANES: usize, const BITS: usize>(
+    values: &[f64],
+    resamples: &mut [Resample],
+    sums: impl Iterator<Item = &'a mut [f64]>,
+) {
+    let mut rows = values.as_chunks::<LANES>().0;
+    let mut totals = vec![[0.0; LANES]; resamples.len()];
+    while !rows.is_empty() {
+        let (block, rest) = rows.split_at(1 << rows.len().ilog2().min(BITS as u32));
+        let chance = Chance::new(block.len(), rows.len());
+        for (resample, total) in resamples.iter_mut().zip(&mut totals) {
+            let draws = resample.deal(chance) as usize;
+            add(
+                total,
+                &sum_draws::<LANES, BITS>(block, draws, &mut resample.stream),
+            );
+        }
+        rows = rest;
+    }
+    for (sums, total) in sums.zip(totals) {
+        sums.iter_mut()
+            .zip(total)
+            .for_each(|(sum, value)| *sum += value);
+    }
+}
+
+#[inline(always)]
+fn sum_draws<const LANES: usize, const BITS: usize>(
+    block: &[[f64; LANES]],
+    draws: usize,
+    shared_stream: &mut Stream,
+) -> [f64; LANES] {
+    let per_word = 64 / BITS;
+    let mask = block.len() - 1;
+    let block = &block[..=mask];
+    let mut stream = *shared_stream;
+    // One running sum for each draw of a word, so that no add waits for the one before.
+    let mut partial = [[0.0; LANES]; 8];
+    for _ in 0..draws / per_word {
+        let word = stream.word();
+        for (draw, partial) in partial[..per_word].iter_mut().enumerate() {
+            add(partial, &block[(word >> (draw * BITS)) as usize & mask]);
+        }
+    }
+    let word = stream.word();
+    let mut total = [0.0; LANES];
+    for draw in 0..draws % per_word {
+        add(&mut total, &block[(word >> (draw * BITS)) as usize & mask]);
+    }
+    partial[..per_word]
+        .iter()
+        .for_each(|partial| add(&mut total, partial));
+    *shared_stream = stream;
+    total
+}
+
+#[inline(always)]
+fn add<const LANES: usize>(sum: &mut [f64; LANES], row: &[f64; LANES]) {
+    for lane in 0..LANES {
+        sum[lane] += row[lane];
+    }
+}

@@ -1,0 +1,306 @@
+//! Pairs a long list of decisions by case, and counts the kinds on the cases that all arms share.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::Error;
+use super::panel::{Lane, Panel};
+use super::parallel::{map, map_parts, worthwhile};
+use super::series::Series;
+use super::sums::{Grid, Sum};
+
+/// The arm of a kind that is left out, and the kind of a decision that was never made.
+const NONE: u32 = u32::MAX;
+
+/// A ledger in long form: decision `d` is of kind `kind[d]` and belongs to case `case[d]`.
+#[derive(Clone, Copy)]
+pub struct Decisions<'a> {
+    pub case: &'a [u32],
+    pub kind: &'a [u32],
+    /// Each kind's arm, or `u32::MAX` to leave the kind out.
+    pub kind_arm: &'a [u32],
+    pub arms: usize,
+    pub cases: usize,
+    pub stake: Option<&'a [f64]>,
+}
+
+pub struct Tally {
+    /// For each case, whether every arm decided it.
+    pub shared: Vec<bool>,
+    /// For each arm, how many cases it decided.
+    pub covered: Vec<i64>,
+    /// For each kind, over the shared cases: its decisions,
+    pub count: Vec<i64>,
+    /// their sum of `1 / trials`,
+    pub weight: Vec<f64>,
+    /// and their sum of `stake / trials`.
+    pub staked: Vec<f64>,
+    pub panel: Panel,
+}
+
+struct Pairing {
+    shared: Vec<bool>,
+    covered: Vec<i64>,
+    lanes: Vec<Lane>,
+}
+
+pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
+    let Decisions {
+        case,
+        kind,
+        kind_arm,
+        arms,
+        cases,
+        stake,
+    } = decisions;
+    assert!(case.len() == kind.len() && stake.is_none_or(|stake| stake.len() == cases));
+    if kind_arm
+        .iter()
+        .any(|&arm| arm != NONE && arm as usize >= arms)
+    {
+        return Err(Error::OutOfRange);
+    }
+    let Pairing {
+        shared,
+        covered,
+        lanes,
+    } = match pair_single_trials(decisions, threads)? {
+        Some(pairing) => pairing,
+        None => pair_any(decisions)?,
+    };
+    let cases = shared.iter().filter(|&&shared| shared).count();
+    let stake = stake.map(|stake| keep(stake.to_vec(), &shared, cases));
+    let largest_stake = match &stake {
+        Some(stake) if cases > 0 => stake.magnitude(threads)?,
+        _ => 1.0,
+    };
+    let mut panel = Panel {
+        lanes,
+        cases,
+        stake,
+        largest_stake,
+    };
+
+    let totals = total_kinds(&panel, kind_arm.len(), threads);
+    for (kind, _) in totals
+        .iter()
+        .enumerate()
+        .filter(|(_, total)| total.count > 0)
+    {
+        panel.lanes[kind_arm[kind] as usize].used.push(kind as u32);
+    }
+    let weight = |total: &Total| total.single as f64 + total.repeated.value();
+    let staked = |total: &Total| match panel.stake {
+        Some(_) => total.staked.value(),
+        None => weight(total),
+    };
+    Ok(Tally {
+        shared,
+        covered,
+        count: totals.iter().map(|total| total.count.into()).collect(),
+        weight: totals.iter().map(weight).collect(),
+        staked: totals.iter().map(staked).collect(),
+        panel,
+    })
+}
+
+fn keep<T>(mut values: Vec<T>, shared: &[bool], count: usize) -> Vec<T> {
+    if count < shared.len() {
+        let mut flags = shared.iter();
+        values.retain(|_| flags.next() == Some(&true));
+    }
+    values
+}
+
+/// The usual ledger fills a table of arms by cases. `None` if some cell has several decisions,
+/// or if the table would be much larger than the ledger.
+fn pair_single_trials(decisions: Decisions, threads: usize) -> Result<Option<Pairing>, Error> {
+    let Decisions {
+        case,
+        kind,
+        kind_arm,
+        arms,
+        cases,
+        ..
+    } = decisions;
+    if arms.saturating_mul(cases) / 4 > case.len() {
+        return Ok(None);
+    }
+    let threads = worthwhile(threads, case.len());
+    let table: Vec<Vec<AtomicU32>> = map(threads, 0..arms, |_| {
+        (0..cases).map(|_| AtomicU32::new(NONE)).collect()
+    });
+    let placed = map_parts(threads, case.len(), |part| {
+        let mut placed = 0;
+        for (&case, &kind) in case[part.clone()].iter().zip(&kind[part]) {
+            if let Some(lane) = table.get(*kind_arm.get(kind as usize)? as usize) {
+                lane.get(case as usize)?.store(kind, Relaxed);
+                placed += 1;
+            }
+        }
+        Some(placed)
+    });
+    let placed = placed
+        .into_iter()
+        .sum::<Option<i64>>()
+        .ok_or(Error::OutOfRange)?;
+    let (table, covered): (Vec<_>, Vec<_>) = map(threads, table, |lane| {
+        let kinds: Vec<u32> = lane.into_iter().map(AtomicU32::into_inner).collect();
+        let covered: u32 = kinds.iter().map(|&kind| u32::from(kind != NONE)).sum();
+        (kinds, i64::from(covered))
+    })
+    .into_iter()
+    .unzip();
+    if covered.iter().sum::<i64>() < placed {
+        return Ok(None);
+    }
+    let mut shared = vec![true; cases];
+    for (kinds, _) in table
+        .iter()
+        .zip(&covered)
+        .filter(|&(_, &count)| count < cases as i64)
+    {
+        shared
+            .iter_mut()
+            .zip(kinds)
+            .for_each(|(shared, &kind)| *shared &= kind != NONE);
+    }
+    let count = shared.iter().filter(|&&shared| shared).count();
+    let lane = |kinds| Lane {
+        kinds: keep(kinds, &shared, count),
+        ..Lane::default()
+    };
+    let lanes = map(threads, table, lane);
+    Ok(Some(Pairing {
+        shared,
+        covered,
+        lanes,
+    }))
+}
+
+/// Sorts the decisions by case, then deals each shared case's out to the arms.
+fn pair_any(decisions: Decisions) -> Result<Pairing, Error> {
+    let Decisions {
+        case,
+        kind,
+        kind_arm,
+        arms,
+        cases,
+        ..
+    } = decisions;
+    let mut ends = vec![0_u32; cases + 1];
+    for (&case, &kind) in case.iter().zip(kind) {
+        if *kind_arm.get(kind as usize).ok_or(Error::OutOfRange)? != NONE {
+            *ends.get_mut(case as usize + 1).ok_or(Error::OutOfRange)? += 1;
+        }
+    }
+    (0..cases).for_each(|case| ends[case + 1] += ends[case]);
+    let mut by_case = vec![0; ends[cases] as usize];
+    for (&case, &kind) in case.iter().zip(kind) {
+        if kind_arm[kind as usize] != NONE {
+            by_case[ends[case as usize] as usize] = kind;
+            ends[case as usize] += 1;
+        }
+    }
+
+    let mut lanes = vec![
+        Lane {
+            starts: vec![0],
+            ..Lane::default()
+        };
+        arms
+    ];
+    let (mut shared, mut covered) = (vec![false; cases], vec![0; arms]);
+    let mut last_case = vec![usize::MAX; arms];
+    let mut start = 0;
+    for (case, &end) in ends[..cases].iter().enumerate() {
+        let kinds = &by_case[std::mem::replace(&mut start, end as usize)..end as usize];
+        let mut present = 0;
+        for &kind in kinds {
+            let arm = kind_arm[kind as usize] as usize;
+            let is_first = std::mem::replace(&mut last_case[arm], case) != case;
+            covered[arm] += i64::from(is_first);
+            present += usize::from(is_first);
+        }
+        if present == arms {
+            shared[case] = true;
+            kinds
+                .iter()
+                .for_each(|&kind| lanes[kind_arm[kind as usize] as usize].kinds.push(kind));
+            lanes
+                .iter_mut()
+                .for_each(|lane| lane.starts.push(lane.kinds.len() as u32));
+        }
+    }
+    for lane in lanes
+        .iter_mut()
+        .filter(|lane| lane.kinds.len() + 1 == lane.starts.len())
+    {
+        lane.starts = vec![];
+    }
+    Ok(Pairing {
+        shared,
+        covered,
+        lanes,
+    })
+}
+
+#[derive(Clone, Copy, Default)]
+struct Total {
+    count: u32,
+    /// Decisions in an arm that has one trial a case, and the weight of those in other arms.
+    single: u32,
+    repeated: Sum,
+    staked: Sum,
+}
+
+fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> Vec<Total> {
+    let decisions: usize = panel.lanes.iter().map(|lane| lane.kinds.len()).sum();
+    let (weights, stakes) = (
+        Grid::new(1.0, decisions),
+        Grid::new(panel.largest_stake, decisions),
+    );
+    // Each thread keeps totals of its own, which pays only while kinds are few.
+    let threads = threads.min(decisions / (8 * kinds + 1));
+    let parts = map_parts(threads, panel.cases, |cases| {
+        let mut totals = vec![Total::default(); kinds];
+        let stake = panel.stake.as_ref().map(|stake| &stake[cases.clone()]);
+        for lane in &panel.lanes {
+            if lane.starts.is_empty() {
+                let kinds = &lane.kinds[cases.clone()];
+                kinds
+                    .iter()
+                    .for_each(|&kind| totals[kind as usize].single += 1);
+                for (&kind, &stake) in kinds.iter().zip(stake.unwrap_or_default()) {
+                    totals[kind as usize].staked += stakes.cut(stake);
+                }
+                continue;
+            }
+            for (offset, case) in cases.clone().enumerate() {
+                let trials = lane.trials(case);
+                let weight = weights.cut(1.0 / trials.len() as f64);
+                let staked =
+                    stakes.cut(stake.map_or(0.0, |stake| stake[offset]) / trials.len() as f64);
+                for &kind in trials {
+                    let total = &mut totals[kind as usize];
+                    total.count += 1;
+                    total.repeated += weight;
+                    total.staked += staked;
+                }
+            }
+        }
+        totals
+            .iter_mut()
+            .for_each(|total| total.count += total.single);
+        totals
+    });
+    let merged = parts.into_iter().reduce(|mut totals, part| {
+        for (total, other) in totals.iter_mut().zip(part) {
+            total.count += other.count;
+            total.single += other.single;
+            total.repeated += other.repeated;
+            total.staked += other.staked;
+        }
+        totals
+    });
+    merged.unwrap_or_else(|| vec![Total::default(); kinds])
+}
