@@ -1,0 +1,1 @@
+"""The main job: deciding cases under competing strategies for choosing checks."""

@@ -1,0 +1,180 @@
+"""A past case: the request, the records that checks would find, and the right answer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from satisfice.inputs.documents import parse_json
+from satisfice.inputs.errors import InputError, did_you_mean, quote
+from satisfice.inputs.records import Record
+from satisfice.inputs.validation import amount
+from satisfice.ledger.outcome import CaseFacts, fingerprint
+
+
+@dataclass(slots=True, kw_only=True)
+class SourceRecord(Record):
+    """One record in a source. It is rejected if it names another case or subject."""
+
+    record_id: str = ""
+    case_id: str | None = None
+    subject_id: str | None = None
+    captured_at: str | None = None
+    effective_from: str | None = None
+    effective_to: str | None = None
+    version: str | None = None
+    category: str | None = None
+    payload: dict[str, Any]
+
+
+@dataclass(slots=True, kw_only=True)
+class FixtureSource(Record):
+    """What one source holds for one case."""
+
+    available: bool = True
+    records: list[SourceRecord] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.records = [r if type(r) is SourceRecord else _record(r) for r in self.records]
+
+
+@dataclass(slots=True, kw_only=True)
+class Case(Record):
+    """A source in `hidden_evidence` may also be a bare payload, a list of them, or None."""
+
+    case_id: str
+    request: str
+    oracle_action: str
+    hidden_evidence: dict[str, FixtureSource]
+    domain: str = ""
+    split: str = "dev"
+    scenario: str = ""
+    template_id: str = ""
+    generator_version: str = ""
+    subject_id: str | None = None
+    initial_facts: dict[str, Any] = field(default_factory=dict)
+    stake: float = 1.0
+    cluster: str | None = None
+    fold: str | None = None
+    """The cross-fitting fold, where the data names one."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.hidden_evidence, dict):
+            raise InputError("hidden_evidence must map each source's id to its records.")
+        self.hidden_evidence = {
+            source: held if type(held) is FixtureSource else as_source(source, held)
+            for source, held in self.hidden_evidence.items()
+        }
+        if not isinstance(self.initial_facts, dict):
+            raise InputError("initial_facts must map names to values.")
+        if type(self.stake) is not float or not 0 <= self.stake <= 1:
+            self.stake = amount(self.stake, "stake")
+        self.case_id = _text(self.case_id, "case_id")
+        self.request = _text(self.request, "request")
+        self.oracle_action = _text(self.oracle_action, "oracle_action")
+        self.scenario = _text(self.scenario, "scenario")
+        self.subject_id = _optional_text(self.subject_id, "subject_id")
+        self.cluster = _optional_text(self.cluster, "cluster")
+        self.fold = _optional_text(self.fold, "fold")
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Case:
+        """The case that a line of a case file describes."""
+        if not isinstance(data, dict):
+            raise InputError('a case must be an object, like {"case_id": "c1", ...}.')
+        given = _known_fields(data, cls)
+        for key in ("case_id", "request", "oracle_action", "hidden_evidence"):
+            if key not in given:
+                raise InputError(f"{key} is missing. Every case needs one.")
+        return cls(**given)
+
+    @classmethod
+    def model_validate_json(cls, text: str) -> Case:
+        return cls.model_validate(parse_json(text, "case"))
+
+
+def case_facts(case: Case) -> CaseFacts:
+    held = {
+        source: [[r.payload for r in held.records], held.available]
+        for source, held in case.hidden_evidence.items()
+    }
+    content = fingerprint([case.request, case.oracle_action, case.initial_facts, held, case.stake])
+    return CaseFacts(
+        case.case_id, case.oracle_action, case.scenario, case.stake, case.cluster or "", content
+    )
+
+
+def as_source(source: str, held: Any) -> FixtureSource:
+    """A source from its full form, a bare payload, a list of payloads, or None for unavailable."""
+    try:
+        if held is None:
+            return FixtureSource(available=False)
+        if isinstance(held, FixtureSource):
+            return held
+        if isinstance(held, list):
+            return FixtureSource(records=[_record({"payload": payload}) for payload in held])
+        if not isinstance(held, dict):
+            raise InputError(f'{quote(held)} is not a record. Write it as {{"name": value}}.')
+        if not _is_full_form(held):
+            return FixtureSource(records=[SourceRecord(payload=held)])
+        available, records = held.get("available", True), held.get("records") or []
+        if not isinstance(available, bool) or not isinstance(records, list):
+            raise InputError("available must be true or false, and records must be a list.")
+        return FixtureSource(available=available, records=records)
+    except InputError as error:
+        raise InputError(f"source {quote(source)}: {error}") from None
+
+
+def _is_full_form(held: dict[str, Any]) -> bool:
+    records = held.get("records")
+    if isinstance(records, list) and records and isinstance(records[0], dict | SourceRecord):
+        return not isinstance(records[0], dict) or "payload" in records[0] or _only_form_keys(held)
+    return bool(held) and _only_form_keys(held)
+
+
+def _only_form_keys(held: dict[str, Any]) -> bool:
+    return held.keys() <= {"available", "records"}
+
+
+def _record(data: Any) -> SourceRecord:
+    if isinstance(data, SourceRecord):
+        return data
+    if not isinstance(data, dict) or not isinstance(data.get("payload"), dict):
+        raise InputError('each record needs a payload, like {"payload": {"name": value}}.')
+    record = SourceRecord(**_known_fields(data, SourceRecord))
+    record.case_id = _optional_text(record.case_id, "case_id")
+    record.subject_id = _optional_text(record.subject_id, "subject_id")
+    return record
+
+
+def _known_fields(data: dict[str, Any], shape: type[Case | SourceRecord]) -> dict[str, Any]:
+    """Other keys are the user's own, unless one is so near a field that it is surely a slip."""
+    known = shape.__dataclass_fields__
+    if not data.keys() <= known.keys():
+        for key in data.keys() - known.keys():
+            for name in known.keys() - data.keys():
+                if _one_slip_apart(str(key).strip().lower(), name):
+                    raise InputError(f"key {quote(key)} is unknown.{did_you_mean(name, [name])}")
+    return {key: value for key, value in data.items() if value is not None and key in known}
+
+
+def _one_slip_apart(typed: str, name: str) -> bool:
+    """Equal, or apart by one added or dropped letter or a swap. `state` is no slip for `stake`."""
+    if len(typed) == len(name):
+        return sorted(typed) == sorted(name)
+    short, long = sorted((typed, name), key=len)
+    return len(long) - len(short) == 1 and any(
+        long[:i] + long[i + 1 :] == short for i in range(len(long))
+    )
+
+
+def _text(value: Any, name: str) -> str:
+    if type(value) is str:
+        return value
+    if value is None or isinstance(value, dict | list):
+        raise InputError(f"{name} must be text, not {quote(value)}.")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _optional_text(value: Any, name: str) -> str | None:
+    return value if value is None or type(value) is str else _text(value, name)
