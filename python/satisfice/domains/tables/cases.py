@@ -1,0 +1,144 @@
+"""A table's rows as cases, each made from compact columns when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.domains.tables.fields import Field, one_spelling, read_field
+from satisfice.domains.tables.spec import MAX_FOLDS, Layout
+from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
+from satisfice.inputs.errors import InputError, quote
+from satisfice.inputs.tables import read_table
+from satisfice.inputs.tables.spelling import is_missing
+from satisfice.inputs.tables.table import Column, Table
+
+MAX_CASES = 10_000_000
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class TableCases(Sequence[Case]):
+    layout: Layout
+    split: str
+    order: NDArray[np.intp]
+    """Each case's row. With ids, cases go in their order, so that of the rows changes nothing."""
+    ids: Column | None
+    answers: Column
+    fields: dict[str, Field]
+    scenarios: Column | None
+    clusters: Column | None
+    folds: Column | None
+    stakes: NDArray[np.float64] | None
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    @overload
+    def __getitem__(self, index: int) -> Case: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Case]: ...
+    def __getitem__(self, index: int | slice) -> Case | list[Case]:
+        if isinstance(index, slice):
+            return [self._case(row) for row in self.order[index].tolist()]
+        return self._case(self.order.item(index))
+
+    def _case(self, row: int) -> Case:
+        layout, fields = self.layout, self.fields
+        evidence = {}
+        for source, columns in layout.sources:
+            payload = {column: fields[column][row] for column in columns}
+            if list(payload.values()).count(None) < len(payload):
+                records = [SourceRecord(record_id=source, payload=payload)]
+                evidence[source] = FixtureSource(records=records)
+            else:
+                evidence[source] = FixtureSource(available=False)
+        return Case(
+            case_id=self.ids[row] if self.ids else f"{self.split}-{row + 1}",
+            request=layout.request,
+            oracle_action=self.answers[row],
+            hidden_evidence=evidence,
+            domain=layout.domain,
+            split=self.split,
+            scenario=self.scenarios[row] if self.scenarios else "",
+            initial_facts={column: fields[column][row] for column in layout.known},
+            stake=1.0 if self.stakes is None else self.stakes.item(row),
+            cluster=(self.clusters[row] or None) if self.clusters else None,
+            fold=self.folds[row] if self.folds else None,
+        )
+
+
+def read_cases(layout: Layout, split: str, dev: TableCases | None) -> TableCases:
+    """The checked cases of a split. `test` is read in the light of `dev`."""
+    fold = layout.fold if dev is None else None
+    roles = [layout.label, layout.id, layout.scenario, layout.cluster, layout.stake, fold]
+    # A category that no source names any more is no fault, but one that the table lacks is a slip.
+    spare = sorted(layout.categorical.difference(layout.fields)) if dev is None else []
+    required = [*filter(None, roles), *layout.fields, *spare]
+    table = read_table(dict(layout.files)[split], required, max_rows=MAX_CASES)
+    answers = table.one_of(
+        table.filled(layout.label), layout.labels, "label", "A new label needs a line under loss."
+    )
+    ids = _ids(table, layout.id) if layout.id else None
+    return TableCases(
+        layout=layout,
+        split=split,
+        order=_in_order(ids.values) if ids else np.arange(len(table)),
+        ids=ids,
+        answers=answers,
+        fields={
+            name: read_field(
+                table, name, name in layout.categorical, dev.fields[name] if dev else None
+            )
+            for name in layout.fields
+        },
+        scenarios=one_spelling(table.texts(layout.scenario)) if layout.scenario else None,
+        clusters=_clusters(table, layout.cluster) if layout.cluster else None,
+        folds=_folds(table, fold) if fold else None,
+        stakes=_stakes(table, layout.stake) if layout.stake else None,
+        notes=table.notes,
+    )
+
+
+def _ids(table: Table, name: str) -> Column:
+    ids = table.filled(name)
+    if len(ids.values) < len(table):
+        # Until the first repeat, every row has a new code: its own number.
+        row = int(np.argmax(ids.codes != np.arange(len(table))))
+        raise table.error(
+            row,
+            f"{name} {quote(ids[row])} is also the id of {table.row_name(int(ids.codes[row]))}. "
+            "Give each case its own id; a column that groups cases belongs under cluster.",
+        )
+    return ids
+
+
+def _in_order(ids: list[str]) -> NDArray[np.intp]:
+    """Shorter ids first, so that 9 comes before 10."""
+    return np.array(sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row])), np.intp)
+
+
+def _clusters(table: Table, name: str) -> Column:
+    return table.texts(name).mapped(lambda text: "" if is_missing(text) else text)
+
+
+def _folds(table: Table, name: str) -> Column:
+    folds = one_spelling(table.filled(name))
+    if not 2 <= len(folds.values) <= MAX_FOLDS:
+        raise InputError(
+            f"{table.source}: the folds column {quote(name)} has {len(folds.values):,} different "
+            f"values, and needs from 2 to {MAX_FOLDS}. Correct it, or write `folds: 5`."
+        )
+    return folds
+
+
+def _stakes(table: Table, name: str) -> NDArray[np.float64]:
+    stakes = table.amounts(name)
+    if (missing := np.isnan(stakes)).any():
+        problem = f"the stake, {name}, is missing. Fill it in; 1 leaves the penalties as they are."
+        raise table.error(int(missing.argmax()), problem)
+    return stakes

@@ -1,0 +1,176 @@
+"""The YAML file of a table domain."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.tables.spelling import name_key
+from satisfice.inputs.validation import Checked, validate, whole_number
+from satisfice.inputs.yaml_files import read_yaml
+
+SPLITS = ("dev", "test")
+DEFAULT_FOLDS = 5
+MAX_FOLDS = 100
+
+
+@dataclass(slots=True)
+class SourceSpec(Checked):
+    cost: float
+    group: str | None = None
+    columns: list[str] | None = None
+    description: str | None = None
+    latency_ms: float = 0.0
+
+
+@dataclass(slots=True)
+class Placeholders(Checked):
+    """The stand-in values that `init` wrote. A price or penalty that equals one is not yet real."""
+
+    cost: float | None = None
+    loss: float | None = None
+
+
+@dataclass(slots=True)
+class Spec(Checked):
+    data: dict[str, str]
+    label: str
+    sources: dict[str, SourceSpec]
+    loss: dict[str, Any]
+    name: str = ""
+    title: str = ""
+    task: str = ""
+    id: str | None = None
+    scenario: str | None = None
+    cluster: str | None = None
+    stake: str | None = None
+    known: list[str] = field(default_factory=list)
+    groups: dict[str, float] = field(default_factory=dict)
+    fallback: str | None = None
+    categorical: list[str] = field(default_factory=list)
+    folds: str = str(DEFAULT_FOLDS)
+    placeholders: Placeholders = field(default_factory=Placeholders)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Which columns of which files make a case."""
+
+    domain: str
+    request: str
+    files: tuple[tuple[str, Path], ...]
+    label: str
+    labels: tuple[str, ...]
+    id: str | None
+    scenario: str | None
+    cluster: str | None
+    stake: str | None
+    fold: str | None
+    known: tuple[str, ...]
+    sources: tuple[tuple[str, tuple[str, ...]], ...]
+    categorical: frozenset[str]
+
+    @property
+    def fields(self) -> list[str]:
+        """The columns that a decision-maker can come to see."""
+        paid = [column for _, columns in self.sources for column in columns]
+        return list(dict.fromkeys([*self.known, *paid]))
+
+
+def read_spec(path: Path) -> tuple[Spec, Layout]:
+    spec = validate(Spec, _long_form(read_yaml(path)), str(path))
+    spec.name = spec.name or path.stem
+    spec.task = spec.task or f"Decide the {spec.label} of each case."
+    for split in spec.data:
+        if split not in SPLITS:
+            raise InputError(f"{path}: under data, {not_one_of('split', split, SPLITS)}")
+    if "dev" not in spec.data:
+        raise InputError(f"{path}: data.dev is missing. Name the table that is learned from.")
+    by_count = spec.folds.lstrip("-").isdecimal() and len(spec.folds) < 20
+    if by_count:
+        whole_number(int(spec.folds), f"{path}: folds", 2, MAX_FOLDS)
+    sources = tuple(
+        (name, tuple(dict.fromkeys(source.columns or [name])))
+        for name, source in spec.sources.items()
+    )
+    fields = [*spec.known, *(column for _, columns in sources for column in columns)]
+    layout = Layout(
+        domain=spec.name,
+        request=spec.task,
+        files=tuple((split, _beside(path, file)) for split, file in spec.data.items()),
+        label=spec.label,
+        labels=_labels(spec),
+        id=spec.id,
+        scenario=spec.scenario,
+        cluster=spec.cluster,
+        stake=spec.stake,
+        fold=None if by_count else spec.folds,
+        known=tuple(dict.fromkeys(spec.known)),
+        sources=sources,
+        categorical=_categorical(spec, fields),
+    )
+    _refuse_shown_secrets(layout, path)
+    return spec, layout
+
+
+def _long_form(given: dict[str, Any]) -> dict[str, Any]:
+    """Spells out the short forms: one file, one column for a list, a bare price for a source."""
+    spec = {key: value for key, value in given.items() if value is not None}
+    if isinstance(spec.get("data"), str):
+        spec["data"] = {"dev": spec["data"]}
+    for key in ("known", "categorical"):
+        if isinstance(spec.get(key), str):
+            spec[key] = [spec[key]]
+    if isinstance(spec.get("sources"), dict):
+        spec["sources"] = {name: _long_source(source) for name, source in spec["sources"].items()}
+    return spec
+
+
+def _long_source(source: Any) -> Any:
+    if isinstance(source, str):
+        return {"cost": source}
+    if isinstance(source, dict) and isinstance(source.get("columns"), str):
+        return source | {"columns": [source["columns"]]}
+    return {} if source is None else source
+
+
+def _beside(path: Path, file: str) -> Path:
+    if "\0" in file:
+        raise InputError(f"{path}: data holds a NUL character. Type the file's name again.")
+    return (path.parent / Path(file.replace("\\", "/")).expanduser()).resolve()
+
+
+def _labels(spec: Spec) -> tuple[str, ...]:
+    """The keys of `loss`. A fallback that is not among them is then reported as unpriced."""
+    return tuple(dict.fromkeys([*spec.loss, *filter(None, [spec.fallback])]))
+
+
+def _categorical(spec: Spec, fields: list[str]) -> frozenset[str]:
+    """The listed columns, as the sources spell them. A source's id stands for all its columns."""
+    by_key: dict[str, list[str]] = {}
+    for name, source in spec.sources.items():
+        by_key[name_key(name)] = source.columns or [name]
+    by_key |= {name_key(column): [column] for column in fields}
+    return frozenset(c for name in spec.categorical for c in by_key.get(name_key(name), [name]))
+
+
+def _refuse_shown_secrets(layout: Layout, path: Path) -> None:
+    roles = {
+        "folds": layout.fold,
+        "cluster": layout.cluster,
+        "scenario": layout.scenario,
+        "id": layout.id,
+        "label": layout.label,
+    }
+    hidden = {name_key(column): role for role, column in roles.items() if column}
+    shown = [("known", column) for column in layout.known]
+    shown += [("stake", layout.stake)] if layout.stake else []
+    shown += [(f"source {quote(s)}", c) for s, columns in layout.sources for c in columns]
+    for user, column in shown:
+        if role := hidden.get(name_key(column)):
+            raise InputError(
+                f"{path}: {user} uses the column {quote(column)}, which is the {role} column and "
+                "must stay hidden from the decision-maker. Remove it from one of the two."
+            )

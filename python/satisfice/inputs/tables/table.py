@@ -1,0 +1,231 @@
+"""A table that has been read: its columns as text or numbers, and where each row stood."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.tables import cells
+from satisfice.inputs.tables.cells import Chunk, Grid
+from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_number
+from satisfice.inputs.tables.spelling import Vocabulary, is_missing
+from satisfice.inputs.validation import MAX_AMOUNT
+
+_NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
+_MARK_SAMPLE = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Row `i` holds `values[codes[i]]`. The values are distinct, in order of first appearance."""
+
+    values: list[str]
+    codes: NDArray[np.uint32]
+
+    def __getitem__(self, row: int) -> str:
+        return self.values[self.codes.item(row)]
+
+    def tolist(self) -> list[str]:
+        return list(map(self.values.__getitem__, self.codes.tolist()))
+
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def mapped(self, change: Callable[[str], str]) -> Column:
+        """Each value changed; those that become equal are merged."""
+        seen = cells.coder()
+        recoded = cells.encode(map(change, self.values), seen)
+        return Column(list(seen), recoded[self.codes])
+
+    def first_row(self, test: Callable[[str], object]) -> int | None:
+        """The first row whose value passes `test`."""
+        for code, value in enumerate(self.values):
+            if test(value):
+                return int(np.argmax(self.codes == code))
+        return None
+
+
+class Table:
+    """Rows count from 0, leaving out those in which every column that was read is empty."""
+
+    def __init__(self, grid: Grid, by_line: bool) -> None:
+        self._grid = grid
+        self._by_line = by_line
+        self._kept = _filled_rows(grid)
+        self.source = grid.source
+        self.names = list(grid.columns)
+        self.notes = grid.notes
+        """What the user should be told, such as a row of totals that was left out."""
+
+    def __len__(self) -> int:
+        if self._kept is not None:
+            return len(self._kept)
+        return len(self._grid.rows or self._grid.lines or ())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._grid.columns
+
+    def row_name(self, row: int) -> str:
+        """Such as `row 41`: where the user finds it in the file."""
+        at = row if self._kept is None else int(self._kept[row])
+        rows, lines = self._grid.rows, self._grid.lines
+        if rows is None or (lines is not None and self._by_line):
+            return f"line {(lines or ())[at]}"
+        if lines is None or lines[at] == rows[at]:
+            return f"row {rows[at]}"
+        return f"row {rows[at]} (line {lines[at]})"
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.row_name(row)}: {problem}")
+
+    def texts(self, name: str) -> Column:
+        """The cells as text with no space around it. Typed cells read as CSV would hold them."""
+        seen = cells.coder()
+        parts = [
+            cells.encode(map(str.strip, chunk.values()), seen)[chunk.codes]
+            for chunk in self._grid.columns[name]
+        ]
+        values, codes = list(seen), self._join(parts)
+        if "" in seen and not (codes == seen[""]).any():  # Only rows that are left out held it.
+            del values[seen[""]]
+            codes -= codes > seen[""]
+        return Column(values, codes)
+
+    def filled(self, name: str) -> Column:
+        """As `texts`, for a column that every row must fill."""
+        column = self.texts(name)
+        if "" in column.values:
+            row = column.first_row(lambda text: not text) or 0
+            raise self.error(row, f"{name} is empty. Fill it in, or delete the row.")
+        return column
+
+    def one_of(self, column: Column, known: Sequence[str], what: str, way_out: str = "") -> Column:
+        """The column in the spelling of `known`. Any other value is refused."""
+        find = Vocabulary(known).find
+        if (row := column.first_row(lambda text: find(text) is None)) is not None:
+            raise self.error(row, f"{not_one_of(what, column[row], known)} {way_out}".strip())
+        return column.mapped(lambda text: find(text) or "")
+
+    def numbers(self, name: str, way_out: str = "Correct it.") -> NDArray[np.float64]:
+        """The cells as finite numbers, with NaN for those that are empty, `?` or `NA`."""
+        chunks = self._grid.columns[name]
+        mark = self._decimal_mark(name)
+        units: dict[str, str] = {}
+        parts = []
+        for chunk in chunks:
+            texts = chunk.values()
+            values = _plain_numbers(texts) if mark == POINT else None
+            if values is None:
+                values = np.array(
+                    [self._number(name, text.strip(), mark, units, way_out) for text in texts]
+                )
+            parts.append(values[chunk.codes])
+        return self._join(parts)
+
+    def amounts(self, name: str) -> NDArray[np.float64]:
+        """As `numbers`, for costs and stakes, which cannot be negative."""
+        numbers = self.numbers(name)
+        wrong = (numbers < 0) | (numbers > MAX_AMOUNT)
+        if wrong.any():
+            row = int(wrong.argmax())
+            problem = f"{name} is {numbers[row]:g}; it must be from 0 to {MAX_AMOUNT:g}."
+            raise self.error(row, problem)
+        return numbers + 0.0  # Turns -0 into 0.
+
+    def _number(
+        self, name: str, text: str, mark: str | None, units: dict[str, str], way_out: str
+    ) -> float:
+        if is_missing(text):
+            return np.nan
+        written = read_number(text)
+        if written is None:
+            problem = f"which is not a number. {way_out}"
+        elif mark is None and written.is_ambiguous:
+            one, other = (f"{value:.15g}" for value in (written.by_point, written.by_comma))
+            problem = (
+                f"which could mean {one} or {other}. Save the table as .xlsx, or write numbers "
+                "with no thousands mark and one of them with two or four decimals."
+            )
+        elif (value := written.value(mark)) is None:
+            used = "point" if mark == POINT else "comma"
+            problem = f"but other numbers there have a decimal {used}. Write them all one way."
+        elif written.unit and units.setdefault(name, written.unit) != written.unit:
+            problem = f"but other numbers there are in {units[name]}. Use one unit."
+        else:
+            return value
+        row = self.texts(name).first_row(text.__eq__) or 0
+        raise self.error(row, f"{name} is {quote(text)}, {problem}")
+
+    def _decimal_mark(self, name: str) -> str | None:
+        """The mark that the column's own numbers show; failing that, the rest of the file."""
+        separator = self._grid.separator
+        doubtful: set[str] = set()
+        for text, written in _marked_numbers(self._grid.columns[name]):
+            if written.shows:
+                return written.shows
+            if written.is_ambiguous:
+                if separator is None and POINT in text:
+                    return POINT
+                doubtful.add(POINT if POINT in text else COMMA)
+        if not doubtful:
+            return POINT
+        if separator is None or len(doubtful) > 1:
+            return None
+        shown = self._marks_shown
+        if separator == COMMA and POINT in doubtful:
+            return None if COMMA in shown else POINT
+        return next(iter(shown)) if len(shown) == 1 else None
+
+    @cached_property
+    def _marks_shown(self) -> set[str]:
+        """The decimal marks of the columns that hold nothing but numbers."""
+        marks: set[str | None] = set()
+        for chunks in self._grid.columns.values():
+            texts = [text.strip() for text in chunks[0].values()[:_MARK_SAMPLE]]
+            found = [read_number(text) for text in texts if not is_missing(text)]
+            if all(found):
+                marks.update(written.shows for written in found if written)
+        return {mark for mark in marks if mark}
+
+    def _join(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
+        joined = np.concatenate(parts)
+        return joined if self._kept is None else joined[self._kept]
+
+
+def _marked_numbers(chunks: list[Chunk]) -> Iterator[tuple[str, Written]]:
+    for chunk in chunks:
+        for text in chunk.values():
+            if (POINT in text or COMMA in text) and (written := read_number(text.strip())):
+                yield text, written
+
+
+def _plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:
+    """The quick way, for numbers as programs write them."""
+    texts = [text if len(text) > 3 or not is_missing(text) else "" for text in texts]
+    if _NOT_PLAIN.search("".join(texts)):
+        return None
+    try:
+        values = np.array([float(text or "nan") for text in texts])
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def _filled_rows(grid: Grid) -> NDArray[np.intp] | None:
+    """The rows that hold something, or None if they all do."""
+    filled = []
+    for chunks in zip(*grid.columns.values(), strict=True):
+        rows = np.zeros(len(chunks[0].codes), np.bool_)
+        for chunk in sorted(chunks, key=lambda chunk: chunk.codes.itemsize):
+            rows |= np.array([bool(text.strip()) for text in chunk.values()])[chunk.codes]
+            if rows.all():
+                break
+        filled.append(rows)
+    return None if all(map(np.all, filled)) else np.flatnonzero(np.concatenate(filled))
