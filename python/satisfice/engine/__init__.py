@@ -1,0 +1,1 @@
+"""The one run loop, with its budget and workers. Each job supplies a `Job`."""

@@ -1,0 +1,201 @@
+"""The gate that every paid call passes: the budget, calls in flight, pacing, and the journal.
+
+There is one cashier for a run, whatever the number of workers.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from satisfice.engine.pacing import Pace
+from satisfice.providers.calls import Signal
+
+if TYPE_CHECKING:
+    from satisfice.ledger.writer import BatchWriter, PaidCall
+
+HEADROOM = 4
+"""Calls go side by side only while the budget would bear this many times their reservations.
+Nearer the end they go one at a time, so a poor estimate costs at most one call too many."""
+
+COMMITS_A_SECOND = 2000
+"""Each paid call is committed on its own. Calls that come faster than this share commits."""
+
+_LOST_AFTER_SECONDS = 10.0
+
+
+class Grant(NamedTuple):
+    verdict: str
+    """`go`, `replay` (it was paid for before), `wait` (ask again) or `stop`."""
+    reply: str | None = None
+    bound: float | None = None
+    """The reservation, or None where nothing says what the call may cost."""
+
+
+class Till(Protocol):
+    """The cashier, or a worker's line to it."""
+
+    def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant: ...
+
+    def settle(
+        self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
+    ) -> None: ...
+
+
+class _Ticket(NamedTuple):
+    kind: str
+    reserved: float
+    issued: float
+
+
+class Cashier:
+    def __init__(
+        self,
+        writer: BatchWriter | None = None,
+        *,
+        budget: float | None = None,
+        spent: float = 0.0,
+        max_in_flight: int = 1,
+        max_seconds: float = math.inf,
+    ) -> None:
+        self.stopped: str | None = None
+        """Why no more calls are granted."""
+        self.hopeless = False
+        """Whether that is because they keep failing."""
+        self._writer = writer
+        self._budget = budget
+        self._spent = spent
+        self._max_seconds = max_seconds
+        self._pace = Pace(max_in_flight)
+        self._changed = threading.Condition()
+        self._in_flight: dict[tuple[int, str], _Ticket] = {}
+        self._dearest: dict[str, float] = {}
+        self._tried: set[str] = set()
+        self._halted = False
+        self._replies: dict[int, dict[str, str]] = {}
+        self._unwritten: list[PaidCall] = []
+        self._written_cash = spent
+        self._commits_due = 0.0
+        for position, key, reply in writer.paid_calls() if writer else ():
+            self._replies.setdefault(position, {})[key] = reply
+
+    def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant:
+        """Waits up to a second for the call's turn."""
+        with self._changed:
+            if (reply := self._replies.get(position, {}).get(key)) is not None:
+                return Grant("replay", reply)
+            if (position, key) in self._in_flight:  # Its first worker was lost.
+                self._close_ticket(position, key, None)
+            give_up = time.monotonic() + 1.0
+            while (verdict := self._verdict(position, kind, estimate)) == "wait":
+                now = time.monotonic()
+                if now >= give_up:
+                    self._forget_lost_calls(now)
+                    return Grant("wait")
+                self._changed.wait(min(give_up - now, self._pace.pause(now) or 1.0))
+            if verdict == "stop":
+                return Grant("stop")
+            reserved = self._reservation(kind, estimate)
+            self._in_flight[position, key] = _Ticket(kind, reserved, time.monotonic())
+            self._replies.setdefault(position, {})
+            if self._budget is not None:  # So that a call cut off by a kill still counts.
+                self._commit_soon()
+            known = estimate is not None or kind in self._dearest
+            return Grant("go", None, reserved if known else None)
+
+    def settle(
+        self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
+    ) -> None:
+        """Closes a call. One of unknown cost is charged its reservation."""
+        with self._changed:
+            if (position, key) not in self._in_flight:
+                return
+            ticket = self._close_ticket(position, key, cash)
+            if (reason := self._pace.note(signal, ticket.issued)) and not self.stopped:
+                self.stopped, self.hopeless = reason, True
+            if reply is not None and position in self._replies:
+                self._replies[position][key] = reply
+                self._unwritten.append((position, key, reply))
+            self._commit_soon()
+
+    def release(self, positions: Iterable[int]) -> None:
+        """Closes the calls of cases whose worker was lost."""
+        lost = set(positions)
+        with self._changed:
+            for position, key in [call for call in self._in_flight if call[0] in lost]:
+                self._close_ticket(position, key, None)
+
+    def stored(self, positions: Iterable[int]) -> None:
+        """These cases' outcomes are in the store, so their calls need no journal."""
+        with self._changed:
+            for position in positions if self._replies else ():
+                self._replies.pop(position, None)
+            self.commit()
+
+    def halt(self, reason: str) -> None:
+        with self._changed:
+            self.stopped = self.stopped or reason
+            self._halted = True
+            self._changed.notify_all()
+
+    def commit(self) -> None:
+        with self._changed:
+            calls = [call for call in self._unwritten if call[0] in self._replies]
+            cash = self._spent + self._held()
+            if self._writer and (calls or cash != self._written_cash):
+                self._writer.record_payments(calls, cash)
+            self._unwritten, self._written_cash = [], cash
+
+    def _verdict(self, position: int, kind: str, estimate: float | None) -> str:
+        # A hopeless run still ends the cases that it began, so that their failures are on record.
+        if self._halted or (self.stopped and position not in self._replies):
+            return "stop"
+        if len(self._in_flight) >= self._pace.width:
+            return "wait"
+        if self._budget is not None:
+            reserved = self._reservation(kind, estimate)
+            if self._in_flight:
+                kinds = {kind, *(ticket.kind for ticket in self._in_flight.values())}
+                at_risk = HEADROOM * (self._held() + reserved)
+                if not kinds <= self._tried or self._spent + at_risk >= self._budget:
+                    return "wait"
+            elif self._beyond_budget(self._budget, reserved, estimate):
+                self.halt(f"it reached its budget of ${self._budget:g}")
+                return "stop"
+        return "wait" if not self.stopped and self._pace.pause(time.monotonic()) else "go"
+
+    def _beyond_budget(self, budget: float, reserved: float, estimate: float | None) -> bool:
+        if estimate is None and not reserved:
+            return self._spent >= budget
+        return self._spent + reserved > budget * (1 + 1e-9)
+
+    def _reservation(self, kind: str, estimate: float | None) -> float:
+        return max(estimate or 0.0, self._dearest.get(kind, 0.0))
+
+    def _held(self) -> float:
+        return sum(ticket.reserved for ticket in self._in_flight.values())
+
+    def _close_ticket(self, position: int, key: str, cash: float | None) -> _Ticket:
+        ticket = self._in_flight.pop((position, key))
+        self._spent += ticket.reserved if cash is None else cash
+        if cash is not None:
+            self._dearest[ticket.kind] = max(cash, self._dearest.get(ticket.kind, 0.0))
+        # A call that was turned away for free says nothing of what the next will cost.
+        if cash != 0 or not ticket.reserved:
+            self._tried.add(ticket.kind)
+        self._changed.notify_all()
+        return ticket
+
+    def _forget_lost_calls(self, now: float) -> None:
+        for (position, key), ticket in list(self._in_flight.items()):
+            if now - ticket.issued > self._max_seconds + _LOST_AFTER_SECONDS:
+                self._close_ticket(position, key, None)
+
+    def _commit_soon(self) -> None:
+        now = time.monotonic()
+        if self._commits_due < now + 0.25:
+            self._commits_due = max(self._commits_due, now) + 1 / COMMITS_A_SECOND
+            self.commit()

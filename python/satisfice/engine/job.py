@@ -1,0 +1,61 @@
+"""What the run loop asks of a job. Evidence experiments and routing each supply one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from satisfice.ledger.outcome import CaseFacts, Outcome
+
+if TYPE_CHECKING:
+    from satisfice.engine.meter import Meter
+
+TIMED_OUT = "budget_time"
+CRASHED = "worker_crashed"
+
+
+class Unwind(BaseException):
+    """Ends a decision from inside the user's code, past any `except Exception` there."""
+
+
+class Paused(Unwind):
+    """The run is stopping. The decision leaves no outcome, and a resume picks it up."""
+
+
+class Abandoned(Unwind):
+    """The decision's time ran out and its outcome is already recorded."""
+
+
+class Attempt(Protocol):
+    """One arm's decision on one case."""
+
+    def run(self) -> Outcome:
+        """Never raises, but for `Paused`, `Abandoned` and `KeyboardInterrupt`."""
+
+    def abandon(self, stop_reason: str, message: str) -> Outcome:
+        """A failure, with what was spent so far. Another thread may still be inside `run`."""
+
+
+class OpenCase(Protocol):
+    @property
+    def facts(self) -> CaseFacts: ...
+
+    def attempt(self, arm: int, trial: int, meter: Meter) -> Attempt:
+        """Runs none of the user's code, which could hang."""
+
+    def detail(self) -> Any:
+        """JSON that the case's traces share. It is asked for once every arm has decided."""
+
+
+class Job(Protocol):
+    """It is pickled for workers, and shared between threads."""
+
+    @property
+    def arms(self) -> Sequence[str]: ...
+    @property
+    def trials(self) -> int: ...
+    @property
+    def max_seconds(self) -> float: ...
+
+    def open(self, item: Any) -> OpenCase:
+        """The case for one item of the input, which was checked before the run began."""

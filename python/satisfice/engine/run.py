@@ -1,0 +1,206 @@
+"""The run loop: hands out cases, stores what comes back, and stops cleanly."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from satisfice.engine.cashier import Cashier
+from satisfice.engine.crew import Crew, Delivery, LocalCrew, RunError
+from satisfice.engine.job import Job
+from satisfice.engine.lanes import Order
+from satisfice.engine.problems import ProblemLog
+from satisfice.inputs.errors import InputError
+from satisfice.inputs.validation import amount, whole_number
+from satisfice.ledger.database import StoreError
+from satisfice.ledger.store import Batch, Store
+from satisfice.ledger.writer import BatchWriter
+
+MAX_WORKERS = 256
+MAX_CONCURRENCY = 1024
+
+Progress = Callable[[float], object]
+
+
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    """How a run is carried out. None of it changes a result."""
+
+    budget: float | None = None
+    concurrency: int | None = None
+    """Paid calls in flight over the whole run; by default, one a worker."""
+    workers: int = 1
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            amount(self.budget, "budget")
+        if self.concurrency is not None:
+            whole_number(self.concurrency, "concurrency", 1, MAX_CONCURRENCY)
+        whole_number(self.workers, "workers", 1, MAX_WORKERS)
+        if self.scheduler and self.workers > 1:
+            raise InputError("Give --workers or --scheduler, not both: a cluster has its own.")
+
+
+class Runner:
+    """Making one refuses whatever would stop the run from starting, before a batch exists."""
+
+    def __init__(self, job: Job, options: RunOptions) -> None:
+        self._job, self._options = job, options
+        self._resources = ExitStack()
+        if options.scheduler or options.workers > 1:
+            from satisfice.engine.remote import pack_job
+
+            self._packed = pack_job(job)
+        if options.scheduler:
+            from satisfice.engine.cluster import connect
+
+            self._client = connect(options.scheduler)
+            self._resources.callback(self._client.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def run(
+        self,
+        store: Store,
+        batch: Batch,
+        items: Iterable[Any],
+        *,
+        log_path: Path | str | None = None,
+        progress: Progress | None = None,
+    ) -> Batch:
+        """Decides those of the batch's `items` that it does not hold yet, and gives its new state.
+
+        An interrupt, a `RunError` or a `StoreError` is raised with a note on how far the run got.
+        """
+        options = self._options
+        writer = BatchWriter(store, batch)
+        batch = store.batch(batch.id, batch.job)
+        in_flight = MAX_CONCURRENCY if options.scheduler else options.workers
+        cashier = Cashier(
+            writer,
+            budget=options.budget,
+            spent=batch.cash,
+            max_in_flight=options.concurrency or in_flight,
+            max_seconds=self._job.max_seconds,
+        )
+        backlog = _Backlog(_undecided(store, batch, items), batch, options.workers, cashier)
+        keeper = _Keeper(writer, cashier, ProblemLog(log_path, batch.id), batch, progress)
+        crew = self._crew(cashier)
+        try:
+            keeper.keep([])
+            while crew.feed(backlog.take):
+                keeper.keep(crew.deliveries())
+        except BaseException as error:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            cashier.halt("it was interrupted" if interrupted else str(error).rstrip("."))
+            with suppress(StoreError):
+                keeper.progress = None
+                keeper.keep(crew.close())
+                keeper.close()
+            error.add_note(f"Batch {batch.id} keeps the {keeper.done:,} cases that were finished.")
+            raise
+        crew.close()
+        keeper.close()
+        batch = store.batch(batch.id, batch.job)
+        if not batch.finished and not batch.stopped:
+            raise RunError(f"the input ended after {batch.done_cases:,} cases; it has changed.")
+        return batch
+
+    def _crew(self, cashier: Cashier) -> Crew:
+        options = self._options
+        lanes = -(-(options.concurrency or 1) // options.workers)
+        if options.scheduler:
+            from satisfice.engine.cluster import ClusterCrew
+
+            return ClusterCrew(self._job, self._packed, cashier, self._client, lanes)
+        if options.workers > 1:
+            from satisfice.engine.processes import ProcessCrew
+
+            return ProcessCrew(self._job, self._packed, cashier, options.workers, lanes)
+        return LocalCrew(self._job, cashier, lanes)
+
+
+def require_writable(folder: Path | str) -> None:
+    """Refuses an output folder now, rather than after the money is spent."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"The folder {folder} cannot be written ({error.strerror}). Choose another."
+        ) from None
+
+
+class _Backlog:
+    def __init__(self, orders: Iterator[Order], batch: Batch, workers: int, cashier: Cashier):
+        self._orders, self._workers, self._cashier = orders, workers, cashier
+        self._left = batch.planned_cases - batch.done_cases
+
+    def take(self, most: int) -> list[Order]:
+        if self._cashier.stopped or most <= 0:
+            return []
+        if self._workers > 1:  # Smaller helpings near the end, so that workers finish together.
+            most = min(most, self._left // (2 * self._workers) + 1)
+        orders = list(islice(self._orders, most))
+        self._left -= len(orders)
+        return orders
+
+
+class _Keeper:
+    """Puts deliveries in the store, and tells those who want to know."""
+
+    def __init__(
+        self,
+        writer: BatchWriter,
+        cashier: Cashier,
+        log: ProblemLog,
+        batch: Batch,
+        progress: Progress | None,
+    ) -> None:
+        self._writer, self._cashier, self._log = writer, cashier, log
+        self._planned, self.done = batch.planned_cases, batch.done_cases
+        self._shown = -1
+        self._last_failure = ""
+        self.progress = progress
+
+    def keep(self, deliveries: Iterable[Delivery]) -> None:
+        for delivery in deliveries:
+            if parcel := delivery.parcel:
+                self._writer.append(parcel)
+                self.done += len(parcel.positions)
+                self._log.write(delivery.problems)
+                self._cashier.stored(parcel.positions)
+                if delivery.problems:
+                    self._last_failure = delivery.problems[-1]["message"]
+        self._cashier.commit()
+        if self.progress and self.done != self._shown:
+            self._shown = self.done
+            self.progress(self.done / self._planned)
+
+    def close(self) -> None:
+        self._cashier.commit()
+        stopped = self._cashier.stopped if self.done < self._planned else None
+        if stopped and self._last_failure and self._cashier.hopeless:
+            stopped += f" ({self._last_failure})"
+        self._writer.close(stopped)
+
+
+def _undecided(store: Store, batch: Batch, items: Iterable[Any]) -> Iterator[Order]:
+    done = np.zeros(batch.planned_cases, np.bool_)
+    for block in store.blocks(batch):
+        done[block.cases.position] = True
+    for position, (is_done, item) in enumerate(zip(done.tobytes(), items, strict=False)):
+        if not is_done:
+            yield Order(position, item)
