@@ -4,18 +4,33 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 
 REDACTED = "[redacted]"
 MAX_MESSAGE_CHARACTERS = 500
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$", re.IGNORECASE)
-_SECRET_SHAPE = re.compile(
-    r"\bsk-[\w*.-]{8,}"
-    r"|(?<=\bBearer )[\w.~+/=-]{8,}"
-    r"|(?<=://)[^\s/@:]{0,200}:[^\s/@]{1,200}(?=@)"
-    r"|(?:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[^\s&\"']{6,}",
-    re.IGNORECASE,
+# No look-around, so that RE2 can run it over whole pages. What a group holds is kept.
+SECRET_SHAPES = "|".join(
+    (
+        r"\b[sr]k[-_](?:live_|test_|proj-|ant-)[\w*.-]{8,}|\bsk-[\w*.-]{8,}",
+        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-Ag|gsk_|tvly-)[\w-]{12,}",
+        r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}|\bya29\.[\w-]{20,}|\bSG\.[\w.-]{30,}",
+        r"\beyJ[\w-]{10,}(?:\.[\w-]+)*",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[^-]*(?:-----END [A-Z ]*-----)?",
+        r"(hooks\.slack\.com/services/)[\w/]+",
+        r"(://)[^\s/@:]*:[^\s/@]+(@)",
+        r"(?i:(\bBearer )(?:[\w.~+/=-]{16,}|[a-z]{0,15}[\d_.~+/=-][\w.~+/=-]{3,}))",
+        r"(?i:(\bAuthorization: ?(?:Basic|Token) )\S+)",
+        r"""(?i:((?:key|token|secret|signature|credential|\bauth|\bsig)=["']?)[^\s&"']{6,})""",
+        r"""(?i:((?:password|passwd|passphrase|\bpwd)["']? ?[:=] ?["']?)[^\s&"']{4,})""",
+        r"""(?i:((?:(?:api|access|secret|private)[ _-]?key|[_-]token|[_-]secret)["']? ?[:=] ?["']?)"""
+        r"""[^\s&"']{6,})""",
+        r"""(?i:(\b(?:password|api key|token|secret)(?: is|["']? ?[:=]) ?["']?)"""
+        r"""[a-z_-]{0,40}\d[^\s&"']*[^\s&"'.,])""",
+    )
 )
+_SECRET_SHAPE = re.compile(SECRET_SHAPES)
 
 
 def redact(text: str) -> str:
@@ -23,7 +38,13 @@ def redact(text: str) -> str:
     for name in os.environ:
         if _SECRET_NAME.search(name) and len(secret := os.environ[name].strip()) >= 8:
             text = text.replace(secret, REDACTED)
-    return _SECRET_SHAPE.sub(REDACTED, text)
+    return _SECRET_SHAPE.sub(lambda found: masked(found.groups()), text)
+
+
+def masked(groups: Iterable[str | None]) -> str:
+    """What replaces a match of `SECRET_SHAPES`, given its groups."""
+    before, *after = [group for group in groups if group] or [""]
+    return before + REDACTED + "".join(after)
 
 
 def describe_error(error: BaseException) -> str:

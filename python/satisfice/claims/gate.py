@@ -1,0 +1,178 @@
+"""The content gate: documents in, clean sources out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from satisfice.claims.cleaning import split_sentences
+from satisfice.claims.folding import fold
+from satisfice.claims.freshness import parse_day
+from satisfice.claims.instructions import FLAGS, flagged_lines, flags_in
+from satisfice.claims.limits import (
+    BODY_FIELDS,
+    MAX_BYTES,
+    checked_documents,
+    encoded,
+    size_in_bytes,
+)
+from satisfice.claims.markup import TooDeep, to_text
+from satisfice.claims.origins import independence_groups
+from satisfice.claims.packet import MAX_EXCERPT_CHARACTERS, Record, make_source_record, now
+from satisfice.claims.urls import Address, read_url, registrable_domain
+
+MAX_TITLE_CHARACTERS = 300
+# A page is refused when this many of its sentences, and over half of its text, are instructions.
+_MANY_INSTRUCTIONS = 3
+
+
+@dataclass(slots=True)
+class Source:
+    """A record for the packet, with the whole clean text that the matcher needs."""
+
+    record: Record
+    host: str
+    sentences: list[str]
+    folded: list[str]
+
+
+@dataclass(slots=True)
+class Gated:
+    sources: list[Source] = field(default_factory=list)
+    rejected: list[Record] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class _Text:
+    sentences: list[str]
+    folded: list[str]
+    flags: set[str]
+    mostly_instructions: bool = False
+
+
+class _Rejected(Exception):
+    """Its one argument is the reason."""
+
+
+def gate_documents(documents: Sequence[object]) -> tuple[list[Record], list[Record], list[str]]:
+    """Cleans documents, and returns `(sources, rejected, warnings)`.
+
+    Sources are packet records. Each rejection is `{"index", "url", "reason"}`, and the other
+    documents go on. Tier and freshness stay `unknown` and `undated`: they depend on the trust
+    policy and the claim.
+    """
+    gated = gate(checked_documents(documents))
+    assign_groups(gated.sources)
+    return [source.record for source in gated.sources], gated.rejected, gated.warnings
+
+
+def gate(documents: Sequence[object]) -> Gated:
+    gated = Gated()
+    for index, document in enumerate(documents):
+        fields = document if isinstance(document, Mapping) else {}
+        address = read_url(fields.get("url"))
+        source_id = f"S{len(gated.sources) + 1}"
+        try:
+            source = _admit(fields, address, source_id)
+        except _Rejected as rejection:
+            url = address.url if address else ""
+            gated.rejected.append({"index": index, "url": url, "reason": str(rejection)})
+            gated.warnings.append(f"Document {index + 1} was rejected: {rejection}.")
+            continue
+        gated.sources.append(source)
+        if flags := ", ".join(source.record["injection_flags"]):
+            gated.warnings.append(
+                f"{source_id}: text that addresses a model was removed ({flags})."
+            )
+        if fields.get("published_at") and source.record["published_at"] is None:
+            gated.warnings.append(
+                f"{source_id}: published_at is not one clear day, so the source is undated. "
+                "Write it as YYYY-MM-DD."
+            )
+    return gated
+
+
+def assign_groups(sources: list[Source]) -> None:
+    texts = [encoded("".join(dict.fromkeys(source.folded))) for source in sources]
+    groups = independence_groups([source.record["domain"] for source in sources], texts)
+    for source, group in zip(sources, groups, strict=True):
+        source.record["independence_group"] = group
+
+
+def _admit(fields: Mapping[str, object], address: Address | None, source_id: str) -> Source:
+    bodies = [body for name in BODY_FIELDS if isinstance(body := fields.get(name), str)]
+    if not fields.get("url"):
+        raise _Rejected("missing_required_field")
+    if address is None:
+        raise _Rejected("invalid_url")
+    if not any(bodies):
+        raise _Rejected("missing_required_field")
+    body = next((body for body in bodies if body and not body.isspace()), "")
+    if size_in_bytes(body) > MAX_BYTES:
+        raise _Rejected("oversized")
+    text = _clean(body)
+    if text.mostly_instructions:
+        raise _Rejected("predominantly_instructional")
+    if not text.sentences:
+        raise _Rejected("empty_after_cleaning")
+    heading = fields.get("title")
+    title = _clean(heading[:MAX_EXCERPT_CHARACTERS] if isinstance(heading, str) else "")
+    flags = text.flags | title.flags | address.flags
+    domain = registrable_domain(address.host)
+    record = make_source_record(
+        source_id=source_id,
+        url=address.url,
+        domain=domain,
+        title=" ".join(title.sentences)[:MAX_TITLE_CHARACTERS] or None,
+        fetched_at=_stamp(fields.get("fetched_at")) or now(),
+        published_at=_stamp(fields.get("published_at")),
+        independence_group=domain,
+        provenance_tier="unknown",
+        freshness="undated",
+        injection_flags=[flag for flag in FLAGS if flag in flags],
+        excerpt=" ".join(text.sentences[: MAX_EXCERPT_CHARACTERS // 2]),
+    )
+    return Source(record, address.host, text.sentences, text.folded)
+
+
+def _stamp(value: object) -> str | None:
+    """An ISO time stamp as given, any other date as its day. No other text gets through."""
+    day: date | None = parse_day(value)
+    if day is None:
+        return None
+    try:
+        datetime.fromisoformat(str(value))
+    except ValueError:
+        return day.isoformat()
+    return value if isinstance(value, str) else day.isoformat()
+
+
+def _clean(body: str) -> _Text:
+    try:
+        shown, hidden = to_text(body)
+    except TooDeep:
+        raise _Rejected("oversized") from None
+    sentences = split_sentences(shown)
+    folded = _folded(sentences)
+    text = _Text(sentences, folded, set())
+    if hidden:
+        text.flags |= flags_in("\n".join(_folded(split_sentences(hidden))))
+    distinct = list(dict.fromkeys(folded))
+    removed = set()
+    for number, flags in flagged_lines(encoded("\n".join(distinct))):
+        removed.add(distinct[number])
+        text.flags |= flags
+    if removed:
+        kept = [place for place, line in enumerate(folded) if line not in removed]
+        text.sentences = [sentences[place] for place in kept]
+        text.folded = [folded[place] for place in kept]
+        many = len(folded) - len(kept) >= _MANY_INSTRUCTIONS
+        most = 2 * sum(map(len, text.folded)) < sum(map(len, folded))
+        text.mostly_instructions = not kept or (many and most)
+    return text
+
+
+def _folded(sentences: list[str]) -> list[str]:
+    return list(map(fold, sentences))

@@ -1,0 +1,167 @@
+"""A claim, prepared once: its statements, and the words a sentence needs to bear on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.comparison import Bearing, compare, has_one_holder
+from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.doubt import denied_part, is_denial, unspaced_doubts
+from satisfice.claims.matching.inflection import root, spellings
+from satisfice.claims.matching.quantities import Quantity
+from satisfice.claims.matching.restatements import simplified
+from satisfice.claims.matching.sentences import Sentence
+from satisfice.claims.matching.statements import ASSERTED, DENIED, Statement
+from satisfice.claims.matching.tokens import STOP, WORD, Token
+from satisfice.claims.matching.wording import match_wording
+
+# Alternative texts, one of which a sentence must hold.
+Needle = tuple[str, ...]
+
+_VOLATILE = v.words(
+    """now today tonight yesterday currently current latest live price prices priced trading rate
+    rates weather temperature stock shares poll polls leads leading"""
+)
+_OUTCOMES = v.stems("win beat lose elect approve reject pass convict acquit draw")
+_NOT_NEEDED = v.COMPANY_FORMS | v.ADVERBS_BEFORE_VERBS | v.words("total overall current person")
+_ALSO_SPELLED = {
+    "employee": ("employ",),
+    "man": ("men",),
+    "woman": ("women",),
+    **{noun: tuple(a for a in v.MEASURES if v.MEASURES[a] == noun) for noun in v.MEASURES.values()},
+}
+
+
+class Claim:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.sentence = sentence = Sentence(text)
+        self.words = [sentence.tokens[place] for place in sentence.spoken]
+        self.is_question = "?" in sentence.folded
+        for place, token in enumerate(sentence.tokens[1:], 1):
+            if sentence.tokens[place - 1].tag == STOP:
+                token.aside = token.aside or []  # a source may break here too
+        parsed = sentence.parsed
+        understood = parsed.plain and all(
+            said.subjects and said.mood == ASSERTED for said in parsed.statements
+        )
+        self.statements = [simplified(said) for said in parsed.statements] if understood else []
+        self.bracketed = {t.key for token in sentence.tokens for t in token.aside or ()}
+        self.values = [token.low for token in self.words if token.value]
+        self.subject_needles, self.needles = self._needles()
+        last = self.subject_needles[-1][0] if self.subject_needles else ""
+        self.reference = re.compile(
+            rf"\b(?:its?|he|she|they|his|her|their|th(?:e|is) (?:{'|'.join(v.KINDS_OF_THING)})\b"
+            rf"|{re.escape(last)})"
+        )
+
+    @property
+    def kind(self) -> str:
+        values = [token.value for token in self.words]
+        scored = any(isinstance(n, Quantity) and n.unit.dimension == "score" for n in values)
+        if scored or any(said.verb.stem in _OUTCOMES for said in self.statements):
+            return "event_outcome"
+        if any(isinstance(value, Quantity) for value in values):
+            return "numeric"
+        if any(isinstance(value, Date) for value in values):
+            return "temporal"
+        return "entity_fact" if self.statements else "other"
+
+    @property
+    def time_sensitivity(self) -> str:
+        dated = any(isinstance(token.value, Date) for token in self.words)
+        if not dated and any(token.low in _VOLATILE for token in self.words):
+            return "volatile"
+        past = self.statements and all(said.verb.tense == "past" for said in self.statements)
+        return "static" if past and (dated or self.kind == "entity_fact") else "slow_changing"
+
+    def _needles(self) -> tuple[list[Needle], list[Needle]]:
+        if not self.statements:
+            return [], _needles_of(self.words)
+        first = self.statements[0]
+        subject = first.subjects[0][0]
+        phrases = [p for s in self.statements for p in s.subjects[0] + s.phrases + s.fronted]
+        if first.verb.stem == "be" and (roles := [p for p in phrases if has_one_holder(p)]):
+            return [], _needles_of(roles[0].tokens)
+        name = subject.parts[-1]
+        if len(subject.parts) == 1 and name and name[0].capital and not subject.is_name:
+            name = [token for token in name if token.capital]  # Acme, of "Acme revenue"
+        others = [t for p in phrases for t in p.tokens if not any(t is part for part in name)]
+        verbs = [needle for said in self.statements if (needle := _verb_needle(said.verb.stem))]
+        return _needles_of(name), _needles_of(others) + verbs
+
+    def bearing(self, sentence: Sentence, statements: list[Statement]) -> Bearing | None:
+        """How the sentence bears on the claim, given the statements read from it."""
+        signs = sentence.doubts - self.sentence.doubts
+        if signs and (span := denied_part(sentence.folded)):
+            quoted = Sentence(sentence.text[span[0] : span[1]])
+            inner = self.bearing(quoted, quoted.forms)
+            return Bearing(False) if inner and inner.supports else None
+        if signs:
+            if not all(map(is_denial, signs)):
+                return None
+            denied = self._by_grammar([said for said in statements if said.mood == DENIED])
+            return denied if denied and (len(signs) == 1 or not denied.supports) else None
+        if self.bracketed and not self.bracketed <= {token.key for token in sentence.tokens}:
+            return None
+        return self._by_grammar(statements) or self._by_wording(sentence)
+
+    def _by_grammar(self, statements: list[Statement]) -> Bearing | None:
+        supported = []
+        for wanted in self.statements:
+            found = [bearing for said in statements if (bearing := compare(wanted, said))]
+            against = [bearing for bearing in found if not bearing.supports]
+            if against and len(against) == len(found):
+                return max(against, key=lambda bearing: bearing.firm)
+            supported += [bearing for bearing in found if bearing.supports][:1]
+        if not supported or len(supported) < len(self.statements):
+            return None
+        return max(supported, key=lambda bearing: bool(bearing.value))
+
+    def _by_wording(self, sentence: Sentence) -> Bearing | None:
+        # Where the grammar rules followed both texts and found nothing, they are right.
+        whole = len(sentence.spoken) == len(self.words)
+        followed = any(said.subjects for said in sentence.parsed.statements)
+        if self.statements and followed and not whole and not self._is_misread(sentence):
+            return None
+        found = self.wording_in(sentence, english=not sentence.foreign)
+        return found[0] if found else None
+
+    def _is_misread(self, sentence: Sentence) -> bool:
+        """Whether the claim's verb was not taken for a verb in the sentence."""
+        stem = self.statements[0].verb.stem
+        return not any(said.verb.stem == stem for said in sentence.forms)
+
+    def wording_in(self, sentence: Sentence, english: bool) -> tuple[Bearing, int, int] | None:
+        found = match_wording(self.words, sentence.tokens, sentence.spoken, english)
+        added = unspaced_doubts(sentence.text) - unspaced_doubts(self.text)
+        return found if found and added <= (0 if found[0].supports else 1) else None
+
+
+def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
+    from satisfice.claims.folding import fold
+
+    needles = []
+    for token in tokens:
+        if (
+            token.tag != WORD
+            or token.key in _NOT_NEEDED
+            or "." in token.text
+            or len(token.low) == 2
+        ):
+            continue
+        same = [other for other, key in v.SAME_WORD.items() if key == token.key]
+        texts = {root(fold(text)) for text in (token.key, *same, *_ALSO_SPELLED.get(token.key, ()))}
+        needles.append(tuple(sorted(texts)))
+    return list(dict.fromkeys(needles))
+
+
+def _verb_needle(stem: str) -> Needle:
+    if stem in ("be", "have", "die", "born"):  # these can be said without the verb
+        return ()
+    stems = {stem, *(other for pair in v.OPPOSITE_VERBS if stem in pair for other in pair)}
+    stems |= {other for other, same in v.SAME_VERB.items() if same in stems}
+    stems |= {"lose"} if stem == "beat" else set()
+    return tuple(sorted({text for each in stems for text in spellings(each.split()[0])}))

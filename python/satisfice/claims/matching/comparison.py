@@ -1,0 +1,279 @@
+"""Whether one statement of a source supports or contradicts one statement of a claim."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.nouns import Fit, fit_phrase, is_ranked
+from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
+from satisfice.claims.matching.restatements import swapped
+from satisfice.claims.matching.statements import DENIED, UNASSERTED, Statement, Subject
+from satisfice.claims.matching.tokens import NEG
+
+_PLACE_LINKS = v.words("in at")
+_SCOPE_LINKS = v.words("in at to for from among outside within on with after behind by besides")
+_LIMITING_LINKS = v.words("until till except excluding pending per")
+# A setting in which what is said need not hold in the world.
+_UNREAL = v.words(
+    """novel fiction dream theory scenario simulation legend story tale fantasy universe principle
+    paper name mouse mice rat vitro plan proposal projection forecast version imagination mind
+    opinion view event case part respect"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Bearing:
+    """How a sentence bears on a claim.
+
+    A contradiction that is not `firm` could be about another occasion, so it yields to a
+    supporting sentence of the same source.
+    """
+
+    supports: bool
+    value: str = ""
+    firm: bool = True
+
+
+def compare(claim: Statement, said: Statement) -> Bearing | None:
+    if said.mood == UNASSERTED or not _comparable(claim.verb, said):
+        return None
+    opposite = claim.verb.stem != said.verb.stem
+    if bearing := _compare_roles(claim, said, opposite):
+        return bearing
+    if opposite or said.mood == DENIED or said.verb.negated or claim.verb.negated:
+        return None
+    for other in swapped(said):
+        if (bearing := _compare_roles(claim, other, False)) and bearing.supports:
+            return Bearing(False, firm=False)
+    return _other_holder(claim, said)
+
+
+def _comparable(mine: Verb, said: Statement) -> bool:
+    theirs = said.verb
+    if mine.stem != theirs.stem and frozenset((mine.stem, theirs.stem)) not in v.OPPOSITE_VERBS:
+        return False
+    if (mine.passive, mine.modal) != (theirs.passive, theirs.modal):
+        return False
+    if mine.tense == "present" and theirs.tense == "past" and not said.reported:
+        return False
+    if theirs.ongoing != mine.ongoing and (mine.ongoing or mine.tense == "past" or mine.passive):
+        return False
+    if mine.tense == "past" and theirs.tense == "present" and mine.stem not in ("be", "have"):
+        return mine.passive and mine.stem not in v.EITHER_VOICE  # "opens in May" is yet to come
+    return True
+
+
+def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing | None:
+    wanted = claim.phrases + claim.fronted
+    measured = any(phrase.has_quantity for phrase in wanted)
+    if said.joint and (measured or claim.verb.stem in v.MUTUAL):
+        return None
+    fits = (_fit_subject(claim.subjects[0], subject, measured) for subject in said.subjects)
+    fit = next((fit for fit in fits if fit), None)
+    extras = _fit_phrases(claim, said, fit) if fit else None
+    if fit is None or extras is None or not _extras_are_harmless(claim, said, extras):
+        return None
+    mine, theirs = claim.verb, said.verb
+    negated = theirs.negated != (said.mood == DENIED)
+    if said.mood == DENIED and theirs.negated:
+        return None  # a denied denial is seldom a plain yes
+    either_way = {"never", "longer"} if negated != mine.negated else set()
+    if not mine.adverbs - v.EMPTY_ADVERBS - either_way <= theirs.adverbs:
+        return None
+    if not theirs.adverbs - mine.adverbs - {"never"} - either_way <= v.SAFE_ADVERBS:
+        return None
+    if "longer" in either_way & theirs.adverbs and mine.tense == "past":
+        return None
+    if negated or mine.negated:
+        return (
+            None if opposite or fit.clashing else _with_negation(claim, said, negated, fit, extras)
+        )
+    if fit.clashing:
+        return None if opposite else _clash(fit, extras, measured)
+    if opposite:
+        return None if fit.narrower else Bearing(False, firm=False)
+    return Bearing(True, fit.agreeing[0].text if fit.agreeing else "")
+
+
+def _with_negation(
+    claim: Statement, said: Statement, negated: bool, fit: Fit, extras: list[Phrase]
+) -> Bearing | None:
+    if not negated:
+        return Bearing(False, firm=not extras)
+    # "Not approved for children" leaves open whether it was approved.
+    limiting = [phrase for phrase in extras if not _is_comment(phrase)]
+    by_degree = said.verb.adverbs - claim.verb.adverbs - v.EMPTY_ADVERBS - {"never", "longer"}
+    if fit.narrower or by_degree or any(p.link not in (WHEN, "by") for p in limiting):
+        return None
+    if not claim.verb.negated:
+        return Bearing(False, firm=not limiting)
+    dated = any(p.link == "by" or isinstance(p.head[-1].value, Date) for p in limiting)
+    loosened = [token.low for token in fit.agreeing] != _value_texts(claim)
+    return None if dated or loosened else Bearing(True)
+
+
+def _value_texts(claim: Statement) -> list[str]:
+    phrases = claim.subjects[0] + claim.phrases + claim.fronted
+    return [t.low for p in phrases for part in p.parts for t in reversed(part) if t.value]
+
+
+def _is_comment(phrase: Phrase) -> bool:
+    """Whether it tells of the source or the cause, and so limits nothing."""
+    said_by = [token.low for token in phrase.head] == ["according"]
+    return said_by or phrase.link in ("according to", "despite", "after")
+
+
+def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
+    other_time = any(isinstance(token.value, Date) for token in fit.clashing)
+    if fit.narrower or (other_time and measured):
+        return None  # last year's figure does not correct this year's
+    return Bearing(False, fit.clashing[0].text, firm=not extras and not other_time)
+
+
+def _fit_subject(wanted: Subject, given: Subject, measured: bool) -> Fit | None:
+    if len(given) < len(wanted):
+        return None
+    # "Core inflation" is not inflation, but "the old bridge" is a bridge that "the bridge" can mean.
+    exact = measured or wanted[0].article != "the" or given[0].article != "the"
+    fit = Fit()
+    for mine, theirs in zip(wanted, given, strict=False):
+        part = fit_phrase(mine, theirs, exact) if _same_link(mine, theirs) else None
+        if part is None:
+            return None
+        fit.absorb(part)
+    if fit.clashing and not (wanted[0].has_quantity and len(wanted) == 1):
+        return None
+    for extra in given[len(wanted) :]:
+        located = extra.link in _PLACE_LINKS and extra.is_name and given[0].article == "the"
+        if not located or not any(part and part[-1].capital for part in given[0].parts):
+            return None
+    return fit
+
+
+def _same_link(mine: Phrase, theirs: Phrase) -> bool:
+    both_places = mine.link in _PLACE_LINKS and theirs.link in _PLACE_LINKS
+    return mine.link == theirs.link or (both_places and mine.is_name)
+
+
+def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | None:
+    """Finds a place in the source for each phrase of the claim. Returns the source's others."""
+    given = said.phrases + said.fronted
+    used: dict[int, Phrase] = {}
+    previous = -1
+    for wanted in claim.phrases + claim.fronted:
+        best: tuple[int, Fit] | None = None
+        for place, phrase in enumerate(given):
+            if place in used or not _same_link(wanted, phrase):
+                continue
+            if not _reachable(wanted, said, place, used, previous):
+                continue
+            identifies = claim.verb.stem == "be" and not wanted.link and wanted.article == "the"
+            if identifies and phrase.article == "a":
+                continue
+            found = fit_phrase(wanted, phrase, exact=identifies)
+            if found and (best is None or (best[1].clashing and not found.clashing)):
+                best = place, found
+        if best is None:
+            return None
+        previous = best[0]
+        used[previous] = wanted
+        fit.absorb(best[1])
+    return [phrase for place, phrase in enumerate(given) if place not in used]
+
+
+def _reachable(
+    wanted: Phrase, said: Statement, place: int, used: dict[int, Phrase], previous: int
+) -> bool:
+    """Whether the source's phrase belongs to the verb, and not to something the claim leaves out."""
+    if place >= len(said.phrases):
+        opening = said.fronted[: place - len(said.phrases)]
+        return not any(map(_is_barrier, opening))
+    for before, skipped in enumerate(said.phrases[:place]):
+        if before in used:
+            continue
+        repeats = skipped.link == wanted.link and wanted.link not in _PLACE_LINKS
+        if _is_barrier(skipped) or (repeats and wanted.link != WHEN):
+            return False
+    in_order = wanted.link not in ("", "than", "of") or place > previous
+    return in_order or (not wanted.link and wanted.has_quantity)
+
+
+def _is_barrier(phrase: Phrase) -> bool:
+    if phrase.link.split(" ")[0] in v.BARRIERS:
+        return True
+    first = phrase.head[0] if phrase.head and not phrase.article else None
+    if first is None or first.capital or first.value or not phrase.link:
+        return False
+    return phrase.link == "to" or first.low.endswith("ing")  # "to open a shop", "for opening"
+
+
+def _extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase]) -> bool:
+    """Whether the claim still follows without the phrases that only the source has."""
+    wanted = claim.phrases
+    ranked = any(map(is_ranked, wanted + claim.subjects[0]))
+    counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
+    measured = any(phrase.has_quantity for phrase in wanted)
+    behind_barrier = False
+    for extra in extras:
+        heads = {token.key for token in extra.head}
+        if extra.link in _LIMITING_LINKS or any(token.tag == NEG for token in extra.head):
+            return False
+        if extra.link in ("in", "under", "on", "besides") and heads & _UNREAL and not extra.is_name:
+            return False
+        if extra is said.object and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
+            return False  # "closed its factory" is not "closed"
+        if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):
+            return False
+        if behind_barrier or _is_comment(extra):
+            behind_barrier = True
+            continue
+        if extra.link == "than" or (extra.link in ("from", "to") and _ended(claim, said)):
+            return False
+        if ranked and extra.link in _SCOPE_LINKS and not _is_age_or_count(extra):
+            return False
+        if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
+            return False  # "a day" makes it a rate
+        if measured and extra.link in ("in", "at", "from", "outside") and _narrows(extra, counted):
+            return False
+        behind_barrier = _is_barrier(extra)
+    return True
+
+
+def _is_age_or_count(phrase: Phrase) -> bool:
+    return phrase.link in ("with", "at") and phrase.has_quantity
+
+
+def _narrows(extra: Phrase, counted: bool) -> bool:
+    """ "500 staff in Germany" is not the whole staff; "in 12 countries" is."""
+    return not extra.has_quantity and (extra.is_name or counted) and extra.link != "at"
+
+
+def _ended(claim: Statement, said: Statement) -> bool:
+    closing = (p for p in said.phrases if p.link == "to" and p.head)
+    return claim.verb.tense == "present" and any(
+        isinstance(p.head[-1].value, Date) for p in closing
+    )
+
+
+def has_one_holder(role: Phrase) -> bool:
+    sole = bool(role.head) and role.head[-1].low in v.UNIQUE_ROLES and len(role.parts) > 1
+    return role.article == "the" and sole
+
+
+def _other_holder(claim: Statement, said: Statement) -> Bearing | None:
+    """The capital is Canberra, so it is not Sydney."""
+    if claim.verb.stem != "be" or len(claim.phrases) != 1 or len(said.phrases) != 1:
+        return None
+    if claim.verb.tense != "present" or said.joint or not said.verb.adverbs <= v.SAFE_ADVERBS:
+        return None
+    for subject in said.subjects:
+        pairs = [(claim.subjects[0][0], subject[0]), (claim.phrases[0], said.phrases[0])]
+        for (my_role, their_role), (my_name, their_name) in (pairs, pairs[::-1]):
+            fit = has_one_holder(my_role) and fit_phrase(my_role, their_role, exact=True)
+            if fit and not fit.clashing and my_name.is_name and their_name.is_name:
+                shared = {t.key for t in my_name.tokens} & {t.key for t in their_name.tokens}
+                if not shared and not said.fronted and not their_name.link:
+                    return Bearing(False, " ".join(t.text for t in their_name.tokens), firm=False)
+    return None

@@ -1,0 +1,151 @@
+"""Other ways to say a statement: the other voice, the other order, a measure by its noun."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
+from satisfice.claims.matching.statements import Statement
+from satisfice.claims.matching.tokens import STOP, word
+
+_AMOUNTS_TO = v.stems("stand measure total reach amount come hit")
+_PLACED = v.stems("locate lie sit")
+
+
+def simplified(statement: Statement) -> Statement:
+    """One form for wordings that mean the same. Claims and sources both go through it."""
+    verb, phrases = statement.verb, statement.phrases
+    if not phrases:
+        return statement
+    first, rest = phrases[0], phrases[1:]
+    if first.head and first.head[0].low == "no" and not first.link and len(first.head) > 1:
+        first = Phrase("", "", [first.head[1:], *first.parts[1:]])
+        verb = replace(verb, negated=not verb.negated)
+    if first.has_quantity:
+        if verb.stem in _AMOUNTS_TO and first.link in ("", "at", "to") and not verb.passive:
+            verb, first = replace(verb, stem="be"), first.linked("")
+        elif verb.stem in ("rise", "fall") and first.link == "by":
+            first = first.linked("")
+        elif verb.stem == "employ" and first.head[-1].key in ("person", "employee"):
+            verb = replace(verb, stem="have")
+            first = Phrase("", "", [[*first.head[:-1], word("employees")], *first.parts[1:]])
+    elif verb.stem in _PLACED and first.link in ("in", "on", "at", "near"):
+        verb = replace(verb, stem="be", passive=False)
+    elif verb.stem == "lose" and first.link == "to":
+        verb, first = replace(verb, stem="beat", passive=True), first.linked("by")
+    return _as_attribute(replace(statement, verb=verb, phrases=[first, *rest]))
+
+
+def _as_attribute(statement: Statement) -> Statement:
+    """ "X is 5 m tall" and "X has a height of 5 m" become "the height of X is 5 m"."""
+    first, *rest = statement.phrases
+    if first.link or not first.has_quantity:
+        return statement
+    stem = statement.verb.stem
+    if stem == "be" and len(first.head) == 2 and first.head[1].low in v.MEASURES:
+        attribute, amount = [word(v.MEASURES[first.head[1].low])], [first.head[:1]]
+    elif stem == "be" and rest and [t.low for t in rest[0].tokens] in _MEASURE_NOUNS:
+        attribute, amount, rest = rest[0].head, first.parts, rest[1:]
+    elif stem == "have" and len(first.parts) > 1 and first.head and first.head[0].value is None:
+        attribute, amount = first.head, first.parts[1:]
+    else:
+        return statement
+    subjects = [
+        [Phrase(owner.link, owner.article, [attribute, *owner.parts]), *more]
+        for owner, *more in statement.subjects
+    ]
+    verb = replace(statement.verb, stem="be")
+    return replace(statement, subjects=subjects, verb=verb, phrases=[Phrase("", "", amount), *rest])
+
+
+_MEASURE_NOUNS = [[noun] for noun in v.MEASURES.values()]
+
+
+def restatements(statement: Statement) -> Iterator[Statement]:
+    """The statement, and each other form that it implies."""
+    yield from _life_dates(statement)
+    statement = simplified(statement)
+    yield statement
+    verb, target = statement.verb, statement.object
+    if verb.passive:
+        yield from _made_active(statement)
+    elif target and verb.stem == "be":
+        if target.is_name or target.article == "the":
+            yield from _turned(statement, verb, "")
+        yield from _placed(statement, target)
+    elif target:
+        yield from _turned(statement, replace(verb, passive=True), "by")
+        if verb.stem in v.MUTUAL:
+            yield from _turned(statement, verb, "")
+    if verb.stem in v.EITHER_VOICE and target is None:
+        yield replace(statement, verb=replace(verb, passive=not verb.passive))
+
+
+def swapped(statement: Statement) -> Iterator[Statement]:
+    """The statement with its two roles exchanged, where the two cannot both be true."""
+    verb, phrases = statement.verb, statement.phrases
+    for place, phrase in enumerate(phrases):
+        one_way = verb.stem in v.ONE_WAY and phrase.link == ("by" if verb.passive else "")
+        if one_way or (phrase.link == "than" and verb.stem == "be"):
+            for subject in statement.subjects:
+                turned = [*phrases[:place], subject[0].linked(phrase.link), *phrases[place + 1 :]]
+                yield replace(statement, subjects=[[phrase.linked("")]], phrases=turned)
+            return
+
+
+def _turned(statement: Statement, verb: Verb, link: str) -> Iterator[Statement]:
+    target, *rest = statement.phrases
+    # "the tallest tower in Lisbon" moves as a whole
+    kept = rest if verb.stem == "be" and not target.is_name else []
+    for first, *more in statement.subjects:
+        if not first.link and not (statement.joint and verb.stem == "be"):
+            phrases = [first.linked(link), *more, *rest[len(kept) :]]
+            yield replace(statement, subjects=[[target, *kept]], verb=verb, phrases=phrases)
+
+
+def _made_active(statement: Statement) -> Iterator[Statement]:
+    verb = replace(statement.verb, passive=False)
+    for place, agent in enumerate(statement.phrases):
+        if agent.link in v.BARRIERS:
+            return
+        if agent.link == "by":
+            rest = statement.phrases[:place] + statement.phrases[place + 1 :]
+            for subject in statement.subjects:
+                subjects = [[agent.linked("")]]
+                yield replace(statement, subjects=subjects, verb=verb, phrases=subject + rest)
+            return
+
+
+def _placed(statement: Statement, kind: Phrase) -> Iterator[Statement]:
+    """A city in Spain is in Spain; an investor in Spain need not be."""
+    rest = statement.phrases[1:]
+    if statement.describes and rest and rest[0].link == "in" and kind.head[-1:]:
+        if kind.head[-1].key in v.PLACES:
+            yield replace(statement, phrases=rest[:1])
+
+
+def _life_dates(statement: Statement) -> Iterator[Statement]:
+    """Reads "Ann Lee (born 5 May 1950)" and "Ann Lee (5 May 1950 - 1 June 2020)"."""
+    for subject in statement.subjects[:1]:
+        name = subject[0]
+        aside = name.head[-1].aside if name.is_name and len(name.parts) == 1 else None
+        dates = [n for n, token in enumerate(aside or ()) if isinstance(token.value, Date)]
+        if not aside or not dates:
+            continue
+        first = dates[0]
+        exact = all(isinstance(day := aside[n].value, Date) and day.is_day for n in dates)
+        lifespan = dates == [first, first + 2] and aside[first + 1].tag == STOP and exact
+        lifespan &= name.article == "" and (
+            first == 0 or not aside[first - 1].low.isascii() or aside[first - 1].tag == STOP
+        )
+        events = [("born", first), ("die", first + 2)] if lifespan else []
+        if not lifespan and len(dates) == 1 and any(t.low == "born" for t in aside[:first]):
+            events = [("born", first)]
+        for stem, place in events:
+            verb = Verb(stem, tense="past", passive=stem == "born")
+            yield Statement(
+                [subject], verb, [Phrase(WHEN, "", [[aside[place]]])], mood=statement.mood
+            )

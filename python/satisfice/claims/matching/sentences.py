@@ -1,0 +1,52 @@
+"""A sentence, read once however many claims ask about it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from satisfice.claims.folding import fold
+from satisfice.claims.matching.doubt import FOREIGN_WORDS, doubts
+from satisfice.claims.matching.restatements import restatements
+from satisfice.claims.matching.statements import Parse, Statement, parse
+from satisfice.claims.matching.tokens import tokenize
+from satisfice.claims.matching.vocabulary import words
+from satisfice.claims.matching.wording import spoken
+
+_ENGLISH = words("the is are were and that with has have had of from which it its by not")
+
+
+class Sentence:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.folded = fold(text)
+        self.tokens = tokenize(text)
+
+    @cached_property
+    def foreign(self) -> bool:
+        """Whether it shows signs of another language, and more of them than of English."""
+        plain = [token.low for token in self.tokens if not token.capital and token.value is None]
+        signs = sum(low in FOREIGN_WORDS or (low.isalpha() and not low.isascii()) for low in plain)
+        signs += sum(t.text.islower() and not t.text.isascii() for t in self.tokens)
+        return signs > 3 * sum(low in _ENGLISH for low in plain) and not self._opens_in_english
+
+    @property
+    def _opens_in_english(self) -> bool:
+        return any(
+            token.low in ("is", "was") and token.text.isascii() for token in self.tokens[:30]
+        ) and any(token.low in ("a", "an", "the") for token in self.tokens)
+
+    @cached_property
+    def parsed(self) -> Parse:
+        return Parse([], plain=False) if self.foreign else parse(self.tokens)
+
+    @cached_property
+    def forms(self) -> list[Statement]:
+        return [form for said in self.parsed.statements for form in restatements(said)]
+
+    @cached_property
+    def spoken(self) -> list[int]:
+        return spoken(self.tokens)
+
+    @cached_property
+    def doubts(self) -> set[str]:
+        return doubts(self.text, self.folded, self.tokens, self.foreign)
