@@ -1,0 +1,84 @@
+"""Find out which checks are worth paying for before an AI decides, and prove it.
+
+Names are imported on first use, so that importing the package costs next to nothing.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from satisfice import connectors, stats
+    from satisfice._decide import decide
+    from satisfice.domains import get_domain, register_domain
+    from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
+    from satisfice.evidence.domain import Assessment, Domain, Source
+    from satisfice.evidence.runs import RunResult
+    from satisfice.evidence.session import Session
+    from satisfice.evidence.strategies import register_strategy
+    from satisfice.experiment import Experiment, ExperimentResult, run_case
+    from satisfice.inputs.errors import InputError
+    from satisfice.providers.calls import CallRecord
+
+_HOMES = {
+    "Assessment": "evidence.domain",
+    "CallRecord": "providers.calls",
+    "Case": "evidence.cases",
+    "Domain": "evidence.domain",
+    "Experiment": "experiment",
+    "ExperimentResult": "experiment",
+    "FixtureSource": "evidence.cases",
+    "InputError": "inputs.errors",
+    "Report": "report.report",
+    "RunResult": "evidence.runs",
+    "Session": "evidence.session",
+    "Source": "evidence.domain",
+    "SourceRecord": "evidence.cases",
+    "decide": "_decide",
+    "get_domain": "domains",
+    "register_domain": "domains",
+    "register_strategy": "evidence.strategies",
+    "run_case": "experiment",
+}
+
+__all__ = [
+    "Assessment",
+    "CallRecord",
+    "Case",
+    "Domain",
+    "Experiment",
+    "ExperimentResult",
+    "FixtureSource",
+    "InputError",
+    "Report",
+    "RunResult",
+    "Session",
+    "Source",
+    "SourceRecord",
+    "compare_to_baseline",
+    "connectors",
+    "decide",
+    "evaluate",
+    "get_domain",
+    "overview",
+    "register_domain",
+    "register_strategy",
+    "run_case",
+    "stats",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("claims", "connectors", "routing", "stats"):
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

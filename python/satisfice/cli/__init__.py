@@ -1,0 +1,98 @@
+"""The command line. Only the command that is asked for is imported, which keeps start-up short."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from satisfice.cli._shared import BAD_INPUT, INTERRUPTED, NOT_MEASURED, keep_stdout_for_json, warn
+from satisfice.inputs.errors import InputError
+
+COMMANDS = {
+    "init": ("init", "Write a starter domain file for a table of past decisions."),
+    "overview": ("overview", "Show the domain, settings, data and saved results."),
+    "experiment": ("experiment", "Run strategies on the same cases and compare their total cost."),
+    "evaluate": ("evaluate", "Score a saved batch again, under any prices or penalties."),
+    "plan": ("plan", "Find the cheapest way to check, as a flowchart."),
+    "import": ("import_log", "Turn a log of past decisions into a batch."),
+    "export": ("export", "Write a batch with one row a decision."),
+    "route": ("route", "Evaluate a cascade, cache or hand-off."),
+    "verify": ("verify", "Check claims against documents by fixed rules."),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command and gives its exit code."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _prepare_process()
+    try:
+        with keep_stdout_for_json("--json" in arguments and "--help" not in arguments):
+            build_app(arguments[:1])(list(arguments), prog_name="satisfice")
+    except SystemExit as done:
+        return done.code if isinstance(done.code, int) else BAD_INPUT
+    except InputError as error:
+        return _fail(error, BAD_INPUT)
+    except KeyboardInterrupt as error:
+        return _fail(error, INTERRUPTED)
+    except OSError as error:
+        return _fail(error, NOT_MEASURED)
+    return 0
+
+
+def build_app(loaded: Collection[str] = COMMANDS) -> typer.Typer:
+    """Commands that are not `loaded` are only listed."""
+    app = typer.Typer(
+        help="Find out which checks are worth paying for before an AI decides, and prove it.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    app.callback()(_options)
+    for name, (module_name, summary) in COMMANDS.items():
+        module = import_module(f"{__name__}.{module_name}") if name in loaded else None
+        if group := getattr(module, "app", None):
+            app.add_typer(group, name=name, short_help=summary)
+        else:
+            app.command(name, short_help=summary)(module.command if module else lambda: None)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from satisfice import __version__
+
+        print(f"satisfice {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def _prepare_process() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Half an emoji must not cost a report.
+            stream.reconfigure(errors="backslashreplace")
+    # Nothing here multiplies large matrices, and OpenBLAS's threads are slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+
+
+def _fail(error: BaseException, code: int) -> int:
+    cause = "Interrupted." if code == INTERRUPTED else f"Error: {error}"
+    warn("\n".join([cause, *getattr(error, "__notes__", ())]))
+    return code

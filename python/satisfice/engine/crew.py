@@ -20,7 +20,7 @@ Take = Callable[[int], list[Order]]
 """Gives up to that many of the cases not yet handed out."""
 
 
-class RunError(RuntimeError):
+class RunError(OSError):
     """The run cannot go on. What it finished is saved."""
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from satisfice.cli import main
+
+sys.exit(main())
