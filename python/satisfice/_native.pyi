@@ -16,8 +16,8 @@ _Plan: TypeAlias = tuple[int, int, int | None]
 class Panel:
     """The kinds of decision on the shared cases, arm by arm."""
 
-    def sum_by_arm(self, terms: _Floats) -> list[float]:
-        """Adds up a term for each kind that an arm used, to the same bits in any order."""
+    def mean(self, arm: int, flat: _Floats, per_stake: _Floats | None) -> float:
+        """An arm's mean price over the cases, from the totals of its kinds."""
 
 #: `(values, stride)`, or `(panel, arm, flat, per_stake)` to price decisions as they are read.
 Column: TypeAlias = tuple[_Floats, int] | tuple[Panel, int, _Floats, _Floats | None]

@@ -24,7 +24,6 @@ No result depends on the order of decisions, nor on how cases, kinds or clusters
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -72,9 +71,7 @@ class Tally:
         NaN for an arm that has a NaN in a kind that it used, and for all if no case is shared.
         """
         base, rate = self._tables(flat, per_stake)
-        terms = base * self.weight if rate is None else base * self.weight + rate * self.staked
-        cases = self.n_shared or math.nan
-        return np.array([total / cases for total in self._panel.sum_by_arm(terms)])
+        return np.array([self._panel.mean(arm, base, rate) for arm in range(len(self.covered))])
 
     def _tables(
         self, flat: ArrayLike | None, per_stake: ArrayLike | None

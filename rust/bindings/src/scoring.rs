@@ -13,8 +13,15 @@ struct Panel(core::Panel);
 
 #[pymethods]
 impl Panel {
-    fn sum_by_arm(&self, terms: In<f64>) -> PyResult<Vec<f64>> {
-        Ok(self.0.sum_by_arm(terms.as_slice()?))
+    fn mean(&self, arm: usize, flat: In<f64>, per_stake: Option<In<f64>>) -> PyResult<f64> {
+        let (panel, flat, per_stake) = (&self.0, flat.as_slice()?, optional(&per_stake)?);
+        Ok(core::Priced {
+            panel,
+            arm,
+            flat,
+            per_stake,
+        }
+        .mean())
     }
 }
 

@@ -3,8 +3,7 @@
 use super::Error;
 use super::clusters::Clusters;
 use super::kernel::{Resampling, resample_sums};
-use super::parallel::{map, worthwhile};
-use super::pool::Pool;
+use super::pool::{Pool, Summary};
 use super::series::{Series, borrowed, extremes};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,17 +46,17 @@ pub fn bootstrap(
             (Pool::new(&borrowed(&table), plan.threads)?, largest)
         }
     };
-    let summarise = |index: usize| {
-        let (sum, span) = sum_and_extremes(pool.column(index));
+    let summarise = |(column, summary): (&&dyn Series, Summary)| {
+        // The pool's extremes are those of rows only if no cluster holds several.
         let (low, high) = if largest == 1 {
-            span
+            summary.extremes
         } else {
-            extremes(columns[index], 1)?
+            extremes(*column, plan.threads)?
         };
-        Ok(((sum / rows as f64).clamp(low, high), (low, high)))
+        Ok(((summary.sum() / rows as f64).clamp(low, high), (low, high)))
     };
-    let summaries = map(worthwhile(plan.threads, rows * width), 0..width, summarise);
-    let (means, extremes): (Vec<_>, Vec<_>) = summaries.into_iter().collect::<Result<_, _>>()?;
+    let summaries = columns.iter().zip(pool.summaries()).map(summarise);
+    let (means, extremes): (Vec<_>, Vec<_>) = summaries.collect::<Result<_, _>>()?;
 
     let sums = resample_sums(&pool, plan);
     let mut distribution = Vec::with_capacity(plan.resamples * width);
@@ -80,17 +79,4 @@ pub fn bootstrap(
         units: pool.rows,
         largest,
     })
-}
-
-/// The sum is compensated (Knuth's two-sum), and the pool has fixed its order.
-fn sum_and_extremes(values: impl Iterator<Item = (f64, u32)>) -> (f64, (f64, f64)) {
-    let (mut sum, mut lost, mut low, mut high) = (0.0, 0.0, f64::MAX, f64::MIN);
-    values.for_each(|(value, count)| {
-        let term = value * f64::from(count);
-        let next = sum + term;
-        let added = next - sum;
-        lost += (sum - (next - added)) + (term - added);
-        (sum, low, high) = (next, low.min(value), high.max(value));
-    });
-    (sum + lost, (low, high))
 }

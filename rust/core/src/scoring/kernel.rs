@@ -3,14 +3,12 @@
 //! A resample deals its draws out by conditional binomials: first to each group of equal rows,
 //! then to each cache-sized block of the other rows, inside which a few random bits pick a row.
 //! That is the multinomial distribution exactly. Each resample has a stream of its own, and
-//! vectors only ever span columns, so neither threads nor instructions can change a bit.
+//! vectors never span the terms of one sum, so neither threads nor instructions can change a bit.
 
+use super::binomial::{BATCH, Dealer};
 use super::parallel::{available_threads, map, worthwhile};
 use super::pool::Pool;
-use super::random::{Chance, Stream};
-
-/// Resamples that visit a block while it is in the cache.
-const BATCH: usize = 256;
+use super::random::Stream;
 
 /// The widest vector instructions to use. `Portable` is SSE2 on x86-64 and NEON on AArch64.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,83 +71,74 @@ pub fn resample_sums(pool: &Pool, plan: Resampling) -> Vec<f64> {
         threads,
         sums.chunks_mut(batch * pool.width).enumerate(),
         |(index, sums)| {
-            let start = |offset| Resample {
-                stream: Stream::new(plan.seed, index * batch + offset),
-                draws_left: pool.rows as u32,
-            };
-            let mut resamples: Vec<_> = (0..sums.len() / pool.width).map(start).collect();
-            dispatch(plan.instructions, pool, &mut resamples, sums);
+            let resamples = index * batch..index * batch + sums.len() / pool.width;
+            let streams = resamples.map(|resample| Stream::new(plan.seed, resample));
+            dispatch(
+                plan.instructions,
+                pool,
+                &mut Dealer::new(streams.collect(), pool.rows),
+                sums,
+            );
         },
     );
     sums
 }
 
-#[derive(Clone, Copy)]
-struct Resample {
-    stream: Stream,
-    draws_left: u32,
-}
-
-impl Resample {
-    #[inline(always)]
-    fn deal(&mut self, chance: Chance) -> u32 {
-        let hits = chance.hits(self.draws_left, &mut self.stream);
-        self.draws_left -= hits;
-        hits
-    }
-}
-
-fn dispatch(widest: InstructionSet, pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
+fn dispatch(widest: InstructionSet, pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,bmi2")]
-        fn avx2(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
-            draw(pool, resamples, sums);
+        fn avx2(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
+            draw(pool, dealer, sums);
         }
         #[target_feature(enable = "avx512f,bmi2")]
-        fn avx512(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
-            draw(pool, resamples, sums);
+        fn avx512(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
+            draw(pool, dealer, sums);
         }
         match widest.min(InstructionSet::detect()) {
             // SAFETY: `detect` has found these instructions on this processor.
-            InstructionSet::Avx512 => return unsafe { avx512(pool, resamples, sums) },
+            InstructionSet::Avx512 => return unsafe { avx512(pool, dealer, sums) },
             // SAFETY: as above.
-            InstructionSet::Avx2 => return unsafe { avx2(pool, resamples, sums) },
+            InstructionSet::Avx2 => return unsafe { avx2(pool, dealer, sums) },
             InstructionSet::Portable => {}
         }
     }
     let _ = widest;
-    draw(pool, resamples, sums);
+    draw(pool, dealer, sums);
 }
 
 #[inline(always)]
-fn draw(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
-    let mut rows_left = pool.rows;
+fn draw(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
     for (&count, values) in pool
         .group_counts
         .iter()
         .zip(pool.group_values.chunks(pool.width))
     {
-        let chance = Chance::new(count as usize, rows_left);
-        rows_left -= count as usize;
-        for (resample, sums) in resamples.iter_mut().zip(sums.chunks_exact_mut(pool.width)) {
-            let hits = f64::from(resample.deal(chance));
+        dealer.deal(count as usize);
+        if let [value] = values {
+            // The usual case, written so that vectors span resamples.
+            sums.iter_mut()
+                .zip(&dealer.hits)
+                .for_each(|(sum, &hits)| *sum += f64::from(hits) * value);
+            continue;
+        }
+        for (sums, &hits) in sums.chunks_exact_mut(pool.width).zip(&dealer.hits) {
             sums.iter_mut()
                 .zip(values)
-                .for_each(|(sum, value)| *sum += hits * value);
+                .for_each(|(sum, value)| *sum += f64::from(hits) * value);
         }
     }
     for (index, tile) in pool.tiles.iter().enumerate() {
         // Every tile replays the same streams, so all columns see the same draws.
-        let resamples = &mut resamples.to_vec();
+        let dealer = &mut dealer.clone();
         let sums = sums
             .chunks_exact_mut(pool.width)
             .map(|row| &mut row[index * tile.lanes..]);
         match tile.lanes {
-            1 => draw_blocks::<1, 12>(tile.values(), resamples, sums),
-            2 => draw_blocks::<2, 10>(tile.values(), resamples, sums),
-            4 => draw_blocks::<4, 10>(tile.values(), resamples, sums),
-            _ => draw_blocks::<8, 9>(tile.values(), resamples, sums),
+            1 => draw_blocks::<1, 12>(tile.values(), dealer, sums),
+            2 => draw_blocks::<2, 10>(tile.values(), dealer, sums),
+            4 => draw_blocks::<4, 10>(tile.values(), dealer, sums),
+            _ => draw_blocks::<8, 9>(tile.values(), dealer, sums),
         }
     }
 }
@@ -158,19 +147,20 @@ fn draw(pool: &Pool, resamples: &mut [Resample], sums: &mut [f64]) {
 #[inline(always)]
 fn draw_blocks<'a, const LANES: usize, const BITS: usize>(
     values: &[f64],
-    resamples: &mut [Resample],
+    dealer: &mut Dealer,
     sums: impl Iterator<Item = &'a mut [f64]>,
 ) {
     let mut rows = values.as_chunks::<LANES>().0;
-    let mut totals = vec![[0.0; LANES]; resamples.len()];
+    let mut totals = vec![[0.0; LANES]; dealer.hits.len()];
     while !rows.is_empty() {
         let (block, rest) = rows.split_at(1 << rows.len().ilog2().min(BITS as u32));
-        let chance = Chance::new(block.len(), rows.len());
-        for (resample, total) in resamples.iter_mut().zip(&mut totals) {
-            let draws = resample.deal(chance) as usize;
+        dealer.deal(block.len());
+        for ((total, stream), &draws) in
+            totals.iter_mut().zip(&mut dealer.streams).zip(&dealer.hits)
+        {
             add(
                 total,
-                &sum_draws::<LANES, BITS>(block, draws, &mut resample.stream),
+                &sum_draws::<LANES, BITS>(block, draws as usize, stream),
             );
         }
         rows = rest;

@@ -3,9 +3,11 @@
 //! No result depends on the order of rows, the numbering of clusters, the number of threads or
 //! the instruction set.
 
+mod binomial;
 mod bootstrap;
 mod clusters;
 mod costs;
+mod grouping;
 mod intervals;
 mod kernel;
 mod panel;
@@ -24,6 +26,7 @@ pub use kernel::{InstructionSet, Resampling};
 pub use panel::{Panel, Priced};
 pub use parallel::available_threads;
 pub use series::{Difference, Series, Strided, read_all};
+pub use sums::Moments;
 pub use sweep::{BreakEven, Sweep, sweep};
 pub use tally::{Decisions, Tally, tally};
 

@@ -1,7 +1,7 @@
 //! The decisions on the shared cases, arm by arm, and columns that price them as they are read.
 
 use super::series::Series;
-use super::sums::Grid;
+use super::sums::{Moments, steady_sum};
 use super::{Error, usable};
 
 /// One arm's kinds of decision, in the order of the shared cases.
@@ -11,7 +11,16 @@ pub(super) struct Lane {
     /// Where each case's trials start, and the last one's end. Empty if each case has one.
     pub starts: Vec<u32>,
     /// The kinds that occur in `kinds`.
-    pub used: Vec<u32>,
+    pub used: Vec<Use>,
+}
+
+/// One kind's sums over its decisions: of 1, the stake and its square, each over the trials.
+#[derive(Clone, Copy)]
+pub(super) struct Use {
+    pub kind: usize,
+    pub weight: f64,
+    pub staked: f64,
+    pub squared: f64,
 }
 
 impl Lane {
@@ -25,22 +34,6 @@ pub struct Panel {
     pub(super) cases: usize,
     pub(super) stake: Option<Vec<f64>>,
     pub(super) largest_stake: f64,
-}
-
-impl Panel {
-    /// For each arm, the sum of `terms[kind]` over the kinds that it used.
-    pub fn sum_by_arm(&self, terms: &[f64]) -> Vec<f64> {
-        let sum = |lane: &Lane| {
-            let terms: Vec<f64> = lane.used.iter().map(|&kind| terms[kind as usize]).collect();
-            let magnitude = terms
-                .iter()
-                .fold(0.0, |largest, term| term.abs().max(largest));
-            Grid::new(magnitude, lane.kinds.len())
-                .sum(&terms, |term| term)
-                .value()
-        };
-        self.lanes.iter().map(sum).collect()
-    }
 }
 
 /// An arm's mean of `flat[kind] + per_stake[kind] * stake` over each shared case's trials.
@@ -59,20 +52,61 @@ impl Priced<'_> {
             .map_or(flat, |per_stake| flat + per_stake[kind as usize] * stake)
     }
 
-    fn read_trials(&self, lane: &Lane, start: usize, out: &mut [f64]) {
-        let mut prices = vec![];
-        for (case, out) in (start..).zip(out) {
-            let stake = self.panel.stake.as_ref().map_or(1.0, |stake| stake[case]);
-            prices.clear();
-            prices.extend(
-                lane.trials(case)
-                    .iter()
-                    .map(|&kind| self.price(kind, stake)),
-            );
-            // Sorted, so that the order in which trials finished cannot move the last bit.
-            prices.sort_unstable_by(f64::total_cmp);
-            let above_least: f64 = prices.iter().map(|price| price - prices[0]).sum();
-            *out = prices[0] + above_least / prices.len() as f64;
+    /// A kind's flat price, and its price for each unit of stake.
+    fn rates(&self, used: &Use) -> (f64, f64) {
+        (
+            self.flat[used.kind],
+            self.per_stake.map_or(0.0, |table| table[used.kind]),
+        )
+    }
+
+    fn average_kinds(&self, term: impl Fn(f64, f64, &Use) -> f64) -> f64 {
+        let lane = &self.panel.lanes[self.arm];
+        let term = |used| {
+            let (flat, per_stake) = self.rates(used);
+            term(flat, per_stake, used)
+        };
+        let terms: Vec<f64> = lane.used.iter().map(term).collect();
+        steady_sum(&terms, lane.kinds.len()) / self.panel.cases as f64
+    }
+
+    /// From the totals of kinds, with no pass over the cases. NaN if a price is unknown.
+    pub fn mean(&self) -> f64 {
+        self.average_kinds(|flat, per_stake, used| flat * used.weight + per_stake * used.staked)
+    }
+
+    fn average_trials(&self, case: usize, prices: &mut Vec<f64>) -> f64 {
+        let stake = self.panel.stake.as_ref().map_or(1.0, |stake| stake[case]);
+        let trials = self.panel.lanes[self.arm].trials(case);
+        if trials.iter().all(|&kind| kind == trials[0]) {
+            return self.price(trials[0], stake);
+        }
+        prices.clear();
+        prices.extend(trials.iter().map(|&kind| self.price(kind, stake)));
+        // Sorted, so that the order in which trials finished cannot move the last bit.
+        prices.sort_unstable_by(f64::total_cmp);
+        let above_least: f64 = prices.iter().map(|price| price - prices[0]).sum();
+        prices[0] + above_least / prices.len() as f64
+    }
+
+    #[inline(always)]
+    fn update(&self, start: usize, out: &mut [f64], change: impl Fn(&mut f64, f64)) {
+        let lane = &self.panel.lanes[self.arm];
+        if !lane.starts.is_empty() {
+            let mut prices = vec![];
+            let cells = out.iter_mut().zip(start..);
+            return cells
+                .for_each(|(out, case)| change(out, self.average_trials(case, &mut prices)));
+        }
+        let (flat, cells) = (self.flat, out.iter_mut().zip(&lane.kinds[start..]));
+        match (self.per_stake, &self.panel.stake) {
+            (None, _) => cells.for_each(|(out, &kind)| change(out, flat[kind as usize])),
+            (_, None) => cells.for_each(|(out, &kind)| change(out, self.price(kind, 1.0))),
+            (Some(per_stake), Some(stake)) => {
+                for ((out, &kind), stake) in cells.zip(&stake[start..]) {
+                    change(out, flat[kind as usize] + per_stake[kind as usize] * stake);
+                }
+            }
         }
     }
 }
@@ -83,31 +117,35 @@ impl Series for Priced<'_> {
     }
 
     fn read(&self, start: usize, out: &mut [f64]) {
-        let lane = &self.panel.lanes[self.arm];
-        if !lane.starts.is_empty() {
-            return self.read_trials(lane, start, out);
-        }
-        let cells = out.iter_mut().zip(&lane.kinds[start..]);
-        match (self.per_stake, &self.panel.stake) {
-            (None, _) => cells.for_each(|(out, &kind)| *out = self.flat[kind as usize]),
-            (_, None) => cells.for_each(|(out, &kind)| *out = self.price(kind, 1.0)),
-            (_, Some(stake)) => cells
-                .zip(&stake[start..])
-                .for_each(|((out, &kind), &stake)| *out = self.price(kind, stake)),
-        }
+        self.update(start, out, |out, value| *out = value);
     }
 
-    /// Read off the table of kinds, which spares a pass over the cases.
+    fn add_to(&self, start: usize, factor: f64, out: &mut [f64]) {
+        self.update(start, out, |out, value| *out += factor * value);
+    }
+
+    /// Takes the spread of single trials, which is no less than that of their means.
+    fn moments(&self, threads: usize) -> Result<Moments, Error> {
+        let mean_square = self.average_kinds(|flat, per_stake, used| {
+            flat * flat * used.weight
+                + per_stake * (2.0 * flat * used.staked + per_stake * used.squared)
+        });
+        Ok(Moments::new(
+            self.mean(),
+            mean_square,
+            self.magnitude(threads)?,
+        ))
+    }
+
     fn magnitude(&self, _threads: usize) -> Result<f64, Error> {
         self.panel.lanes[self.arm]
             .used
             .iter()
-            .try_fold(0.0, |largest: f64, &kind| {
-                let per_stake = self
-                    .per_stake
-                    .map_or(0.0, |table| table[kind as usize].abs());
-                let size = self.flat[kind as usize].abs() + per_stake * self.panel.largest_stake;
-                Ok(largest.max(usable(size)?))
+            .try_fold(0.0, |largest: f64, used| {
+                let (flat, per_stake) = self.rates(used);
+                Ok(largest.max(usable(
+                    flat.abs() + per_stake.abs() * self.panel.largest_stake,
+                )?))
             })
     }
 }

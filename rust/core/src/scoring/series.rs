@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::parallel::{map_parts, pieces};
+use super::sums::Moments;
 use super::{Error, usable};
 
 /// Rows read at once: few enough to stay in the first-level cache.
@@ -13,6 +14,19 @@ pub trait Series: Sync {
 
     /// Writes the values from row `start` on into `out`, which holds at most [`CHUNK`].
     fn read(&self, start: usize, out: &mut [f64]);
+
+    /// Adds `factor` times those values to `out`.
+    fn add_to(&self, start: usize, factor: f64, out: &mut [f64]) {
+        let mut buffer = [0.0; CHUNK];
+        self.read(start, &mut buffer[..out.len()]);
+        out.iter_mut()
+            .zip(&buffer)
+            .for_each(|(out, value)| *out += factor * value);
+    }
+
+    fn moments(&self, threads: usize) -> Result<Moments, Error> {
+        Moments::of(self, threads)
+    }
 
     /// A size that no value exceeds, and that does not depend on the order of the rows.
     fn magnitude(&self, threads: usize) -> Result<f64, Error> {
@@ -113,20 +127,33 @@ impl<'a> From<&'a [f64]> for Strided<'a> {
     }
 }
 
+impl Strided<'_> {
+    #[inline(always)]
+    fn update(&self, start: usize, out: &mut [f64], change: impl Fn(&mut f64, f64)) {
+        let values = &self.values[start * self.stride..];
+        if self.stride == 1 {
+            out.iter_mut()
+                .zip(values)
+                .for_each(|(out, &value)| change(out, value));
+        } else {
+            out.iter_mut()
+                .enumerate()
+                .for_each(|(row, out)| change(out, values[row * self.stride]));
+        }
+    }
+}
+
 impl Series for Strided<'_> {
     fn rows(&self) -> usize {
         self.values.len().div_ceil(self.stride)
     }
 
     fn read(&self, start: usize, out: &mut [f64]) {
-        let values = &self.values[start * self.stride..];
-        if self.stride == 1 {
-            out.copy_from_slice(&values[..out.len()]);
-        } else {
-            for (row, out) in out.iter_mut().enumerate() {
-                *out = values[row * self.stride];
-            }
-        }
+        self.update(start, out, |out, value| *out = value);
+    }
+
+    fn add_to(&self, start: usize, factor: f64, out: &mut [f64]) {
+        self.update(start, out, |out, value| *out += factor * value);
     }
 }
 
@@ -150,23 +177,8 @@ impl Series for Difference<'_> {
     }
 
     fn read(&self, start: usize, out: &mut [f64]) {
-        add_multiple(self.0, -1.0, self.1, start, out);
-    }
-}
-
-/// Reads `base + factor * other`.
-pub fn add_multiple(
-    base: &dyn Series,
-    factor: f64,
-    other: &dyn Series,
-    start: usize,
-    out: &mut [f64],
-) {
-    let mut buffer = [0.0; CHUNK];
-    base.read(start, out);
-    other.read(start, &mut buffer[..out.len()]);
-    for (out, value) in out.iter_mut().zip(&buffer) {
-        *out += factor * value;
+        self.0.read(start, out);
+        self.1.add_to(start, -1.0, out);
     }
 }
 

@@ -62,6 +62,14 @@ impl Grid {
     }
 }
 
+/// The sum of `terms`, of which there are at most `most`.
+pub fn steady_sum(terms: &[f64], most: usize) -> f64 {
+    let magnitude = terms
+        .iter()
+        .fold(0.0, |largest, term| term.abs().max(largest));
+    Grid::new(magnitude, most).sum(terms, |term| term).value()
+}
+
 #[derive(Clone, Copy)]
 pub struct Moments {
     pub mean: f64,
@@ -72,7 +80,7 @@ pub struct Moments {
 }
 
 impl Moments {
-    pub fn of(series: &dyn Series, threads: usize) -> Result<Self, Error> {
+    pub fn of<S: Series + ?Sized>(series: &S, threads: usize) -> Result<Self, Error> {
         let (rows, magnitude) = (series.rows(), series.magnitude(threads)?);
         let grids = [
             Grid::new(magnitude, rows),
@@ -91,12 +99,16 @@ impl Moments {
             parts.iter().for_each(|part| sum += part[power]);
             sum.value() / rows as f64
         });
+        Ok(Self::new(mean, mean_square, magnitude))
+    }
+
+    pub fn new(mean: f64, mean_square: f64, magnitude: f64) -> Self {
         // The margin covers what the subtraction may have cancelled.
         let variance = (mean_square - mean * mean).max(0.0) + 1e-12 * magnitude * magnitude;
-        Ok(Self {
+        Self {
             mean,
             spread: variance.sqrt(),
             magnitude,
-        })
+        }
     }
 }

@@ -7,7 +7,7 @@ use super::clusters::Clusters;
 use super::kernel::{Resampling, resample_sums};
 use super::parallel::{map, worthwhile};
 use super::pool::Pool;
-use super::series::{Difference, Series, add_multiple, borrowed};
+use super::series::{Difference, Series, borrowed};
 use super::sums::Moments;
 
 /// Costs that agree to this share of their size differ by rounding alone.
@@ -135,6 +135,7 @@ struct Gap<'a> {
     fixed: Difference<'a>,
     scaled: Difference<'a>,
     multiplier: f64,
+    magnitude: f64,
 }
 
 impl Series for Gap<'_> {
@@ -143,7 +144,12 @@ impl Series for Gap<'_> {
     }
 
     fn read(&self, start: usize, out: &mut [f64]) {
-        add_multiple(&self.fixed, self.multiplier, &self.scaled, start, out);
+        self.fixed.read(start, out);
+        self.scaled.add_to(start, self.multiplier, out);
+    }
+
+    fn magnitude(&self, _threads: usize) -> Result<f64, Error> {
+        Ok(self.magnitude)
     }
 }
 
@@ -179,7 +185,7 @@ impl<'a> Arms<'a> {
         );
         let threads = worthwhile(threads, rows * fixed.len());
         let moments = map(threads, fixed.iter().chain(scaled), |column| {
-            Moments::of(*column, 1)
+            column.moments(1)
         });
         let moments = moments.into_iter().collect::<Result<Vec<_>, _>>()?;
         let lines = moments.iter().zip(&moments[fixed.len()..]);
@@ -199,6 +205,10 @@ impl<'a> Arms<'a> {
             fixed: Difference(self.fixed[arm], self.fixed[base]),
             scaled: Difference(self.scaled[arm], self.scaled[base]),
             multiplier,
+            magnitude: [arm, base]
+                .map(|arm| self.lines[arm].moments(multiplier).magnitude)
+                .iter()
+                .sum(),
         }
     }
 
@@ -235,7 +245,7 @@ impl<'a> Arms<'a> {
         }
     }
 
-    /// Rules more out from their paired gaps, at two passes for each.
+    /// Rules more out from their paired gaps, at one pass for each.
     fn narrow(&self, contest: &mut Contest, threads: usize) -> Result<(), Error> {
         for rival in std::mem::take(&mut contest.rivals) {
             let mut gap = Moments::of(

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Error;
-use super::panel::{Lane, Panel};
+use super::panel::{Lane, Panel, Use};
 use super::parallel::{map, map_parts, worthwhile};
 use super::series::Series;
 use super::sums::{Grid, Sum};
@@ -80,25 +80,37 @@ pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
         largest_stake,
     };
 
-    let totals = total_kinds(&panel, kind_arm.len(), threads);
-    for (kind, _) in totals
-        .iter()
-        .enumerate()
-        .filter(|(_, total)| total.count > 0)
-    {
-        panel.lanes[kind_arm[kind] as usize].used.push(kind as u32);
+    let (count, sums) = total_kinds(&panel, kind_arm.len(), threads);
+    let (mut weights, mut stakes) = (vec![0.0; count.len()], vec![0.0; count.len()]);
+    for kind in (0..count.len()).filter(|&kind| count[kind] > 0) {
+        let lane = &mut panel.lanes[kind_arm[kind] as usize];
+        let weight = if lane.starts.is_empty() {
+            count[kind].into()
+        } else {
+            sums[kind][0].value()
+        };
+        let [staked, squared] = [1, 2].map(|power| {
+            if panel.stake.is_some() {
+                sums[kind][power].value()
+            } else {
+                weight
+            }
+        });
+        lane.used.push(Use {
+            kind,
+            weight,
+            staked,
+            squared,
+        });
+        (weights[kind], stakes[kind]) = (weight, staked);
     }
-    let weight = |total: &Total| total.single as f64 + total.repeated.value();
-    let staked = |total: &Total| match panel.stake {
-        Some(_) => total.staked.value(),
-        None => weight(total),
-    };
+    let count = count.into_iter().map(i64::from).collect();
     Ok(Tally {
         shared,
         covered,
-        count: totals.iter().map(|total| total.count.into()).collect(),
-        weight: totals.iter().map(weight).collect(),
-        staked: totals.iter().map(staked).collect(),
+        count,
+        weight: weights,
+        staked: stakes,
         panel,
     })
 }
@@ -244,63 +256,60 @@ fn pair_any(decisions: Decisions) -> Result<Pairing, Error> {
     })
 }
 
-#[derive(Clone, Copy, Default)]
-struct Total {
-    count: u32,
-    /// Decisions in an arm that has one trial a case, and the weight of those in other arms.
-    single: u32,
-    repeated: Sum,
-    staked: Sum,
-}
-
-fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> Vec<Total> {
+/// Each kind's decisions, and its sums of the powers 0 to 2 of the stake, each over the trials.
+/// The sums are left out where the counts say it all.
+fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> (Vec<u32>, Vec<[Sum; 3]>) {
     let decisions: usize = panel.lanes.iter().map(|lane| lane.kinds.len()).sum();
-    let (weights, stakes) = (
-        Grid::new(1.0, decisions),
-        Grid::new(panel.largest_stake, decisions),
-    );
+    let has_sums = panel.stake.is_some() || decisions > panel.lanes.len() * panel.cases;
+    let empty = || {
+        (
+            vec![0; kinds],
+            vec![[Sum::default(); 3]; if has_sums { kinds } else { 0 }],
+        )
+    };
+    let powers = |stake: f64| [1.0, stake, stake * stake];
+    let grids = powers(panel.largest_stake).map(|largest| Grid::new(largest, decisions));
+    let parts_of = |case: usize, trials: f64| {
+        let powers = powers(panel.stake.as_ref().map_or(1.0, |stake| stake[case]));
+        [0, 1, 2].map(|power| grids[power].cut(powers[power] / trials))
+    };
+    let add =
+        |sums: &mut [Sum; 3], parts: [Sum; 3]| (0..3).for_each(|power| sums[power] += parts[power]);
     // Each thread keeps totals of its own, which pays only while kinds are few.
     let threads = threads.min(decisions / (8 * kinds + 1));
     let parts = map_parts(threads, panel.cases, |cases| {
-        let mut totals = vec![Total::default(); kinds];
-        let stake = panel.stake.as_ref().map(|stake| &stake[cases.clone()]);
+        let (mut count, mut sums) = empty();
         for lane in &panel.lanes {
             if lane.starts.is_empty() {
                 let kinds = &lane.kinds[cases.clone()];
-                kinds
-                    .iter()
-                    .for_each(|&kind| totals[kind as usize].single += 1);
-                for (&kind, &stake) in kinds.iter().zip(stake.unwrap_or_default()) {
-                    totals[kind as usize].staked += stakes.cut(stake);
+                kinds.iter().for_each(|&kind| count[kind as usize] += 1);
+                if panel.stake.is_some() {
+                    for (case, &kind) in cases.clone().zip(kinds) {
+                        add(&mut sums[kind as usize], parts_of(case, 1.0));
+                    }
                 }
                 continue;
             }
-            for (offset, case) in cases.clone().enumerate() {
+            for case in cases.clone() {
                 let trials = lane.trials(case);
-                let weight = weights.cut(1.0 / trials.len() as f64);
-                let staked =
-                    stakes.cut(stake.map_or(0.0, |stake| stake[offset]) / trials.len() as f64);
+                let parts = parts_of(case, trials.len() as f64);
                 for &kind in trials {
-                    let total = &mut totals[kind as usize];
-                    total.count += 1;
-                    total.repeated += weight;
-                    total.staked += staked;
+                    count[kind as usize] += 1;
+                    add(&mut sums[kind as usize], parts);
                 }
             }
         }
-        totals
+        (count, sums)
+    });
+    let merged = parts.into_iter().reduce(|(mut count, mut sums), other| {
+        count
             .iter_mut()
-            .for_each(|total| total.count += total.single);
-        totals
+            .zip(other.0)
+            .for_each(|(count, more)| *count += more);
+        sums.iter_mut()
+            .zip(other.1)
+            .for_each(|(sums, more)| add(sums, more));
+        (count, sums)
     });
-    let merged = parts.into_iter().reduce(|mut totals, part| {
-        for (total, other) in totals.iter_mut().zip(part) {
-            total.count += other.count;
-            total.single += other.single;
-            total.repeated += other.repeated;
-            total.staked += other.staked;
-        }
-        totals
-    });
-    merged.unwrap_or_else(|| vec![Total::default(); kinds])
+    merged.unwrap_or_else(empty)
 }
