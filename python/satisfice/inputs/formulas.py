@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 # Text that already starts with apostrophes gains one more, which makes `unguard` exact.
-_RISKY = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_RISKY = re.compile(r"'*(?: *[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def guard(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.domains.tables.fields import Field, one_spelling, read_field
+from satisfice.domains.tables.fields import Field, read_field
 from satisfice.domains.tables.spec import MAX_FOLDS, Layout
 from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
 from satisfice.inputs.errors import InputError, quote
@@ -96,10 +96,10 @@ def read_cases(layout: Layout, split: str, dev: TableCases | None) -> TableCases
             )
             for name in layout.fields
         },
-        scenarios=one_spelling(table.texts(layout.scenario)) if layout.scenario else None,
+        scenarios=table.texts(layout.scenario).unified() if layout.scenario else None,
         clusters=_clusters(table, layout.cluster) if layout.cluster else None,
         folds=_folds(table, fold) if fold else None,
-        stakes=_stakes(table, layout.stake) if layout.stake else None,
+        stakes=table.stakes(layout.stake) if layout.stake else None,
         notes=table.notes,
     )
 
@@ -127,18 +127,10 @@ def _clusters(table: Table, name: str) -> Column:
 
 
 def _folds(table: Table, name: str) -> Column:
-    folds = one_spelling(table.filled(name))
+    folds = table.filled(name).unified()
     if not 2 <= len(folds.values) <= MAX_FOLDS:
         raise InputError(
             f"{table.source}: the folds column {quote(name)} has {len(folds.values):,} different "
             f"values, and needs from 2 to {MAX_FOLDS}. Correct it, or write `folds: 5`."
         )
     return folds
-
-
-def _stakes(table: Table, name: str) -> NDArray[np.float64]:
-    stakes = table.amounts(name)
-    if (missing := np.isnan(stakes)).any():
-        problem = f"the stake, {name}, is missing. Fill it in; 1 leaves the penalties as they are."
-        raise table.error(int(missing.argmax()), problem)
-    return stakes

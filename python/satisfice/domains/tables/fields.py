@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from satisfice.inputs.tables.cells import narrow
 from satisfice.inputs.tables.numbers import read_number
-from satisfice.inputs.tables.spelling import is_missing, value_key, whole
+from satisfice.inputs.tables.spelling import is_missing, whole
 from satisfice.inputs.tables.table import Column, Table
 
 Value = float | str | None
@@ -63,17 +63,9 @@ def is_numeric(column: Column) -> bool:
     return bool(2 * (counts[numeric].sum() + share * unsampled) > counts[present].sum() + unsampled)
 
 
-def one_spelling(column: Column, preferred: list[str] | None = None) -> Column:
-    """Merges values that differ only in case or spacing, under the commonest spelling."""
-    chosen = {value_key(text): text for text in preferred or ()}
-    for _, text in sorted(zip((-column.counts()).tolist(), column.values, strict=True)):
-        chosen.setdefault(value_key(text), whole(text) or text)
-    return column.mapped(lambda text: chosen[value_key(text)])
-
-
 def _categories(column: Column, learned: list[Value]) -> Field:
     """Codes that are all whole numbers stay numbers, as a live system would send them."""
-    column = one_spelling(column, [text for text in learned if isinstance(text, str)])
+    column = column.unified([text for text in learned if isinstance(text, str)])
     if learned:
         coded = not any(isinstance(category, str) for category in learned)
     else:

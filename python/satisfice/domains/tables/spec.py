@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,7 @@ class Layout:
 
 
 def read_spec(path: Path) -> tuple[Spec, Layout]:
-    spec = validate(Spec, _long_form(read_yaml(path)), str(path))
+    spec = validate(Spec, _long_form(read_yaml(path), path), str(path))
     spec.name = spec.name or path.stem
     spec.task = spec.task or f"Decide the {spec.label} of each case."
     for split in spec.data:
@@ -115,7 +116,7 @@ def read_spec(path: Path) -> tuple[Spec, Layout]:
     return spec, layout
 
 
-def _long_form(given: dict[str, Any]) -> dict[str, Any]:
+def _long_form(given: dict[str, Any], path: Path) -> dict[str, Any]:
     """Spells out the short forms: one file, one column for a list, a bare price for a source."""
     spec = {key: value for key, value in given.items() if value is not None}
     if isinstance(spec.get("data"), str):
@@ -125,7 +126,22 @@ def _long_form(given: dict[str, Any]) -> dict[str, Any]:
             spec[key] = [spec[key]]
     if isinstance(spec.get("sources"), dict):
         spec["sources"] = {name: _long_source(source) for name, source in spec["sources"].items()}
+    for key in ("sources", "groups", "loss"):
+        _refuse_decimal_commas(spec.get(key), f"{path}: under {key}")
     return spec
+
+
+def _refuse_decimal_commas(section: Any, place: str) -> None:
+    """Between braces, YAML reads `cost: 1,50` as a cost of 1 and a stray key, 50."""
+    if isinstance(section, dict):
+        for (name, value), (stray, nothing) in pairwise(section.items()):
+            if nothing is None and stray.isdecimal() and str(value).isdecimal():
+                raise InputError(
+                    f"{place}, {name} is {value},{stray}. Write numbers here with a decimal point "
+                    "and no thousands mark, like 1250.50."
+                )
+        for name, value in section.items():
+            _refuse_decimal_commas(value, f"{place}.{name}")
 
 
 def _long_source(source: Any) -> Any:

@@ -60,7 +60,9 @@ def read_regular_csv(
                 skip_rows_after_names=header.index + 1,
                 block_size=BLOCK_BYTES,
             ),
-            arrow_csv.ParseOptions(separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+            ),
             arrow_csv.ConvertOptions(
                 include_columns=list(dict.fromkeys(read.values())),
                 column_types=dict.fromkeys(read.values(), pa.string()),

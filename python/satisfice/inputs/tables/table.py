@@ -15,16 +15,17 @@ from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
 from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_number
-from satisfice.inputs.tables.spelling import Vocabulary, is_missing
+from satisfice.inputs.tables.spelling import Vocabulary, is_missing, value_key, whole
 from satisfice.inputs.validation import MAX_AMOUNT
 
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
+_SHAPE = str.maketrans("23456789", "11111111")
 _MARK_SAMPLE = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """Row `i` holds `values[codes[i]]`. The values are distinct, in order of first appearance."""
+    """Row `i` holds `values[codes[i]]`. A table lists its values in order of first appearance."""
 
     values: list[str]
     codes: NDArray[np.uint32]
@@ -38,11 +39,32 @@ class Column:
     def counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes, minlength=len(self.values))
 
+    def where(self, text: str) -> NDArray[np.bool_]:
+        return np.array([value == text for value in self.values])[self.codes]
+
+    def take(self, rows: NDArray[Any]) -> Column:
+        """These rows, with only the values that they hold."""
+        codes = self.codes[rows]
+        if len(self.values) > len(rows):
+            used, codes = np.unique(codes, return_inverse=True)
+        else:
+            present = np.bincount(codes) > 0
+            used, codes = np.flatnonzero(present), (np.cumsum(present) - 1)[codes]
+        return Column([self.values[code] for code in used.tolist()], codes.astype(np.uint32))
+
     def mapped(self, change: Callable[[str], str]) -> Column:
         """Each value changed; those that become equal are merged."""
         seen = cells.coder()
         recoded = cells.encode(map(change, self.values), seen)
         return Column(list(seen), recoded[self.codes])
+
+    def unified(self, preferred: Sequence[str] = ()) -> Column:
+        """Merges values that differ only in case or spacing, under the commonest spelling."""
+        keys = {text: value_key(text) for text in self.values}
+        chosen = {value_key(text): text for text in preferred}
+        for _, text in sorted(zip((-self.counts()).tolist(), self.values, strict=True)):
+            chosen.setdefault(keys[text], whole(text) or text)
+        return self.mapped(lambda text: chosen[keys[text]])
 
     def first_row(self, test: Callable[[str], object]) -> int | None:
         """The first row whose value passes `test`."""
@@ -61,6 +83,7 @@ class Table:
         self._kept = _filled_rows(grid)
         self.source = grid.source
         self.names = list(grid.columns)
+        self.is_csv = grid.separator is not None
         self.notes = grid.notes
         """What the user should be told, such as a row of totals that was left out."""
 
@@ -106,9 +129,17 @@ class Table:
             raise self.error(row, f"{name} is empty. Fill it in, or delete the row.")
         return column
 
-    def one_of(self, column: Column, known: Sequence[str], what: str, way_out: str = "") -> Column:
+    def one_of(
+        self,
+        column: Column,
+        known: Sequence[str],
+        what: str,
+        way_out: str = "",
+        *,
+        allow_empty: bool = False,
+    ) -> Column:
         """The column in the spelling of `known`. Any other value is refused."""
-        find = Vocabulary(known).find
+        find = Vocabulary([*known, ""] if allow_empty else known).find
         if (row := column.first_row(lambda text: find(text) is None)) is not None:
             raise self.error(row, f"{not_one_of(what, column[row], known)} {way_out}".strip())
         return column.mapped(lambda text: find(text) or "")
@@ -138,6 +169,14 @@ class Table:
             problem = f"{name} is {numbers[row]:g}; it must be from 0 to {MAX_AMOUNT:g}."
             raise self.error(row, problem)
         return numbers + 0.0  # Turns -0 into 0.
+
+    def stakes(self, name: str) -> NDArray[np.float64]:
+        """As `amounts`, and none may be missing: among large stakes, a guess of 1 hides errors."""
+        stakes = self.amounts(name)
+        if (missing := np.isnan(stakes)).any():
+            problem = f"{name} is missing. Fill it in; a stake of 1 leaves penalties as they are."
+            raise self.error(int(missing.argmax()), problem)
+        return stakes
 
     def _number(
         self, name: str, text: str, mark: str | None, units: dict[str, str], way_out: str
@@ -200,10 +239,16 @@ class Table:
 
 
 def _marked_numbers(chunks: list[Chunk]) -> Iterator[tuple[str, Written]]:
+    """One number of each shape that holds a point or a comma."""
+    seen: set[str] = set()
     for chunk in chunks:
-        for text in chunk.values():
-            if (POINT in text or COMMA in text) and (written := read_number(text.strip())):
-                yield text, written
+        marked = "\n".join(
+            text.strip() for text in chunk.values() if POINT in text or COMMA in text
+        )
+        for shape in dict.fromkeys(marked.translate(_SHAPE).split("\n")):
+            if shape not in seen and (written := read_number(shape)):
+                seen.add(shape)
+                yield shape, written
 
 
 def _plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:

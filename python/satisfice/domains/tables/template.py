@@ -1,0 +1,101 @@
+"""The commented YAML file that `satisfice init` writes."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Collection, Iterable
+
+import yaml
+
+from satisfice.domains.tables.guess import Guess
+from satisfice.evidence.observation import STOP
+from satisfice.ledger.outcome import PATH_SEPARATOR
+
+# Odd figures, so that a real price is never taken for a placeholder.
+PLACEHOLDER_COST = 1.11
+PLACEHOLDER_LOSS = 111.11
+
+_PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*")
+_YAML_WORDS = frozenset({"yes", "no", "y", "n", "true", "false", "on", "off", "null"})
+_ROLES = {
+    "id": ("COLUMN", "names each case"),
+    "cluster": ("COLUMN", "groups cases that are not independent, such as one customer's"),
+    "stake": ("COLUMN", "multiplies a row's penalties, such as the amount at risk"),
+    "scenario": ("COLUMN", "accuracy is also reported for each of its values"),
+    "folds": ("5", "no row is decided by a fit that saw it; a count, or a column"),
+}
+
+
+def render(guess: Guess, name: str, data: str, leaking: Collection[str] = ()) -> str:
+    lines = [
+        "# Which checks are worth paying for? This file runs as it is, but its prices and penalties",
+        "# are placeholders, and the report says so until you replace them. Use one currency.",
+        f"name: {_scalar(name)}",
+        f"task: {_scalar(f'Decide the {guess.label} of each case.')}",
+        "",
+        f"data: {_scalar(data)}",
+        f"label: {_scalar(guess.label)}  # the right answers",
+        *_roles(guess),
+        "",
+        "# STEP 1. What does each check cost, for one case? Delete those that you could not run",
+        "# before deciding. One check can give several columns: {cost: 5, columns: [a, b]}",
+        "sources:",
+        *_sources(guess, leaking),
+        "",
+        "# STEP 2. What does it cost to choose each label when it is wrong?",
+        "loss:",
+        *(f"  {_scalar(label)}: {PLACEHOLDER_LOSS}  # placeholder" for label in guess.labels),
+        "",
+        "# Columns whose values are categories, not quantities. Check this guess.",
+        f"categorical: {_list(name for name in guess.sources if name in guess.categorical)}",
+        "",
+        "# Optional:",
+        "# known: [COLUMN]   # free from the start; take these out of sources",
+        "# groups: {lab: 2}  # a fee paid once for all sources that say `group: lab`",
+        "# fallback: refer   # a safe choice, such as asking a person; add its cost under loss",
+        "",
+        "# Any price or penalty that differs from these counts as real. Leave this line as it is.",
+        f"placeholders: {{cost: {PLACEHOLDER_COST}, loss: {PLACEHOLDER_LOSS}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _roles(guess: Guess) -> Iterable[str]:
+    for role, (example, meaning) in _ROLES.items():
+        if role in guess.roles:
+            yield f"{role}: {_scalar(guess.roles[role])}  # {meaning}"
+        elif role == "cluster" and guess.groupings:
+            yield f"# {role}: {_scalar(guess.groupings[0])}  # {meaning}"
+        else:
+            yield f"# {role}: {example}  # {meaning}"
+
+
+def _sources(guess: Guess, leaking: Collection[str]) -> Iterable[str]:
+    taken = {*guess.sources, *guess.left_out, STOP, "<<"}
+
+    def line(column: str) -> str:
+        if column not in (STOP, "<<") and PATH_SEPARATOR not in column:
+            return f"{_scalar(column)}: {{cost: {PLACEHOLDER_COST}}}"
+        source = column.replace(PATH_SEPARATOR, "/")
+        while source in taken:
+            source += "_"
+        taken.add(source)
+        return f"{_scalar(source)}: {{cost: {PLACEHOLDER_COST}, columns: {_list([column])}}}"
+
+    for column in guess.sources:
+        warning = "; WARNING: it gives the answer away" if column in leaking else ""
+        yield f"  {line(column)}  # placeholder{warning}"
+    for column, reason in guess.left_out.items():
+        yield f"  # {line(column)}  # left out: it {reason}"
+
+
+def _list(texts: Iterable[str]) -> str:
+    return f"[{', '.join(map(_scalar, texts))}]"
+
+
+def _scalar(text: str) -> str:
+    """On one line, and quoted wherever any YAML reader could take it for something else."""
+    if _PLAIN.fullmatch(text) and text.lower() not in _YAML_WORDS:
+        return text
+    return yaml.dump(text, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip("\n")
