@@ -1,0 +1,1 @@
+"""Scoring a batch, and the one renderer that every command's report goes through."""

@@ -1,0 +1,76 @@
+"""What a report says, apart from how it is shown. All text in it is plain and may be a user's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    text: str
+    tone: Literal["plain", "verdict", "warning", "note"] = "plain"
+
+
+@dataclass(frozen=True, slots=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """Names and their values, one pair a line."""
+
+    pairs: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Lines whose layout matters, such as a command or a tree. They are never wrapped."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Cells are already formatted. The first column names the row."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: Sequence[int] = (0,)
+    """These are set to the left and may wrap; the others are numbers, set to the right."""
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """An SVG drawing, such as one from `charts`. The terminal leaves it out."""
+
+    svg: Element
+    caption: str
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """Parts that a page folds away under `summary`."""
+
+    summary: str
+    parts: Sequence[Part]
+
+
+Part = Heading | Paragraph | Bullets | Facts | Code | Table | Figure | Details
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    title: str
+    """Heads a page. The terminal starts with the first part, so that the verdict comes first."""
+    parts: Sequence[Part]
