@@ -44,6 +44,9 @@ class ProviderConfig(Record, Checked):
     openai_timeout_s: float = 20.0
     est_input_tokens: int = 900
     est_output_tokens: int = 120
+    max_output_tokens: int | None = None
+    omit: str = ""
+    """Request parameters that a server refuses, such as `logprobs,store`."""
 
 
 @dataclass(slots=True)

@@ -7,8 +7,9 @@ from typing import Literal
 
 from satisfice.inputs.records import Record
 
-Signal = Literal["throttled", "fatal"]
-"""What a failure means for the run: slow down, or stop because every call will fail alike."""
+Signal = Literal["throttled", "fatal", "failed"] | float
+"""What a failure means for the run: slow down; stop, because every call will fail alike; or
+nothing, unless it keeps happening. A number is throttling, with the seconds to wait."""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,158 @@
+"""A loopback server that speaks OpenAI's three APIs, for the real SDK to call."""
+
+import json
+import math
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+@dataclass
+class Reply:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Request:
+    number: int
+    path: str
+    headers: dict
+    body: dict | None
+    at: float
+
+    @property
+    def question(self):
+        """The answer's name, and the choices on offer."""
+        if "questions" in self.body:
+            asked = self.body["questions"][0]
+            return asked["name"], [choice["value"] for choice in asked["choices"]]
+        form = (
+            self.body.get("text", {}).get("format") or self.body["response_format"]["json_schema"]
+        )
+        name, offered = next(iter(form["schema"]["properties"].items()))
+        return name, offered["enum"]
+
+    @property
+    def case(self):
+        sent = self.body.get("messages") or self.body["input"]
+        text = sent if isinstance(sent, str) else sent[-1]["content"]
+        return json.loads(re.fullmatch(r"<case>(.*)</case>", text, re.DOTALL)[1])
+
+
+def answer(request, choice=None, tokens_in=1000, tokens_out=50, cached=0, written=0, reasoning=0):
+    """A good reply in the request's own API; by default, the first choice at 90%."""
+    name, choices = request.question
+    choice = choice or choices[0]
+    chances = {c: 0.9 if c == choice else 0.1 / (len(choices) - 1) for c in choices}
+    chat = request.path.endswith("/chat/completions")
+    given, made = ("prompt", "completion") if chat else ("input", "output")
+    usage = {
+        f"{given}_tokens": tokens_in,
+        f"{made}_tokens": tokens_out,
+        "total_tokens": tokens_in + tokens_out,
+        f"{given}_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+        f"{made}_tokens_details": {"reasoning_tokens": reasoning},
+    }
+    reply = {"model": request.body["model"] + "-2026-09-01", "usage": usage}
+    text = json.dumps({name: choice, "summary": "It fits.", "evidence_refs": ["no-such-record"]})
+    if chat:
+        before, _, after = text.partition(f'"{choice}"')
+        rivals = [{"token": f'{c}"', "logprob": math.log(p)} for c, p in chances.items()]
+        tokens = [
+            {"token": f'{before}"', "logprob": 0},
+            {"token": f'{choice}"', "logprob": math.log(0.9), "top_logprobs": rivals},
+            {"token": after, "logprob": 0},
+        ]
+        first = {"finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        logprobs = {"content": tokens} if request.body.get("logprobs") else None
+        return reply | {"choices": [first | {"logprobs": logprobs}]}
+    if request.path.endswith("/responses"):
+        message = {"type": "message", "content": [{"type": "output_text", "text": text}]}
+        return reply | {"status": "completed", "output": [{"type": "reasoning"}, message]}
+    stated = [{"value": c, "probability": round(p, 2)} for c, p in chances.items()]
+    given = {"type": "choice", "name": name, "choice": choice, "confidence": 0.85}
+    return reply | {"answers": [given | {"probabilities": stated}]}
+
+
+def error(status, message="It went wrong.", code=None, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Reply({"error": {"message": message, "code": code}}, status, headers)
+
+
+class StandIn(ThreadingHTTPServer):
+    """Set `respond` to a function from a `Request` to a `Reply` or a body."""
+
+    request_queue_size = 256
+    block_on_close = False
+
+    def __init__(self, respond=answer, delay=0.0):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.respond, self.delay = respond, delay
+        self.requests = []
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.origin}/v1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that was killed or gave up is part of several tests."""
+        with suppress(ConnectionError):
+            raise
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        with server.lock:
+            request = Request(len(server.requests), self.path, headers, body, time.monotonic())
+            server.requests.append(request)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        try:
+            time.sleep(server.delay)
+            reply = server.respond(request)
+        finally:
+            with server.lock:
+                server.in_flight -= 1
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "application/json", **reply.headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+KEY = "sk-stand-in-0123456789abcdef"
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A stand-in that takes OpenAI's place, with a key for it."""
+    with StandIn() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        yield running
