@@ -49,7 +49,7 @@ pub fn bootstrap(
     let summarise = |(column, summary): (&&dyn Series, Summary)| {
         // The pool's extremes are those of rows only if no cluster holds several.
         let (low, high) = if largest == 1 {
-            summary.extremes
+            summary.extremes()
         } else {
             extremes(*column, plan.threads)?
         };

@@ -6,6 +6,7 @@
 //! vectors never span the terms of one sum, so neither threads nor instructions can change a bit.
 
 use super::binomial::{BATCH, Dealer};
+use super::blocks::{Picker, draw_blocks};
 use super::parallel::{available_threads, map, worthwhile};
 use super::pool::Pool;
 use super::random::Stream;
@@ -22,7 +23,10 @@ impl InstructionSet {
     /// The widest that this processor has.
     pub fn detect() -> Self {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2") {
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+        {
             return if is_x86_feature_detected!("avx512f") {
                 Self::Avx512
             } else {
@@ -87,13 +91,13 @@ pub fn resample_sums(pool: &Pool, plan: Resampling) -> Vec<f64> {
 fn dispatch(widest: InstructionSet, pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
     #[cfg(target_arch = "x86_64")]
     {
-        #[target_feature(enable = "avx2,bmi2")]
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
         fn avx2(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
-            draw(pool, dealer, sums);
+            draw(pool, dealer, sums, Picker::with_bmi());
         }
-        #[target_feature(enable = "avx512f,bmi2")]
+        #[target_feature(enable = "avx512f,bmi1,bmi2")]
         fn avx512(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
-            draw(pool, dealer, sums);
+            draw(pool, dealer, sums, Picker::with_bmi());
         }
         match widest.min(InstructionSet::detect()) {
             // SAFETY: `detect` has found these instructions on this processor.
@@ -104,11 +108,11 @@ fn dispatch(widest: InstructionSet, pool: &Pool, dealer: &mut Dealer, sums: &mut
         }
     }
     let _ = widest;
-    draw(pool, dealer, sums);
+    draw(pool, dealer, sums, Picker::PORTABLE);
 }
 
 #[inline(always)]
-fn draw(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
+fn draw(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64], picker: Picker) {
     for (&count, values) in pool
         .group_counts
         .iter()
@@ -135,76 +139,10 @@ fn draw(pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {
             .chunks_exact_mut(pool.width)
             .map(|row| &mut row[index * tile.lanes..]);
         match tile.lanes {
-            1 => draw_blocks::<1, 12>(tile.values(), dealer, sums),
-            2 => draw_blocks::<2, 10>(tile.values(), dealer, sums),
-            4 => draw_blocks::<4, 10>(tile.values(), dealer, sums),
-            _ => draw_blocks::<8, 9>(tile.values(), dealer, sums),
+            1 => draw_blocks::<1, 12>(tile.values(), dealer, sums, picker),
+            2 => draw_blocks::<2, 10>(tile.values(), dealer, sums, picker),
+            4 => draw_blocks::<4, 10>(tile.values(), dealer, sums, picker),
+            _ => draw_blocks::<8, 9>(tile.values(), dealer, sums, picker),
         }
-    }
-}
-
-/// Blocks hold `2^BITS` rows; the rows left over fall into smaller powers of two.
-#[inline(always)]
-fn draw_blocks<'a, const LANES: usize, const BITS: usize>(
-    values: &[f64],
-    dealer: &mut Dealer,
-    sums: impl Iterator<Item = &'a mut [f64]>,
-) {
-    let mut rows = values.as_chunks::<LANES>().0;
-    let mut totals = vec![[0.0; LANES]; dealer.hits.len()];
-    while !rows.is_empty() {
-        let (block, rest) = rows.split_at(1 << rows.len().ilog2().min(BITS as u32));
-        dealer.deal(block.len());
-        for ((total, stream), &draws) in
-            totals.iter_mut().zip(&mut dealer.streams).zip(&dealer.hits)
-        {
-            add(
-                total,
-                &sum_draws::<LANES, BITS>(block, draws as usize, stream),
-            );
-        }
-        rows = rest;
-    }
-    for (sums, total) in sums.zip(totals) {
-        sums.iter_mut()
-            .zip(total)
-            .for_each(|(sum, value)| *sum += value);
-    }
-}
-
-#[inline(always)]
-fn sum_draws<const LANES: usize, const BITS: usize>(
-    block: &[[f64; LANES]],
-    draws: usize,
-    shared_stream: &mut Stream,
-) -> [f64; LANES] {
-    let per_word = 64 / BITS;
-    let mask = block.len() - 1;
-    let block = &block[..=mask];
-    let mut stream = *shared_stream;
-    // One running sum for each draw of a word, so that no add waits for the one before.
-    let mut partial = [[0.0; LANES]; 8];
-    for _ in 0..draws / per_word {
-        let word = stream.word();
-        for (draw, partial) in partial[..per_word].iter_mut().enumerate() {
-            add(partial, &block[(word >> (draw * BITS)) as usize & mask]);
-        }
-    }
-    let word = stream.word();
-    let mut total = [0.0; LANES];
-    for draw in 0..draws % per_word {
-        add(&mut total, &block[(word >> (draw * BITS)) as usize & mask]);
-    }
-    partial[..per_word]
-        .iter()
-        .for_each(|partial| add(&mut total, partial));
-    *shared_stream = stream;
-    total
-}
-
-#[inline(always)]
-fn add<const LANES: usize>(sum: &mut [f64; LANES], row: &[f64; LANES]) {
-    for lane in 0..LANES {
-        sum[lane] += row[lane];
     }
 }

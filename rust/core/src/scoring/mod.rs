@@ -4,6 +4,7 @@
 //! the instruction set.
 
 mod binomial;
+mod blocks;
 mod bootstrap;
 mod clusters;
 mod costs;

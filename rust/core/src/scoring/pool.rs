@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Error;
 use super::grouping::{Rows, distinct_rows};
-use super::parallel::{map, pieces, worthwhile};
+use super::parallel::{map, worthwhile};
 use super::series::Series;
 
 /// One binomial costs about as much as drawing this many rows one by one.
@@ -60,8 +60,14 @@ impl Pool {
             }
         }
         let lanes = width.min(MOST_LANES).next_power_of_two();
-        let tile = |columns| gather(&values, &singles, columns, lanes, threads);
-        let tiles = pieces(0..width, lanes).map(tile).collect();
+        let gather = match lanes {
+            1 => gather::<1>,
+            2 => gather::<2>,
+            4 => gather::<4>,
+            _ => gather::<MOST_LANES>,
+        };
+        let tile = |first| gather(&values, &singles, first, threads);
+        let tiles = (0..width).step_by(lanes).map(tile).collect();
         Ok(Self {
             rows,
             width,
@@ -75,18 +81,25 @@ impl Pool {
     pub fn summaries(&self) -> Vec<Summary> {
         let mut summaries = vec![Summary::EMPTY; self.width];
         for (row, &count) in self.group_values.chunks(self.width).zip(&self.group_counts) {
-            summaries
-                .iter_mut()
-                .zip(row)
-                .for_each(|(summary, &value)| summary.add(value, count));
+            for (summary, &value) in summaries.iter_mut().zip(row) {
+                summary.add(0, value * f64::from(count), (value, value));
+            }
         }
         for (tile, summaries) in self.tiles.iter().zip(summaries.chunks_mut(MOST_LANES)) {
-            for rows in tile.values().chunks(256 * tile.lanes) {
-                for (lane, kept) in summaries.iter_mut().enumerate() {
-                    let mut summary = *kept;
-                    rows.chunks_exact(tile.lanes)
-                        .for_each(|row| summary.add(row[lane], 1));
-                    *kept = summary;
+            // Whatever the width, values are taken eight at a time, so that vectors can serve.
+            let mut wide = Summary::<MOST_LANES>::EMPTY;
+            let mut add = |values: &[f64]| {
+                for (lane, &value) in values.iter().enumerate() {
+                    wide.add(lane, value, (value, value));
+                }
+            };
+            let (whole, rest) = tile.values().as_chunks::<MOST_LANES>();
+            whole.iter().for_each(|eight| add(eight));
+            add(rest);
+            for lane in 0..MOST_LANES {
+                if let Some(summary) = summaries.get_mut(lane % tile.lanes) {
+                    summary.add(0, wide.rounded[lane], (wide.low[lane], wide.high[lane]));
+                    summary.lost[0] += wide.lost[lane];
                 }
             }
         }
@@ -94,57 +107,66 @@ impl Pool {
     }
 }
 
+/// Running sums and extremes, side by side.
 #[derive(Clone, Copy)]
-pub struct Summary {
-    rounded: f64,
-    lost: f64,
-    pub extremes: (f64, f64),
+pub struct Summary<const LANES: usize = 1> {
+    rounded: [f64; LANES],
+    lost: [f64; LANES],
+    low: [f64; LANES],
+    high: [f64; LANES],
 }
 
-impl Summary {
+impl<const LANES: usize> Summary<LANES> {
     const EMPTY: Self = Self {
-        rounded: 0.0,
-        lost: 0.0,
-        extremes: (f64::MAX, f64::MIN),
+        rounded: [0.0; LANES],
+        lost: [0.0; LANES],
+        low: [f64::MAX; LANES],
+        high: [f64::MIN; LANES],
     };
 
     /// Keeps what each addition rounds away (Knuth's two-sum). The pool has fixed the order.
     #[inline(always)]
-    fn add(&mut self, value: f64, count: u32) {
-        let term = value * f64::from(count);
-        let next = self.rounded + term;
-        let added = next - self.rounded;
-        self.lost += (self.rounded - (next - added)) + (term - added);
-        self.rounded = next;
-        let (low, high) = self.extremes;
-        self.extremes = (
-            if value < low { value } else { low },
-            if value > high { value } else { high },
-        );
-    }
-
-    pub fn sum(self) -> f64 {
-        self.rounded + self.lost
+    fn add(&mut self, lane: usize, term: f64, (low, high): (f64, f64)) {
+        let before = self.rounded[lane];
+        let next = before + term;
+        let added = next - before;
+        self.lost[lane] += (before - (next - added)) + (term - added);
+        self.rounded[lane] = next;
+        let (least, most) = (self.low[lane], self.high[lane]);
+        self.low[lane] = if low < least { low } else { least };
+        self.high[lane] = if high > most { high } else { most };
     }
 }
 
-fn gather(
-    rows: &Rows,
-    places: &[u32],
-    columns: Range<usize>,
-    lanes: usize,
-    threads: usize,
-) -> Tile {
+impl Summary {
+    pub fn sum(self) -> f64 {
+        self.rounded[0] + self.lost[0]
+    }
+
+    pub fn extremes(self) -> (f64, f64) {
+        (self.low[0], self.high[0])
+    }
+}
+
+/// A tile of the rows at `places`, from column `first` on.
+fn gather<const LANES: usize>(rows: &Rows, places: &[u32], first: usize, threads: usize) -> Tile {
     const ROWS_A_TASK: usize = 1 << 15;
-    let mut tile = Tile::zeroed(places.len(), lanes);
-    let targets = tile.storage[tile.used.clone()].chunks_mut(ROWS_A_TASK * lanes);
-    let tasks = targets.zip(places.chunks(ROWS_A_TASK));
+    let mut tile = Tile::zeroed(places.len(), LANES);
+    let targets = tile.storage[tile.used.clone()].as_chunks_mut::<LANES>().0;
+    let tasks = targets
+        .chunks_mut(ROWS_A_TASK)
+        .zip(places.chunks(ROWS_A_TASK));
     map(
         worthwhile(threads, places.len()),
         tasks,
-        |(target, places)| {
-            for (target, &place) in target.chunks_exact_mut(lanes).zip(places) {
-                target[..columns.len()].copy_from_slice(&rows.get(place)[columns.clone()]);
+        |(targets, places)| {
+            for (target, &place) in targets.iter_mut().zip(places) {
+                // A copy of fixed size is no call, so many rows' cache misses overlap.
+                let row = &rows.get(place)[first..];
+                *target = match row.first_chunk() {
+                    Some(values) => *values,
+                    None => std::array::from_fn(|lane| row.get(lane).copied().unwrap_or(0.0)),
+                };
             }
         },
     );
