@@ -5,16 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.comparison import Bearing, compare, has_one_holder
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.doubt import denied_part, is_denial, unspaced_doubts
+from satisfice.claims.matching.implications import IMPLIED_NOUNS, IMPLIED_VERBS
 from satisfice.claims.matching.inflection import root, spellings
+from satisfice.claims.matching.names import is_given_name
+from satisfice.claims.matching.phrases import Phrase
 from satisfice.claims.matching.quantities import Quantity
 from satisfice.claims.matching.restatements import simplified
 from satisfice.claims.matching.sentences import Sentence
 from satisfice.claims.matching.statements import ASSERTED, DENIED, Statement
-from satisfice.claims.matching.tokens import STOP, WORD, Token
+from satisfice.claims.matching.tokens import COMMA, NEG, STOP, WORD, Token
 from satisfice.claims.matching.wording import match_wording
 
 # Alternative texts, one of which a sentence must hold.
@@ -25,7 +29,12 @@ _VOLATILE = v.words(
     rates weather temperature stock shares poll polls leads leading"""
 )
 _OUTCOMES = v.stems("win beat lose elect approve reject pass convict acquit draw")
-_NOT_NEEDED = v.COMPANY_FORMS | v.ADVERBS_BEFORE_VERBS | v.words("total overall current person")
+_NOT_NEEDED = (
+    v.COMPANY_FORMS | v.ADVERBS_BEFORE_VERBS | IMPLIED_NOUNS | v.words("total overall current")
+)
+_NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}"
+_QUALIFIED = re.compile(rf"^({_NAME}) ?, ({_NAME})(?: ?,)? (?=(?:is|was|has|had) )")
+_THERE_IS = re.compile(r"There (is|was) (an? [^,]+?) (?:called|named|titled) ([A-Z].*?)[ .]*")
 _ALSO_SPELLED = {
     "employee": ("employ",),
     "man": ("men",),
@@ -39,16 +48,22 @@ class Claim:
         self.text = text
         self.sentence = sentence = Sentence(text)
         self.words = [sentence.tokens[place] for place in sentence.spoken]
+        self.is_negative = any(token.tag == NEG for token in self.words)
         self.is_question = "?" in sentence.folded
         for place, token in enumerate(sentence.tokens[1:], 1):
-            if sentence.tokens[place - 1].tag == STOP:
+            if sentence.tokens[place - 1].tag in (STOP, COMMA):
                 token.aside = token.aside or []  # a source may break here too
+        if (plainer := _plainer(text)) != text:
+            sentence = Sentence(plainer)
         parsed = sentence.parsed
         understood = parsed.plain and all(
             said.subjects and said.mood == ASSERTED for said in parsed.statements
         )
         self.statements = [simplified(said) for said in parsed.statements] if understood else []
-        self.bracketed = {t.key for token in sentence.tokens for t in token.aside or ()}
+        self.verbs = {said.verb.stem for said in self.statements}
+        asides = (t.key for token in sentence.tokens for t in token.aside or ())
+        self.bracketed = set(asides) - v.WORKS - v.KINDS_OF_THING
+        self.person = _person(self.statements)
         self.values = [token.low for token in self.words if token.value]
         self.subject_needles, self.needles = self._needles()
         last = self.subject_needles[-1][0] if self.subject_needles else ""
@@ -89,6 +104,7 @@ class Claim:
         if len(subject.parts) == 1 and name and name[0].capital and not subject.is_name:
             name = [token for token in name if token.capital]  # Acme, of "Acme revenue"
         others = [t for p in phrases for t in p.tokens if not any(t is part for part in name)]
+        name = name[1:] if len(name) > 1 and is_given_name(name[0]) else name
         verbs = [needle for said in self.statements if (needle := _verb_needle(said.verb.stem))]
         return _needles_of(name), _needles_of(others) + verbs
 
@@ -140,9 +156,26 @@ class Claim:
         return found if found and added <= (0 if found[0].supports else 1) else None
 
 
-def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
-    from satisfice.claims.folding import fold
+def _plainer(text: str) -> str:
+    """ "There is a film called X" as "X is a film", and "Paris, Texas is" as "Paris (Texas) is"."""
+    if found := _THERE_IS.fullmatch(text):
+        return f"{found[3]} {found[1]} {found[2]}"
+    return _QUALIFIED.sub(r"\1 (\2) ", text)
 
+
+def _person(statements: list[Statement]) -> Phrase | None:
+    """The subject, if it is a person and the rest of the claim is too exact to fit a namesake."""
+    if not statements or len(statements[0].subjects[0]) > 1:
+        return None
+    name = statements[0].subjects[0][0]
+    if not name.is_name or len(name.parts) > 1 or len(name.head) != 2 or name.article:
+        return None
+    named = any(token.capital for phrase in statements[0].phrases for token in phrase.tokens)
+    personal = is_given_name(name.head[0]) and name.head[1].key not in v.KINDS_OF_THING
+    return name if named and personal else None
+
+
+def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
     needles = []
     for token in tokens:
         if (
@@ -159,7 +192,11 @@ def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
 
 
 def _verb_needle(stem: str) -> Needle:
-    if stem in ("be", "have", "die", "born"):  # these can be said without the verb
+    if stem in IMPLIED_VERBS or stem in (
+        "have",
+        "die",
+        "born",
+    ):  # these can be said without the verb
         return ()
     stems = {stem, *(other for pair in v.OPPOSITE_VERBS if stem in pair for other in pair)}
     stems |= {other for other, same in v.SAME_VERB.items() if same in stems}

@@ -6,21 +6,13 @@ from dataclasses import dataclass
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
-from satisfice.claims.matching.nouns import Fit, fit_phrase, is_ranked
+from satisfice.claims.matching.nouns import Fit, fit_phrase
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 from satisfice.claims.matching.restatements import swapped
+from satisfice.claims.matching.scope import extras_are_harmless, is_barrier, is_comment
 from satisfice.claims.matching.statements import DENIED, UNASSERTED, Statement, Subject
-from satisfice.claims.matching.tokens import NEG
 
 _PLACE_LINKS = v.words("in at")
-_SCOPE_LINKS = v.words("in at to for from among outside within on with after behind by besides")
-_LIMITING_LINKS = v.words("until till except excluding pending per")
-# A setting in which what is said need not hold in the world.
-_UNREAL = v.words(
-    """novel fiction dream theory scenario simulation legend story tale fantasy universe principle
-    paper name mouse mice rat vitro plan proposal projection forecast version imagination mind
-    opinion view event case part respect"""
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +65,9 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
     fits = (_fit_subject(claim.subjects[0], subject, measured) for subject in said.subjects)
     fit = next((fit for fit in fits if fit), None)
     extras = _fit_phrases(claim, said, fit) if fit else None
-    if fit is None or extras is None or not _extras_are_harmless(claim, said, extras):
+    if fit is None or extras is None or not extras_are_harmless(claim, said, extras):
+        return None
+    if measured and _is_part_of_period(wanted, fit):
         return None
     mine, theirs = claim.verb, said.verb
     negated = theirs.negated != (said.mood == DENIED)
@@ -97,13 +91,20 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
     return Bearing(True, fit.agreeing[0].text if fit.agreeing else "")
 
 
+def _is_part_of_period(wanted: list[Phrase], fit: Fit) -> bool:
+    """March's figure is not the year's. A single day more likely dates one event."""
+    periods = [t.value for p in wanted for t in p.head if isinstance(t.value, Date)]
+    given = [token.value for token in fit.agreeing if isinstance(token.value, Date)]
+    return any(not date.is_day and date not in periods for date in given)
+
+
 def _with_negation(
     claim: Statement, said: Statement, negated: bool, fit: Fit, extras: list[Phrase]
 ) -> Bearing | None:
     if not negated:
         return Bearing(False, firm=not extras)
     # "Not approved for children" leaves open whether it was approved.
-    limiting = [phrase for phrase in extras if not _is_comment(phrase)]
+    limiting = [phrase for phrase in extras if not is_comment(phrase)]
     by_degree = said.verb.adverbs - claim.verb.adverbs - v.EMPTY_ADVERBS - {"never", "longer"}
     if fit.narrower or by_degree or any(p.link not in (WHEN, "by") for p in limiting):
         return None
@@ -117,12 +118,6 @@ def _with_negation(
 def _value_texts(claim: Statement) -> list[str]:
     phrases = claim.subjects[0] + claim.phrases + claim.fronted
     return [t.low for p in phrases for part in p.parts for t in reversed(part) if t.value]
-
-
-def _is_comment(phrase: Phrase) -> bool:
-    """Whether it tells of the source or the cause, and so limits nothing."""
-    said_by = [token.low for token in phrase.head] == ["according"]
-    return said_by or phrase.link in ("according to", "despite", "after")
 
 
 def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
@@ -189,72 +184,15 @@ def _reachable(
     """Whether the source's phrase belongs to the verb, and not to something the claim leaves out."""
     if place >= len(said.phrases):
         opening = said.fronted[: place - len(said.phrases)]
-        return not any(map(_is_barrier, opening))
+        return not any(map(is_barrier, opening))
     for before, skipped in enumerate(said.phrases[:place]):
         if before in used:
             continue
         repeats = skipped.link == wanted.link and wanted.link not in _PLACE_LINKS
-        if _is_barrier(skipped) or (repeats and wanted.link != WHEN):
+        if is_barrier(skipped) or (repeats and wanted.link != WHEN):
             return False
     in_order = wanted.link not in ("", "than", "of") or place > previous
     return in_order or (not wanted.link and wanted.has_quantity)
-
-
-def _is_barrier(phrase: Phrase) -> bool:
-    if phrase.link.split(" ")[0] in v.BARRIERS:
-        return True
-    first = phrase.head[0] if phrase.head and not phrase.article else None
-    if first is None or first.capital or first.value or not phrase.link:
-        return False
-    return phrase.link == "to" or first.low.endswith("ing")  # "to open a shop", "for opening"
-
-
-def _extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase]) -> bool:
-    """Whether the claim still follows without the phrases that only the source has."""
-    wanted = claim.phrases
-    ranked = any(map(is_ranked, wanted + claim.subjects[0]))
-    counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
-    measured = any(phrase.has_quantity for phrase in wanted)
-    behind_barrier = False
-    for extra in extras:
-        heads = {token.key for token in extra.head}
-        if extra.link in _LIMITING_LINKS or any(token.tag == NEG for token in extra.head):
-            return False
-        if extra.link in ("in", "under", "on", "besides") and heads & _UNREAL and not extra.is_name:
-            return False
-        if extra is said.object and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
-            return False  # "closed its factory" is not "closed"
-        if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):
-            return False
-        if behind_barrier or _is_comment(extra):
-            behind_barrier = True
-            continue
-        if extra.link == "than" or (extra.link in ("from", "to") and _ended(claim, said)):
-            return False
-        if ranked and extra.link in _SCOPE_LINKS and not _is_age_or_count(extra):
-            return False
-        if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
-            return False  # "a day" makes it a rate
-        if measured and extra.link in ("in", "at", "from", "outside") and _narrows(extra, counted):
-            return False
-        behind_barrier = _is_barrier(extra)
-    return True
-
-
-def _is_age_or_count(phrase: Phrase) -> bool:
-    return phrase.link in ("with", "at") and phrase.has_quantity
-
-
-def _narrows(extra: Phrase, counted: bool) -> bool:
-    """ "500 staff in Germany" is not the whole staff; "in 12 countries" is."""
-    return not extra.has_quantity and (extra.is_name or counted) and extra.link != "at"
-
-
-def _ended(claim: Statement, said: Statement) -> bool:
-    closing = (p for p in said.phrases if p.link == "to" and p.head)
-    return claim.verb.tense == "present" and any(
-        isinstance(p.head[-1].value, Date) for p in closing
-    )
 
 
 def has_one_holder(role: Phrase) -> bool:

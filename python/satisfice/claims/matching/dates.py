@@ -16,7 +16,13 @@ _MONTHS = {
     for number, name in enumerate(_NAMES.split(), 1)
     for spelling in (name, name[:3])
 } | {"sept": 9}
-DATE_STARTS = frozenset({*_MONTHS, *ORDINALS})
+_DECADES = {
+    f"{stem}ties": year
+    for year, stem in zip(
+        range(1930, 2000, 10), "thir for fif six seven eigh nine".split(), strict=True
+    )  # noqa: SIM905
+}
+DATE_STARTS = frozenset({*_MONTHS, *ORDINALS, *_DECADES})
 
 _MONTH = rf"(?P<month>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})(?![a-z])"
 _DAY = rf"(?P<day>[0-3]?\d(?!\d)|{'|'.join(ORDINALS)})(?:st|nd|rd|th)?(?![a-z]|[.,:]\d\d?\d?\b)"
@@ -34,8 +40,9 @@ _FROM_MONTH = [
 ]
 _ALL_DIGITS = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})(?!\d)")
 _DECADE = re.compile(r"([12]\d\d0) ?'?s\b")
+_SPELLED_DECADE = re.compile(r"(?<=the )([a-z]+ties)\b")
 _LONE_YEAR = re.compile(
-    rf"{_YEAR}(?! ?[%°–-] ?\d| ?[%°]| (?!(?:was|is|has|as|its|his|this)\b)[a-z]+s\b| people)"
+    rf"{_YEAR}(?! ?[%°–-] ?\d| ?[%°]| (?!(?:was|is|has|as|its|his|this)\b)[a-z]+s\b| people| b\.?c)"
 )
 _BEFORE_A_DATE = re.compile(
     r"\b(?:in|on|since|until|till|before|after|during|from|by|of|for|born|died|early|late|mid"
@@ -59,6 +66,8 @@ class Date:
 
 def read_date(text: str, start: int, capital: bool) -> tuple[Date, int] | None:
     """The date at `start` of folded text, and where it ends. `capital`: its first letter was."""
+    if (found := _SPELLED_DECADE.match(text, start)) and found[1] in _DECADES:
+        return Date(((_DECADES[found[1]], None, None),), years=10), found.end()
     for pattern in _FROM_NUMBER if text[start].isdigit() else (*_FROM_MONTH, _FROM_NUMBER[2]):
         if not (found := pattern.match(text, start)):
             continue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from satisfice.claims.matching.tokens import NEG, Token
 from satisfice.claims.matching.vocabulary import words
@@ -16,7 +17,9 @@ _HEDGES = words(
     speculation speculate speculated conspiracy legend legends folklore satire satirical parody
     joke joking kidding viral perhaps maybe possibly probably presumably doubtful unclear
     hypothesis assumption belief misleading disinformation misinformation disputed contested
-    prediction wrongly falsely mistakenly erroneously incorrectly retracted outdated"""
+    prediction wrongly falsely mistakenly erroneously incorrectly retracted outdated anonymous
+    unnamed fake scam scammers hoaxers trolls theorists earthers deniers lawsuit accused accuses
+    accusation correction dispute disputes doubt doubts believe believes think thinks"""
 )
 _DENIALS = words(
     """false untrue myth myths hoax misconception debunked debunk debunks disproved disproven
@@ -28,6 +31,7 @@ _NOT_TRUE = re.compile(
     r"|\bno (?:\w+ )?(?:evidence|proof|truth|basis|sign|record|indication)|\bfake news"
     r"|^(?:had|were|should) (?!you)|^(?:is|are|was|were|does|did|do|has|have|why|how|what) "
     r"|^(?:question|q|fiction|goal|aim|target|plan|forecast|opinion|example|quiz|fake|error) ?:"
+    r"|\bno.one\b|\b(?:earlier|previous) version|\b(?:on|via) social media|n't (?:it|he|she|they)\W*$"
     r"|\b(?:only|even) when\b|\bas long as\b|\bin case\b|\bcontrary to\b[^,]*$"
 )
 _VERDICT = (
@@ -52,13 +56,23 @@ _SECOND_THOUGHT = re.compile(
     r"\W*(?:or so |just kidding|(?:but )?(?:at least,? )?(?:that|so) (?:is|'s|was|goes|say)s? "
     r"(?:what|the (?:claim|story|rumou?r))|(?:but )?(?:it|they|he|she) (?:is|was|are|does|did|has)"
     r"(?: not|n't)\W*$|.{0,60}\b(?:den(?:y|ies|ied)|dispute[sd]?|retracted) (?:this|that|it|the \w+)\W*$"
+    r"|.{0,60}\b(?:(?:debunk|disprove|refute)\w* (?:this|that|it)\b|from the truth)"
     r"|(?:this|that|the) (?:claim|rumou?r|myth|allegation)\b|(?:fact|truth|reality) ?:)"
 )
 _DOUBTFUL_HEADING = re.compile(
     r"\W*(?:(?:the|a|common|popular|top|\d+) )*(?:myths?|claims?|rumou?rs?|misconceptions?|false"
     r"(?: claims?| statements?)?|fiction|hoax(?:es)?|true or false)(?: #?\d+| about .{1,60})?\W*$"
+    r"|.{0,40}\b(?:following|below|these)\b.{0,40}\b(?:false|untrue|myths|not true)\W*$"
     r"|.{0,200}\b(?:false|untrue|myths?|lies|rumou?rs|claims?|not true)\b[^.:]{0,40}:\W*$"
 )
+
+_FACT_HEADING = re.compile(r"\W*(?:the )?(?:facts?|truth|reality)(?: ?:|\W*$)")
+_DOUBTFUL_TITLE = re.compile(
+    r"\b(?:myths?|hoax(?:es)?|satire|parody|rumou?rs?|misconceptions?|debunk\w*|true or false"
+    r"|fake news|april fools?|conspiracy)\b"
+)
+# How many sentences a heading is taken to govern.
+HEADING_REACH = 10
 
 # Other languages get no grammar, only these words, which withhold support in the same way.
 FOREIGN_NEGATORS = words(
@@ -71,11 +85,13 @@ _FOREIGN_HEDGES = words(
     fausse rumeur mythe si pretend pretendent dement falso falsa mito rumor supuestamente niega
     quizas forse boato onwaar falsz nieprawda yanlis yalan ложь неправда неверно миф якобы если ли
     слухи слухам возможно опроверг опровергли ошибочно ψέμα αν كاذب خطأ إذا هل يزعم אם שקר अगर
-    गलत झूठ क्या"""
+    गलत झूठ क्या glauben glaubt meinen denken legende luge soll pensent croient croit mensonge
+    creen cree piensan mentira bulo credono pensano bugia acreditam geloven uwazaja считают думают
+    верят полагают утверждают фейк"""
 )
 _UNSPACED_DOUBT = re.compile(
     "[不没沒未否假谣謠吗嗎若嘘噂]|[并並绝絕]非|[无無][证證法]|如果|[据據][说說传傳称稱]|[传傳][闻聞言]"
-    "|可能|也[许許]|[错錯][误誤]|以[上下]|ない|なかっ|ません|誤り|間違|デマ|らしい|かもしれ|もし|たら|なら"
+    "|[认認以][为為]|相信|可能|也[许許]|[错錯][误誤]|以[上下]|ない|なかっ|ません|誤り|間違|デマ|らしい|かもしれ|もし|たら|なら"
     "|か[。]?$|않|아니|아닙|없|거짓|소문|ไม่|เท็จ|ข่าวลือ|ถ้า|หาก|ไหม"
 )
 FOREIGN_WORDS = words(
@@ -84,7 +100,7 @@ FOREIGN_WORDS = words(
 )
 
 
-def doubts(sentence: str, folded: str, tokens: list[Token], foreign: bool) -> set[str]:
+def doubts(folded: str, tokens: list[Token], foreign: bool) -> set[str]:
     """Each sign of doubt in the sentence. Those that the claim has too do not count."""
     lows = [token.low for token in tokens if not token.capital or not _in_name(tokens, token)]
     found = set(_HEDGES.intersection(lows)) | (_DENIALS.intersection(lows))
@@ -128,6 +144,23 @@ def is_rebuttal(folded: str) -> bool:
     return _REBUTTAL.match(folded[:300]) is not None
 
 
-def is_doubted_by(before: str, after: str) -> bool:
+def is_doubted_by(before: list[str], line: str, after: str) -> bool:
     """Whether a sentence's neighbours show that the page does not stand behind it."""
-    return bool(_DOUBTFUL_HEADING.match(before[-300:]) or _SECOND_THOUGHT.match(after[:300]))
+    if _SECOND_THOUGHT.match(after[:300]):
+        return True
+    for earlier in (line, *reversed(before)):
+        if _FACT_HEADING.match(earlier):
+            return False
+        if earlier is not line and _is_doubtful_heading(earlier[-300:]):
+            return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _is_doubtful_heading(line: str) -> bool:
+    return _DOUBTFUL_HEADING.match(line) is not None
+
+
+def is_doubted_by_title(title: str, line: str) -> bool:
+    """A page about myths states them too, so only what it marks as fact is taken from it."""
+    return bool(_DOUBTFUL_TITLE.search(title)) and not _FACT_HEADING.match(line)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.phrases import Phrase
+from satisfice.claims.matching.names import description_of, is_short_for, same_name
+from satisfice.claims.matching.phrases import ADJECTIVE, Phrase
 from satisfice.claims.matching.quantities import Quantity
 from satisfice.claims.matching.tokens import ADVERB, Token, same_word, values_agree
 from satisfice.claims.matching.units import COUNT, RANK
@@ -43,7 +44,11 @@ def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     mine, theirs = [_core(part) for part in wanted.parts], [_core(part) for part in given.parts]
     if not mine[0] or not theirs[0]:
         return Fit() if mine == theirs else None
+    if wanted.article == "a" and not wanted.is_name and given.is_name and len(theirs) == 1:
+        theirs = [description_of(given.head) or theirs[0]]  # "a singer" is "singer Rex Vane"
     exact = exact or wanted.has_quantity or is_ranked(wanted)
+    if given.article == ADJECTIVE and wanted.article:
+        return None
     if (wanted.article in v.POSSESSIVES) and wanted.article != given.article:
         return None
     fit = Fit()
@@ -73,7 +78,8 @@ def _core(part: list[Token]) -> list[Token]:
         return part
     if part[-1].low in v.COMPANY_FORMS and part[-1].capital:
         part = part[:-1]
-    return [token for token in part[:-1] if token.low not in _FILLERS] + part[-1:]
+    fillers = _FILLERS | {"fictional"} if part[-1].key == "character" else _FILLERS
+    return [token for token in part[:-1] if token.low not in fillers] + part[-1:]
 
 
 def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) -> bool:
@@ -89,6 +95,8 @@ def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) ->
                 return False
             if _fit_token(mine, index, theirs[place], fit):
                 break
+            if index == 0 < len(mine) - 1 and is_short_for(mine[0], theirs[place:]):
+                break
             if index == len(mine) - 1:
                 return False
             inner.append(theirs[place])
@@ -96,7 +104,7 @@ def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) ->
     if not inner and not outer:
         return True
     if theirs[place].capital and (theirs[-1].capital or theirs[-1].value):
-        return _same_name(theirs[place:], inner, outer)
+        return same_name(theirs[place:], inner, outer)
     fit.narrower = True
     return not exact and all(map(_may_be_left_out, inner + outer))
 
@@ -113,23 +121,6 @@ def _fit_token(mine: list[Token], index: int, theirs: Token, fit: Fit) -> bool:
     else:
         fit.clashing.append(theirs)
     return True
-
-
-def _same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool:
-    """Allows a middle name, and before the name a title, a description or a first name."""
-    personal = name[-1].key not in v.KINDS_OF_THING
-    if inner and not (personal and all(token.capital for token in inner)):
-        return False
-    if not outer:
-        return True
-    nearest = outer[-1]
-    if any(token.low in v.NEGATORS for token in outer) or nearest.hyphenated:
-        return False
-    if nearest.low in v.NAME_PREFIXES or nearest.low in v.PRIVATIVES or nearest.value:
-        return False
-    if not nearest.capital or nearest.low in v.TITLES:
-        return True
-    return personal and (len(name) == 1 or nearest.low.endswith(v.PERSON_ENDINGS))
 
 
 def _may_be_left_out(token: Token) -> bool:

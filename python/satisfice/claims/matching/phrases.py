@@ -28,6 +28,8 @@ from satisfice.claims.matching.tokens import (
 from satisfice.claims.matching.units import COUNT, RANK
 
 WHEN = "when"
+# Stands as the article of a quality: "a fish market" is "fish" in no sense that "a fish" has.
+ADJECTIVE = "adjective"
 _TIME_LINKS = v.words("in on at during for") | {""}
 _DAYS = v.words("today yesterday tonight tomorrow")
 
@@ -55,7 +57,9 @@ class Phrase:
     @property
     def is_name(self) -> bool:
         named = [token for token in self.head if token.value is None]
-        return bool(named) and named[-1].capital and self.head[0].value is None
+        if not named or not named[-1].capital or self.head[0].value is not None:
+            return False
+        return not (self.article and named[-1].low in v.TITLES and len(self.parts) > 1)
 
     @property
     def has_quantity(self) -> bool:
@@ -63,7 +67,7 @@ class Phrase:
         return any(
             isinstance(value := part[0].value, Quantity)
             and value.unit != RANK
-            and not (self.article == "a" and value.unit == COUNT)
+            and not (self.article == "a" and value.unit == COUNT and part is self.head)
             for part in self.parts
             if part
         )

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from text_to_num import text2num
+
 from satisfice.claims.matching.units import CLOCK, COUNT, CURRENCY_MARKS, RANK, UNITS, Unit, settled
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -195,21 +197,18 @@ def _from_digits(digits: str) -> Quantity:
 
 
 def _from_words(spelled: str) -> Quantity | None:
-    total = group = 0.0
-    step, room = 1.0, 100
-    for word in spelled.replace("half a", "half").replace("-", " ").split():
-        if word in _SCALES:
-            step, room = _SCALES[word], 100
-            group *= step
-            if step > 100:
-                total, group = total + group, 0
-        elif word != "and":
-            number = {"a": 1, "half": 0.5}.get(word) or _NUMBERS[word]
-            if number >= room:
-                return None  # "nineteen eighty" is no sum
-            group += number
-            step, room = 1, 10 if number >= 20 else 0
-    return Quantity(total + group, step=step)
+    if spelled.startswith("half a"):
+        return Quantity(0.5, step=0.1) if spelled == "half a" else _halved(spelled[5:])
+    try:
+        number = text2num(re.sub(r"^a\b", "one", spelled), "en")
+    except ValueError:
+        return None  # "nineteen eighty" is no sum
+    return Quantity(float(number), step=_SCALES.get(spelled.rpartition(" ")[2], 1.0))
+
+
+def _halved(spelled: str) -> Quantity | None:
+    whole = _from_words(spelled)
+    return whole and Quantity(whole.amount / 2, step=whole.step / 10)
 
 
 def quantities_agree(claimed: Quantity, stated: Quantity) -> bool | None:

@@ -66,7 +66,7 @@ def _antecedent(reference: Phrase, earlier: Earlier, title: str) -> Phrase | Non
         elif subjects and not _refers_back(subjects[0]):
             topic = _sole_topic(sentence, reference)
             return topic if topic and _could_be(reference, topic) else None
-        elif _named_objects(sentence.parsed.statements):
+        elif _named_objects(said := sentence.parsed.statements) or _rivals(said, reference):
             return None
     heading = Sentence(_TITLE_PARTS.split(title[:300])[0])
     topic = _sole_topic(heading, reference)
@@ -77,6 +77,28 @@ def _antecedent(reference: Phrase, earlier: Earlier, title: str) -> Phrase | Non
 
 def _is_surname(short: Phrase, full: Phrase) -> bool:
     return full.is_name and len(full.head) > 1 and full.head[-1].low == short.head[-1].low
+
+
+def is_surname_alone(subject: list[Phrase], person: Phrase) -> bool:
+    short, *rest = subject
+    lone = not rest and not short.article and len(short.tokens) == 1
+    return lone and short.is_name and _is_surname(short, person)
+
+
+def _rivals(statements: list[Statement], reference: Phrase) -> list[Phrase]:
+    """Unnamed things that it could mean: "Acme bought a mill. It has 500 employees"."""
+    objects = [
+        phrase.linked("")
+        for said in statements
+        for phrase in said.phrases[said.verb.stem == "be" :]
+        if phrase.head and not phrase.is_name and not phrase.head[-1].value and phrase.link != WHEN
+        if phrase.article in ("a", *v.POSSESSIVES)
+    ]
+    if _is_description(reference):
+        return [p for p in objects if p.head[-1].key == reference.head[-1].key]
+    if _pronoun(reference) in ("he", "she", "his", "her"):
+        return [phrase for phrase in objects if v.is_person(phrase.head[-1].key)]
+    return objects
 
 
 def _could_be(reference: Phrase, topic: Phrase) -> bool:
@@ -121,7 +143,7 @@ def _sole_topic(
     if before is not None:
         statements = statements[: next(n for n, s in enumerate(statements) if s is before)]
         subjects = [said.subjects[0][0] for said in statements if said.subjects]
-    if any(said.joint for said in statements):
+    if any(said.joint for said in statements) or _rivals(statements, reference):
         return None
     plural = _pronoun(reference) in ("they", "their")
     candidates = {

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.dates import Date
-from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
+from satisfice.claims.matching.implications import implications
+from satisfice.claims.matching.phrases import Phrase, Verb
 from satisfice.claims.matching.statements import Statement
-from satisfice.claims.matching.tokens import STOP, word
+from satisfice.claims.matching.tokens import word
 
 _AMOUNTS_TO = v.stems("stand measure total reach amount come hit")
 _PLACED = v.stems("locate lie sit")
@@ -34,6 +34,8 @@ def simplified(statement: Statement) -> Statement:
             first = Phrase("", "", [[*first.head[:-1], word("employees")], *first.parts[1:]])
     elif verb.stem in _PLACED and first.link in ("in", "on", "at", "near"):
         verb = replace(verb, stem="be", passive=False)
+    elif verb.stem == "originat" and first.link == "from":
+        first = first.linked("in")
     elif verb.stem == "lose" and first.link == "to":
         verb, first = replace(verb, stem="beat", passive=True), first.linked("by")
     return _as_attribute(replace(statement, verb=verb, phrases=[first, *rest]))
@@ -66,8 +68,11 @@ _MEASURE_NOUNS = [[noun] for noun in v.MEASURES.values()]
 
 def restatements(statement: Statement) -> Iterator[Statement]:
     """The statement, and each other form that it implies."""
-    yield from _life_dates(statement)
-    statement = simplified(statement)
+    for said in (statement, *implications(statement)):
+        yield from _reworded(simplified(said))
+
+
+def _reworded(statement: Statement) -> Iterator[Statement]:
     yield statement
     verb, target = statement.verb, statement.object
     if verb.passive:
@@ -75,7 +80,6 @@ def restatements(statement: Statement) -> Iterator[Statement]:
     elif target and verb.stem == "be":
         if target.is_name or target.article == "the":
             yield from _turned(statement, verb, "")
-        yield from _placed(statement, target)
     elif target:
         yield from _turned(statement, replace(verb, passive=True), "by")
         if verb.stem in v.MUTUAL:
@@ -117,35 +121,3 @@ def _made_active(statement: Statement) -> Iterator[Statement]:
                 subjects = [[agent.linked("")]]
                 yield replace(statement, subjects=subjects, verb=verb, phrases=subject + rest)
             return
-
-
-def _placed(statement: Statement, kind: Phrase) -> Iterator[Statement]:
-    """A city in Spain is in Spain; an investor in Spain need not be."""
-    rest = statement.phrases[1:]
-    if statement.describes and rest and rest[0].link == "in" and kind.head[-1:]:
-        if kind.head[-1].key in v.PLACES:
-            yield replace(statement, phrases=rest[:1])
-
-
-def _life_dates(statement: Statement) -> Iterator[Statement]:
-    """Reads "Ann Lee (born 5 May 1950)" and "Ann Lee (5 May 1950 - 1 June 2020)"."""
-    for subject in statement.subjects[:1]:
-        name = subject[0]
-        aside = name.head[-1].aside if name.is_name and len(name.parts) == 1 else None
-        dates = [n for n, token in enumerate(aside or ()) if isinstance(token.value, Date)]
-        if not aside or not dates:
-            continue
-        first = dates[0]
-        exact = all(isinstance(day := aside[n].value, Date) and day.is_day for n in dates)
-        lifespan = dates == [first, first + 2] and aside[first + 1].tag == STOP and exact
-        lifespan &= name.article == "" and (
-            first == 0 or not aside[first - 1].low.isascii() or aside[first - 1].tag == STOP
-        )
-        events = [("born", first), ("die", first + 2)] if lifespan else []
-        if not lifespan and len(dates) == 1 and any(t.low == "born" for t in aside[:first]):
-            events = [("born", first)]
-        for stem, place in events:
-            verb = Verb(stem, tense="past", passive=stem == "born")
-            yield Statement(
-                [subject], verb, [Phrase(WHEN, "", [[aside[place]]])], mood=statement.mood
-            )

@@ -8,19 +8,27 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching.claim import Claim, Needle
 from satisfice.claims.matching.comparison import Bearing
-from satisfice.claims.matching.doubt import is_doubted_by, is_rebuttal
-from satisfice.claims.matching.references import REACH, resolved
+from satisfice.claims.matching.doubt import (
+    HEADING_REACH,
+    is_doubted_by,
+    is_doubted_by_title,
+    is_rebuttal,
+)
+from satisfice.claims.matching.phrases import Phrase
+from satisfice.claims.matching.references import REACH, is_surname_alone, resolved
 from satisfice.claims.matching.restatements import restatements
 from satisfice.claims.matching.sentences import Sentence
+from satisfice.claims.matching.tokens import WORD, word
 
 # A longer sentence is text without punctuation. It is read in windows, for its wording only.
 _LONGEST_SENTENCE = 1200
 _WINDOW_MARGIN = 70
+_NAME_END = re.compile(r"(?<!\S)[^\W\da-z][\w.-]*$")
 _TURNS = re.compile(
     r"n't|\b(?:not?|never|cannot|fail|false|untrue|myth|den[yi]|wrong|incorrect|refut|debunk)"
 )
@@ -46,6 +54,8 @@ class Page:
 
     def __init__(self, title: str, sentences: list[str], folded: list[str]) -> None:
         self.title, self.sentences, self.folded = title, sentences, folded
+        self.folded_title = fold(title)
+        self._namesakes: dict[tuple[str, str], bool] = {}
         # A repeated sentence is read where it first stands.
         self.places = dict(zip(reversed(folded), range(len(folded) - 1, -1, -1), strict=True))
         self._holding: dict[tuple[Needle, ...], list[str]] = {(): list(dict.fromkeys(folded))}
@@ -60,6 +70,16 @@ class Page:
             if not (lines := known):
                 break
         return lines
+
+    def has_namesake(self, person: Phrase) -> bool:
+        first, surname = person.head[0], person.head[-1]
+        if (first.low, surname.low) not in self._namesakes:
+            text = "\n".join([self.title, *self.sentences])
+            before = (piece[-30:] for piece in text.split(" " + surname.text)[:-1])
+            others = {word(piece.split()[-1]).low for piece in before if _NAME_END.search(piece)}
+            others -= {token.low for token in person.head}
+            self._namesakes[first.low, surname.low] = any(word(w).tag == WORD for w in others)
+        return self._namesakes[first.low, surname.low]
 
 
 def _filter(lines: list[str], needle: Needle) -> list[str]:
@@ -120,7 +140,7 @@ class Reader:
         """Sentences that say the rest of the claim, near enough to its subject to refer to it."""
         if not claim.subject_needles:
             return []
-        title = fold(page.title)
+        title = page.folded_title
         in_title = all(any(text in title for text in needle) for needle in claim.subject_needles)
         rest = page.holding(_rarest_first(claim.needles))
         if len(rest) == len(named):
@@ -150,13 +170,15 @@ class Reader:
         if bearing is None and claim.statements:
             bearing = self._by_reference(claim, sentence, page, place)
         if bearing is not None:
-            before = page.folded[place - 1] if place else ""
+            line, before = page.folded[place], page.folded[max(0, place - HEADING_REACH) : place]
             after = page.folded[place + 1] if place + 1 < len(page.folded) else ""
             if is_rebuttal(after):
                 text = f"{text} {page.sentences[place + 1][:300]}"
                 bearing = Bearing(False) if bearing.supports else None
-            elif is_doubted_by(before, after):
+            elif is_doubted_by(before, line, after):
                 bearing = None
+            elif bearing.supports and not claim.is_negative:
+                bearing = None if is_doubted_by_title(page.folded_title, line) else bearing
         yield text, bearing
 
     def _by_reference(
@@ -166,11 +188,26 @@ class Reader:
             for text in reversed(page.sentences[max(0, place - REACH) : place]):
                 yield self._sentence(text[:_LONGEST_SENTENCE])
 
-        if not any(said.verb.stem == claim.statements[0].verb.stem for said in sentence.forms):
+        if not any(said.verb.stem in claim.verbs for said in sentence.forms):
             return None
         named = resolved(sentence, earlier, page.title)
         forms = [form for said in named for form in restatements(said)]
-        return claim.bearing(sentence, forms + sentence.forms) if forms else None
+        bearing = claim.bearing(sentence, forms + sentence.forms) if forms else None
+        return bearing or self._by_surname(claim, sentence, page)
+
+    def _by_surname(self, claim: Claim, sentence: Sentence, page: Page) -> Bearing | None:
+        """A surname alone gives support, where the page has no other person of that name."""
+        if claim.person is None:
+            return None
+        named = [
+            replace(said, subjects=[[claim.person]])
+            for said in sentence.parsed.statements
+            if said.subjects and not said.joint and is_surname_alone(said.subjects[0], claim.person)
+        ]
+        bearing = claim.bearing(sentence, [form for said in named for form in restatements(said)])
+        if not named or not bearing or not bearing.supports:
+            return None
+        return None if page.has_namesake(claim.person) else bearing
 
     def _read_windows(
         self, claim: Claim, text: str, folded: str

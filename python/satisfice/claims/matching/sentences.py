@@ -6,8 +6,9 @@ from functools import cached_property
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching.doubt import FOREIGN_WORDS, doubts
+from satisfice.claims.matching.parser import parse
 from satisfice.claims.matching.restatements import restatements
-from satisfice.claims.matching.statements import Parse, Statement, parse
+from satisfice.claims.matching.statements import Parse, Statement
 from satisfice.claims.matching.tokens import tokenize
 from satisfice.claims.matching.vocabulary import words
 from satisfice.claims.matching.wording import spoken
@@ -49,4 +50,4 @@ class Sentence:
 
     @cached_property
     def doubts(self) -> set[str]:
-        return doubts(self.text, self.folded, self.tokens, self.foreign)
+        return doubts(self.folded, self.tokens, self.foreign)

@@ -17,7 +17,7 @@ from satisfice.claims.matching.quantities import (
     quantities_agree,
     read_quantity,
 )
-from satisfice.claims.matching.units import RANK
+from satisfice.claims.matching.units import RANK, Unit
 
 # Parts of speech. Plain strings: an Enum's attribute look-up is slow on this path.
 WORD, VALUE, VERB, AUX, MODAL, ADVERB, NEG = "word", "value", "verb", "aux", "modal", "adv", "neg"
@@ -58,6 +58,8 @@ _TAGS = {
     for word in group
 }
 _VALUE_STARTS = QUANTITY_STARTS | DATE_STARTS
+# Megabits and milliwatts, which lower case would turn into megabytes and megawatts.
+_OTHER_CASE = re.compile(r"(?:[KMGT]b|mW|mWh)$")
 _SHORT_FORMS = v.TITLES | v.COMPANY_FORMS | v.words("jr sr st mt co vs no")
 
 
@@ -145,6 +147,8 @@ def _value(sentence: str, folded: str, start: int, end: int) -> tuple[Token | No
         return None, end
     value, end = found
     low = folded[start:end]
+    if isinstance(value, Quantity) and (cased := _OTHER_CASE.search(sentence, start, end)):
+        value.unit, low = Unit(cased[0]), sentence[start:end]
     return Token(sentence[start:end], low, low, VALUE, value=value), end
 
 

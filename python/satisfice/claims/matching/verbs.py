@@ -28,6 +28,7 @@ from satisfice.claims.matching.tokens import (
 
 _EDGE = word(".")
 _TAKES_A_CLAUSE = v.REPORTING | v.DENYING | v.ATTITUDES
+_QUANTIFIERS = v.words("some many several various other two three")
 _OPENS_A_CLAUSE = v.words("after before since as until")
 
 
@@ -73,9 +74,11 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
     if token.hyphenated or not low.isascii():
         return False
     if before is _EDGE or before.tag == STOP:
-        return is_past(low) and after.tag == PREP and after.low != "of"
+        return is_past(low) and after.tag in (PREP, ADVERB) and after.low != "of"
     if token.capital or before.tag in (ARTICLE, OWNER, PREP, NEG):
         return False
+    if before.low in _QUANTIFIERS and is_past(low) and after.tag == WORD:
+        return False  # "several armed men"
     if before.tag == MODAL or before.low in v.DO:
         return True
     if before.tag == AUX:
@@ -85,6 +88,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return False
     noun_next = after.tag == WORD and not after.capital and after.low not in v.PARTICLES
     if is_past(low):
+        if after.tag in (AND, COMMA) and _participle_at(tokens, place + 2):
+            return not has_verb or _ends_in_agent(tokens, place)  # "written and directed by"
         if after.tag in (AUX, MODAL) and verb_stem(low) not in _TAKES_A_CLAUSE:
             return False  # "the cost was"
         if not low.endswith("ed") and (after.low == "of" or (has_verb and after.tag in JOINTS)):
@@ -94,7 +99,12 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return not (has_verb and noun_next and after.low not in ("last", "yesterday"))
     known = verb_stem(low) in v.VERBS
     if low.endswith("ing"):
-        return known and before.tag in (WORD, COMMA) and _starts_object(after, prepositions=True)
+        joins = before.tag == AND and verb_stem(low) in v.CASTING
+        return (
+            known
+            and (joins or before.tag in (WORD, COMMA))
+            and _starts_object(after, prepositions=True)
+        )
     if has_verb or after.low == "of":
         return False
     if before.tag in (COMMA, AND, SUB):
@@ -103,6 +113,17 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
     if known and verb_stem(low) in _TAKES_A_CLAUSE:
         return agrees and after.tag not in (AUX, MODAL) and not _is_plain_verb(after)
     return agrees and (known or _starts_object(after)) and _alone(tokens, place)
+
+
+def _participle_at(tokens: list[Token], place: int) -> bool:
+    return place < len(tokens) and is_past(tokens[place].low) and not tokens[place].capital
+
+
+def _ends_in_agent(tokens: list[Token], place: int) -> bool:
+    for token in tokens[place : place + 8]:
+        if token.tag not in (AND, COMMA) and not is_past(token.low):
+            return token.tag == PREP
+    return False
 
 
 def _starts_object(token: Token, prepositions: bool = False) -> bool:
@@ -128,7 +149,7 @@ def _alone(tokens: list[Token], place: int) -> bool:
             verb_like = is_past(token.low) or (
                 later == place + 1 and verb_stem(token.low) in v.VERBS
             )
-            object_next = _starts_object(after)
+            object_next = _starts_object(after) or (after.low == "that" and _is_plain_verb(token))
             if verb_like and tokens[later - 1].tag == WORD and object_next:
                 return False
             if later == place + 1 and is_past(token.low) and after.tag != WORD:

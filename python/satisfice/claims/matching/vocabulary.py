@@ -9,6 +9,11 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def is_person(noun: str) -> bool:
+    """A guess from the ending, which also takes in "tower" and "printer"."""
+    return noun in _PEOPLE or noun.endswith(_PERSON_ENDINGS)
+
+
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(verb_stem, text.split()))
 
@@ -26,7 +31,9 @@ MODALS = {
     **{word: word for word in ("could", "must", "should", "would")},
 }
 NEGATORS = words("not never n't no neither nor none nobody nothing nowhere")
-SUBORDINATORS = words("but while whilst whereas although though because when where so whose whom")
+SUBORDINATORS = words(
+    "whenever but while whilst whereas although though because when where so whose whom"
+)
 PARTICLES = words("up down off out away back")
 # What follows one of these belongs to another event or thing than the clause's own.
 BARRIERS = words(
@@ -79,6 +86,9 @@ PRIVATIVES = words(
     none step foster candidate nominee wannabe junior trainee partial part once rival more
     sometimes perhaps maybe seldom draft simulated phantom bogus sham forged dummy disputed"""
 )
+PAST_ROLES = words("former ex retired onetime erstwhile defunct")
+# "A form of dance" is a dance.
+SORTS = words("form type kind sort genre style species breed variety")
 # With one of these, every other word of the phrase limits the field: "the tallest wooden tower".
 RANKING_WORDS = words("first last only sole best worst most least top main final next")
 NOT_SUPERLATIVES = words(
@@ -94,7 +104,12 @@ TITLES = words(
     """mr mrs ms dr sir dame lord lady prof professor president minister king queen prince princess
     pope ceo chief general captain coach judge justice mayor rev ceo executive secretary"""
 )
-PERSON_ENDINGS = ("er", "or", "ist", "ian", "ess", "man", "ant", "ent", "poet", "model", "chef")
+_PERSON_ENDINGS = ("er", "or", "ist", "ian", "ess", "man", "ant", "ent", "wright")
+_PEOPLE = words(
+    """person poet model chef wife husband son child boy girl aunt uncle cousin niece nephew friend
+    colleague rival coach athlete judge nurse king queen critic architect host diplomat"""
+)
+WORKS = words("film series show sitcom novel book album song single game play opera documentary")
 COMPANY_FORMS = words("inc corp corporation ltd limited llc plc gmbh ag incorporated")
 # "The company" can stand for a name, and a name that ends so has no middle name to leave out.
 KINDS_OF_THING = words(
@@ -134,6 +149,7 @@ EITHER_VOICE = stems(
     """open close form begin end start launch increase decrease premiere air dissolve disband sink
     complete finish reopen merge marry double expand release"""
 )
+CASTING = stems("star feature")
 MUTUAL = stems("marry meet border resemble divorce")
 # If one does this to another, the other does not do it back.
 ONE_WAY = stems(
@@ -151,6 +167,8 @@ _SAME_VERBS = (
     "found establish",
     "build construct",
     "locate situate",
+    "base headquarter",
+    "air broadcast",
     "resign quit",
     "ban prohibit forbid",
 )
@@ -195,6 +213,7 @@ SAME_WORD = {
     "worker": "employee",
     "staff": "employee",
     "firm": "company",
+    "author": "writer",
 }
 MEASURES = {
     "tall": "height",

@@ -20,6 +20,8 @@ from satisfice.claims.matching.tokens import (
 
 # Before a match these make it part of a larger phrase: "der Bruder von Anna gewann".
 _BINDS_LEFT = v.PRIVATIVES | v.PREPOSITIONS | v.words("von de du di del van af av 's 的 の 前 副")
+# The last characters of Chinese words that lead into a clause: "said", "shows", "today".
+_LEADS_IN = frozenset("说說示称稱出实實认認明现現道布在今年日而且但")
 
 
 def spoken(tokens: list[Token]) -> list[int]:
@@ -65,7 +67,7 @@ def _run(
             return None
         token = tokens[places[place]]
         between = tokens[places[place - 1] + 1 : places[place]] if index else []
-        if any(mark.tag == STOP for mark in between) and wanted.aside is None:
+        if any(mark.tag in (STOP, COMMA) for mark in between) and wanted.aside is None:
             return None
         if wanted.value and token.value:
             agreement = values_agree(wanted, token)
@@ -100,9 +102,16 @@ def _added_negator(wanted: Token, token: Token) -> bool:
     return _is_negator(token) and wanted.low != token.low
 
 
+def _is_han(token: Token) -> bool:
+    return "\u3400" <= token.low <= "\u9fff"
+
+
 def _stands_unchallenged(tokens: list[Token], first: int, last: int) -> bool:
-    if first and tokens[first - 1].low in _BINDS_LEFT:
+    before = tokens[first - 1] if first else None
+    if before and (before.low in _BINDS_LEFT or (before.capital and tokens[first].capital)):
         return False
+    if before and _is_han(before) and _is_han(tokens[first]) and before.low not in _LEADS_IN:
+        return False  # 京都 stands inside 东京都
     return not _is_negated(tokens[:first]) and not _is_negated(tokens[last + 1 :])
 
 

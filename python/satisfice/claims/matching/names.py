@@ -1,0 +1,70 @@
+"""When two spellings of a name stand for one person or thing."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from nicknames import NickNamer
+
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.tokens import Token
+
+# "Tim" is short for Timothy, but "Eric" is not for Erica.
+_LETTERS_DROPPED = 3
+
+
+@cache
+def _lexicon() -> NickNamer:
+    return NickNamer()
+
+
+def is_given_name(token: Token) -> bool:
+    if not token.capital or token.low in v.NAME_PREFIXES:
+        return False
+    return bool(_lexicon().nicknames_of(token.low) or _lexicon().canonicals_of(token.low))
+
+
+def has_birth_date(name: list[Token]) -> bool:
+    """Whether it is a full name as a biography gives it: "Timothy Roth (born 1961)"."""
+    aside = name[-1].aside or ()
+    return any(t.low == "born" or (isinstance(t.value, Date) and t.value.is_day) for t in aside)
+
+
+def is_short_for(short: Token, name: list[Token]) -> bool:
+    if len(name[0].low) - len(short.low) < _LETTERS_DROPPED or not has_birth_date(name):
+        return False
+    return name[0].low in _lexicon().canonicals_of(short.low)
+
+
+def description_of(head: list[Token]) -> list[Token]:
+    """ "British singer", of "British singer Rex Vane"."""
+    common = [place for place, token in enumerate(head) if not token.capital and not token.value]
+    if not common or head[common[-1]].hyphenated:
+        return []
+    noun = head[common[-1]].key
+    return head[: common[-1] + 1] if v.is_person(noun) or noun in v.KINDS_OF_THING else []
+
+
+def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool:
+    """Allows a person's middle and first names, and a title or a description before any name.
+
+    Air France is not France, so a word is left out only where the name is known to be a person's.
+    """
+    could_be_person = name[-1].key not in v.KINDS_OF_THING
+    if inner:
+        person = has_birth_date(name) or is_given_name(name[0]) or len(inner[0].low) == 1
+        if not (could_be_person and person and all(token.capital for token in inner)):
+            return False
+    if not outer:
+        return True
+    nearest = outer[-1]
+    if any(token.low in v.NEGATORS for token in outer) or nearest.hyphenated:
+        return False
+    if nearest.low in v.NAME_PREFIXES or nearest.low in v.PRIVATIVES or nearest.value:
+        return False
+    if not nearest.capital or nearest.low in v.TITLES:
+        return True
+    if len(name) > 1:
+        return could_be_person and v.is_person(nearest.low) and len(nearest.low) > 5
+    return could_be_person and (has_birth_date(name) or any(map(is_given_name, outer[-2:])))

@@ -1,0 +1,110 @@
+"""Whether a claim still follows without the phrases that only the source has."""
+
+from __future__ import annotations
+
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.inflection import is_plural
+from satisfice.claims.matching.nouns import is_ranked
+from satisfice.claims.matching.phrases import WHEN, Phrase
+from satisfice.claims.matching.statements import Statement
+from satisfice.claims.matching.tokens import NEG
+
+_SCOPE_LINKS = v.words("in at to for from among outside within on with after behind by besides")
+_LIMITING_LINKS = v.words("until till except excluding pending per")
+# A setting in which what is said need not hold in the world.
+_UNREAL = v.words(
+    """novel fiction dream theory scenario simulation legend story tale fantasy universe principle
+    paper name mouse mice rat vitro plan proposal projection forecast version imagination mind
+    opinion view event case part respect sitcom film movie video cartoon sketch"""
+)
+_STATES = v.stems("be have cost weigh earn charge take last")
+_WHOLES = v.words("total all world fact height length width depth size weight average")
+
+
+def is_comment(phrase: Phrase) -> bool:
+    """Whether it tells of the source or the cause, and so limits nothing."""
+    said_by = [token.low for token in phrase.head] == ["according"]
+    return said_by or phrase.link in ("according to", "despite", "after")
+
+
+def is_barrier(phrase: Phrase) -> bool:
+    if phrase.link.split(" ")[0] in v.BARRIERS:
+        return True
+    first = phrase.head[0] if phrase.head and not phrase.article else None
+    if first is None or first.capital or first.value or not phrase.link:
+        return False
+    return phrase.link == "to" or first.low.endswith("ing")  # "to open a shop", "for opening"
+
+
+def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase]) -> bool:
+    wanted = claim.phrases
+    ranked = any(map(is_ranked, wanted + claim.subjects[0]))
+    counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
+    measured = any(phrase.has_quantity for phrase in wanted)
+    state = _is_state(claim)
+    behind_barrier = False
+    for extra in extras:
+        heads = {token.key for token in extra.head}
+        if extra.link in _LIMITING_LINKS or any(token.tag == NEG for token in extra.head):
+            return False
+        if extra.link in ("in", "under", "on", "besides") and heads & _UNREAL and not extra.is_name:
+            return False
+        if extra is said.object and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
+            return False  # "closed its factory" is not "closed"
+        if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):
+            return False
+        if extra.link == "that" and (ranked or counted):
+            return False
+        if behind_barrier or is_comment(extra):
+            behind_barrier = True
+            continue
+        if state and not _leaves_state_whole(extra):
+            return False
+        if extra.link == "than" or (extra.link in ("from", "to") and _ended(claim, said)):
+            return False
+        if ranked and extra.link in _SCOPE_LINKS and not _is_age_or_count(extra):
+            return False
+        if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
+            return False  # "a day" makes it a rate
+        if measured and extra.link in ("in", "at", "from", "outside") and _narrows(extra, counted):
+            return False
+        behind_barrier = is_barrier(extra)
+    return True
+
+
+def _is_age_or_count(phrase: Phrase) -> bool:
+    return phrase.link in ("with", "at") and phrase.has_quantity
+
+
+def _narrows(extra: Phrase, counted: bool) -> bool:
+    """ "500 staff in Germany" is not the whole staff; "in 12 countries" is."""
+    return not extra.has_quantity and (extra.is_name or counted) and extra.link != "at"
+
+
+def _ended(claim: Statement, said: Statement) -> bool:
+    closing = (p for p in said.phrases if p.link == "to" and p.head)
+    return claim.verb.tense == "present" and any(
+        isinstance(p.head[-1].value, Date) for p in closing
+    )
+
+
+def _is_state(claim: Statement) -> bool:
+    """Whether it gives a total or a quality, which almost any added phrase would limit."""
+    verb, first = claim.verb, claim.object
+    if verb.passive:
+        return verb.tense == "present" and not claim.phrases
+    if first is None or verb.stem not in _STATES:
+        return False
+    quality = verb.stem == "be" and not first.article and len(claim.phrases) == 1
+    return first.has_quantity or (quality and not any(t.capital for t in first.head))
+
+
+def _leaves_state_whole(extra: Phrase) -> bool:
+    last = extra.head[-1] if extra.head else None
+    if last is None or extra.link in ("besides", "as of") or is_barrier(extra):
+        return extra.link not in ("to", "without") or extra.has_quantity
+    if extra.link == WHEN or last.low in v.TIME_NOUNS or isinstance(last.value, Date):
+        return not is_plural(last.low) or last.value is not None  # "free on Sundays"
+    spread = extra.link in ("in", "across", "at", "from", "to") and extra.has_quantity
+    return spread or (last.low in _WHOLES and len(extra.parts) == 1)
