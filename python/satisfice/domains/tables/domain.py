@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from satisfice.domains.tables.spec import Layout, Spec
 from satisfice.evidence.domain import BASIC_STRATEGIES, Domain, Source, declared_tariff
-from satisfice.inputs.documents import reading
 from satisfice.inputs.errors import InputError, quote
+from satisfice.inputs.tables import table_digest
 from satisfice.ledger.placeholders import placeholder_caveats
 from satisfice.ledger.tariff import Tariff
 
@@ -84,18 +83,12 @@ def _cases(layout: Layout, split: str) -> TableCases:
     return _read(layout, split, dev, _digest(layout, split))
 
 
-def _digest(layout: Layout, split: str) -> bytes:
-    from satisfice.inputs.tables import check_size
-
-    path = dict(layout.files)[split]
-    with reading(path):
-        check_size(path)
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
+def _digest(layout: Layout, split: str) -> str:
+    return table_digest(dict(layout.files)[split])
 
 
 @lru_cache(maxsize=2)
-def _read(layout: Layout, split: str, dev: TableCases | None, content: bytes) -> TableCases:
+def _read(layout: Layout, split: str, dev: TableCases | None, content: str) -> TableCases:
     """Cached by content, as one run asks several times and a notebook sees the file change."""
     from satisfice.domains.tables.cases import read_cases
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from satisfice.domains.tables.fields import is_numeric
+from satisfice.domains.tables.leaks import gives_away
 from satisfice.domains.tables.spec import MAX_FOLDS
 from satisfice.inputs.errors import InputError, did_you_mean, quote
 from satisfice.inputs.tables.spelling import is_missing, name_key, whole
@@ -30,6 +31,7 @@ _PADDED = re.compile(r"0\d+")
 @dataclass(slots=True)
 class Guess:
     label: str
+    n_cases: int
     labels: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     """The column for each of `id`, `folds`, `cluster`, `scenario` and `stake` that was found."""
@@ -39,12 +41,13 @@ class Guess:
     """Why each of the other columns is not a source."""
     groupings: list[str] = field(default_factory=list)
     """Columns that may be the cluster."""
+    leaking: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def guess_columns(table: Table, label: str) -> Guess:
-    guess = Guess(label, warnings=list(table.notes))
-    _guess_labels(table, guess)
+    guess = Guess(label, len(table), warnings=list(table.notes))
+    labels = _guess_labels(table, guess)
     # A column that is named like an id is preferred to one that only looks like one.
     names = [name for name in table.names if name != label]
     for name in sorted(names, key=lambda name: not _named_like_id(name)):
@@ -57,10 +60,19 @@ def guess_columns(table: Table, label: str) -> Guess:
             f"{table.source}: no column can serve as a check.{reasons} "
             "Add a column of numbers or categories for each check."
         )
+    guess.categorical = [name for name in guess.sources if name in guess.categorical]
+    for name in guess.sources:
+        numbers = None if name in guess.categorical else table.numbers(name)
+        if gives_away(table.texts(name), numbers, labels):
+            guess.leaking.append(name)
+            guess.warnings.append(
+                f"{quote(name)} gives the answer away: by itself it tells nearly every {label}. "
+                "Unless it is a real check that can be run before deciding, delete it from sources."
+            )
     return guess
 
 
-def _guess_labels(table: Table, guess: Guess) -> None:
+def _guess_labels(table: Table, guess: Guess) -> Column:
     column = table.filled(guess.label).unified()
     guess.labels = sorted(column.values)
     if not 2 <= len(column.values) <= MAX_GUESSED_LABELS:
@@ -76,9 +88,10 @@ def _guess_labels(table: Table, guess: Guess) -> None:
     for text, count in counts.items():
         near = did_you_mean(text, common) if count <= 2 else ""
         if near or is_missing(text):
-            row = column.first_row(text.__eq__) or 0
+            row = column.row_of(text)
             problem = f"{quote(text)} is taken for a label of its own.{near}"
             guess.warnings.append(f"{table.error(row, problem)} If it is none, correct the table.")
+    return column
 
 
 def _place(table: Table, name: str, guess: Guess) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import yaml
 
@@ -27,9 +27,9 @@ _ROLES = {
 }
 
 
-def render(guess: Guess, name: str, data: str, leaking: Collection[str] = ()) -> str:
+def render(guess: Guess, name: str, data: str) -> str:
     lines = [
-        "# Which checks are worth paying for? This file runs as it is, but its prices and penalties",
+        "# Which checks are worth buying? This file runs as it is, but the prices and penalties",
         "# are placeholders, and the report says so until you replace them. Use one currency.",
         f"name: {_scalar(name)}",
         f"task: {_scalar(f'Decide the {guess.label} of each case.')}",
@@ -41,14 +41,14 @@ def render(guess: Guess, name: str, data: str, leaking: Collection[str] = ()) ->
         "# STEP 1. What does each check cost, for one case? Delete those that you could not run",
         "# before deciding. One check can give several columns: {cost: 5, columns: [a, b]}",
         "sources:",
-        *_sources(guess, leaking),
+        *_sources(guess),
         "",
         "# STEP 2. What does it cost to choose each label when it is wrong?",
         "loss:",
         *(f"  {_scalar(label)}: {PLACEHOLDER_LOSS}  # placeholder" for label in guess.labels),
         "",
         "# Columns whose values are categories, not quantities. Check this guess.",
-        f"categorical: {_list(name for name in guess.sources if name in guess.categorical)}",
+        f"categorical: {_list(guess.categorical)}",
         "",
         "# Optional:",
         "# known: [COLUMN]   # free from the start; take these out of sources",
@@ -71,7 +71,7 @@ def _roles(guess: Guess) -> Iterable[str]:
             yield f"# {role}: {example}  # {meaning}"
 
 
-def _sources(guess: Guess, leaking: Collection[str]) -> Iterable[str]:
+def _sources(guess: Guess) -> Iterable[str]:
     taken = {*guess.sources, *guess.left_out, STOP, "<<"}
 
     def line(column: str) -> str:
@@ -84,7 +84,7 @@ def _sources(guess: Guess, leaking: Collection[str]) -> Iterable[str]:
         return f"{_scalar(source)}: {{cost: {PLACEHOLDER_COST}, columns: {_list([column])}}}"
 
     for column in guess.sources:
-        warning = "; WARNING: it gives the answer away" if column in leaking else ""
+        warning = "; WARNING: it gives the answer away" if column in guess.leaking else ""
         yield f"  {line(column)}  # placeholder{warning}"
     for column, reason in guess.left_out.items():
         yield f"  # {line(column)}  # left out: it {reason}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def read_table(
     file = Path(path)
     wanted = Wanted(tuple(required), tuple(optional), others, max_rows)
     with reading(path):
-        check_size(file)
+        _check_size(file)
         grid = _read(file, wanted)
     table = Table(grid, by_line)
     if not len(table):
@@ -40,7 +41,14 @@ def read_table(
     return table
 
 
-def check_size(path: Path) -> None:
+def table_digest(path: Path) -> str:
+    with reading(path):
+        _check_size(path)
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _check_size(path: Path) -> None:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: larger than the limit of 16 GiB. Split it.")
     if not path.is_file():

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from satisfice.inputs.documents import MIB, read_json_lines
 from satisfice.inputs.errors import InputError
@@ -100,6 +101,35 @@ def read_regular_json(path: Path, wanted: Wanted) -> Grid | None:
     return Grid(str(path), columns, lines=range(1, count + 1)) if count == n_lines else None
 
 
+def merged(chunks: list[Chunk]) -> tuple[list[str], NDArray[np.uint32]]:
+    """Packed chunks as one: each value once, and every row's code. Thrice as quick as a dict."""
+    coded = pa.chunked_array(
+        [chunk.packed.cast(pa.large_string()) for chunk in chunks]
+    ).dictionary_encode()
+    codes = np.concatenate(
+        [
+            np.asarray(part.indices).view(np.uint32)[chunk.codes]
+            for part, chunk in zip(coded.chunks, chunks, strict=True)
+        ]
+    )
+    values = coded.chunks[-1].dictionary.to_pylist()
+    del coded
+    pa.default_memory_pool().release_unused()
+    return values, codes
+
+
+def plain_numbers(packed: Any) -> NDArray[np.float64] | None:
+    """The values, if each is empty or a finite number as programs write them."""
+    from pyarrow import compute
+
+    try:
+        numbers = compute.if_else(compute.equal(packed, ""), None, packed).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    values: NDArray[np.float64] = numbers.to_numpy(zero_copy_only=False)
+    return values if np.isfinite(values).sum() == len(values) - numbers.null_count else None
+
+
 def _type(sample: list[Any]) -> Any:
     """The type of a key's values, if pyarrow would give them back exactly as JSON has them."""
     found = pa.array(sample).type
@@ -130,10 +160,12 @@ def _chunk(column: Any) -> Chunk:
     coded = column.dictionary_encode(null_encoding="encode")
     values = coded.dictionary
     codes = cells.narrow(np.asarray(coded.indices), len(values))
-    if pa.types.is_floating(values.type) or pa.types.is_temporal(values.type):
+    kinds = (pa.types.is_floating, pa.types.is_temporal, pa.types.is_large_string)
+    if any(is_kind(values.type) for is_kind in kinds):
         values = values.cast(pa.string())  # The shortest digits, also for 32-bit floats.
     if pa.types.is_string(values.type):
-        return Chunk(values.fill_null("").to_pylist, codes)
+        values = values.fill_null("")
+        return Chunk(values.to_pylist, codes, values)
     return Chunk(lambda: list(map(cell_text, values.to_pylist())), codes)
 
 

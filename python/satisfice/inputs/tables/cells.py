@@ -30,6 +30,8 @@ class Chunk:
 
     values: Callable[[], list[str]]
     codes: NDArray[np.unsignedinteger[Any]]
+    packed: Any = None
+    """The values as pyarrow's strings, where pyarrow read them."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Chunk:

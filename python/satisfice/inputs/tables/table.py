@@ -30,6 +30,10 @@ class Column:
     values: list[str]
     codes: NDArray[np.uint32]
 
+    @classmethod
+    def constant(cls, text: str, rows: int) -> Column:
+        return cls([text], np.broadcast_to(np.uint32(0), rows))
+
     def __getitem__(self, row: int) -> str:
         return self.values[self.codes.item(row)]
 
@@ -56,7 +60,17 @@ class Column:
         """Each value changed; those that become equal are merged."""
         seen = cells.coder()
         recoded = cells.encode(map(change, self.values), seen)
-        return Column(list(seen), recoded[self.codes])
+        unmerged = len(seen) == len(self.values)
+        return Column(list(seen), self.codes if unmerged else recoded[self.codes])
+
+    def ordered(self, values: list[str]) -> Column:
+        """The same column, with its values listed in this order."""
+        if values == self.values:
+            return self
+        place = {text: code for code, text in enumerate(values)}
+        return Column(
+            values, np.array([place[text] for text in self.values], np.uint32)[self.codes]
+        )
 
     def unified(self, preferred: Sequence[str] = ()) -> Column:
         """Merges values that differ only in case or spacing, under the commonest spelling."""
@@ -65,6 +79,10 @@ class Column:
         for _, text in sorted(zip((-self.counts()).tolist(), self.values, strict=True)):
             chosen.setdefault(keys[text], whole(text) or text)
         return self.mapped(lambda text: chosen[keys[text]])
+
+    def row_of(self, text: str) -> int:
+        """The first row that holds one of the column's values."""
+        return int(np.argmax(self.codes == self.values.index(text)))
 
     def first_row(self, test: Callable[[str], object]) -> int | None:
         """The first row whose value passes `test`."""
@@ -110,22 +128,21 @@ class Table:
 
     def texts(self, name: str) -> Column:
         """The cells as text with no space around it. Typed cells read as CSV would hold them."""
-        seen = cells.coder()
-        parts = [
-            cells.encode(map(str.strip, chunk.values()), seen)[chunk.codes]
-            for chunk in self._grid.columns[name]
-        ]
-        values, codes = list(seen), self._join(parts)
-        if "" in seen and not (codes == seen[""]).any():  # Only rows that are left out held it.
-            del values[seen[""]]
-            codes -= codes > seen[""]
+        column = _stripped(self._grid.columns[name])
+        if self._kept is None:
+            return column
+        values, codes = column.values, column.codes[self._kept]
+        empty = values.index("")
+        if not (codes == empty).any():  # Only rows that are left out held it.
+            del values[empty]
+            codes -= codes > empty
         return Column(values, codes)
 
     def filled(self, name: str) -> Column:
         """As `texts`, for a column that every row must fill."""
         column = self.texts(name)
         if "" in column.values:
-            row = column.first_row(lambda text: not text) or 0
+            row = column.row_of("")
             raise self.error(row, f"{name} is empty. Fill it in, or delete the row.")
         return column
 
@@ -151,14 +168,13 @@ class Table:
         units: dict[str, str] = {}
         parts = []
         for chunk in chunks:
-            texts = chunk.values()
-            values = _plain_numbers(texts) if mark == POINT else None
+            values = _plain_numbers(chunk) if mark == POINT else None
             if values is None:
-                values = np.array(
-                    [self._number(name, text.strip(), mark, units, way_out) for text in texts]
-                )
+                texts = map(str.strip, chunk.values())
+                values = np.array([self._number(name, t, mark, units, way_out) for t in texts])
             parts.append(values[chunk.codes])
-        return self._join(parts)
+        joined = np.concatenate(parts)
+        return joined if self._kept is None else joined[self._kept]
 
     def amounts(self, name: str) -> NDArray[np.float64]:
         """As `numbers`, for costs and stakes, which cannot be negative."""
@@ -168,7 +184,8 @@ class Table:
             row = int(wrong.argmax())
             problem = f"{name} is {numbers[row]:g}; it must be from 0 to {MAX_AMOUNT:g}."
             raise self.error(row, problem)
-        return numbers + 0.0  # Turns -0 into 0.
+        numbers += 0.0  # Turns -0 into 0.
+        return numbers
 
     def stakes(self, name: str) -> NDArray[np.float64]:
         """As `amounts`, and none may be missing: among large stakes, a guess of 1 hides errors."""
@@ -199,7 +216,7 @@ class Table:
             problem = f"but other numbers there are in {units[name]}. Use one unit."
         else:
             return value
-        row = self.texts(name).first_row(text.__eq__) or 0
+        row = self.texts(name).row_of(text)
         raise self.error(row, f"{name} is {quote(text)}, {problem}")
 
     def _decimal_mark(self, name: str) -> str | None:
@@ -233,9 +250,17 @@ class Table:
                 marks.update(written.shows for written in found if written)
         return {mark for mark in marks if mark}
 
-    def _join(self, parts: list[NDArray[Any]]) -> NDArray[Any]:
-        joined = np.concatenate(parts)
-        return joined if self._kept is None else joined[self._kept]
+
+def _stripped(chunks: list[Chunk]) -> Column:
+    if all(chunk.packed is not None for chunk in chunks):
+        from satisfice.inputs.tables.arrow import merged
+
+        column = Column(*merged(chunks))
+        is_bare = list(map(str.strip, column.values)) == column.values
+        return column if is_bare else column.mapped(str.strip)
+    seen = cells.coder()
+    parts = [cells.encode(map(str.strip, chunk.values()), seen)[chunk.codes] for chunk in chunks]
+    return Column(list(seen), np.concatenate(parts))
 
 
 def _marked_numbers(chunks: list[Chunk]) -> Iterator[tuple[str, Written]]:
@@ -251,9 +276,14 @@ def _marked_numbers(chunks: list[Chunk]) -> Iterator[tuple[str, Written]]:
                 yield shape, written
 
 
-def _plain_numbers(texts: list[str]) -> NDArray[np.float64] | None:
+def _plain_numbers(chunk: Chunk) -> NDArray[np.float64] | None:
     """The quick way, for numbers as programs write them."""
-    texts = [text if len(text) > 3 or not is_missing(text) else "" for text in texts]
+    if chunk.packed is not None:
+        from satisfice.inputs.tables.arrow import plain_numbers
+
+        if (numbers := plain_numbers(chunk.packed)) is not None:
+            return numbers
+    texts = [text if len(text) > 3 or not is_missing(text) else "" for text in chunk.values()]
     if _NOT_PLAIN.search("".join(texts)):
         return None
     try:

@@ -1,0 +1,130 @@
+"""`satisfice import`"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from satisfice.cli._shared import (
+    ConfigOption,
+    DomainOption,
+    JsonFlag,
+    SetOption,
+    show,
+    show_json,
+    warn,
+)
+from satisfice.inputs.config import (
+    PRICE_KEYS,
+    Config,
+    check_override_keys,
+    load_config,
+    parse_assignments,
+    with_overrides,
+)
+
+if TYPE_CHECKING:
+    from satisfice.ledger.decision_logs.log import Log
+    from satisfice.ledger.info import EvidenceInfo
+
+_SCORING = {
+    "seed": "seed",
+    "bootstrap_samples": "bootstrap_samples",
+    "reference_strategy": "reference",
+}
+"""The settings that bear on a log, and where a batch keeps each."""
+
+
+def command(
+    log: Annotated[
+        str,
+        typer.Argument(metavar="LOG", help="One decision a row: CSV, xlsx, JSON Lines or Parquet."),
+    ],
+    domain: DomainOption = None,
+    assignments: SetOption = None,
+    config: ConfigOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Turn a log of past decisions into a batch for `satisfice evaluate`.
+
+    The log has the columns case_id, strategy, decision and answer, and may have sources (ids
+    joined by |), check_cost, model_cost, trial, scenario, stake and cluster. Prices and penalties
+    come from --domain, or from --set loss.LABEL=COST and --set costs.SOURCE=PRICE. A file that
+    `satisfice export` wrote brings its own.
+    """
+    from satisfice.ledger.decision_logs.importing import import_log
+    from satisfice.ledger.decision_logs.log import Log
+    from satisfice.ledger.store import Store
+
+    overrides = parse_assignments(assignments)
+    check_override_keys(overrides, [*PRICE_KEYS, "fallback", *_SCORING, "db_path"])
+    settings = {key: value for key, value in overrides.items() if key != "fallback"}
+    cfg = with_overrides(load_config(config), settings)
+    priced = _domain_prices(domain, cfg) if domain else None
+    opened = Log(Path(log))
+    info = _info(opened, priced, cfg, overrides)
+    with Store(cfg.db_path) as store:
+        done = import_log(opened, info, overrides, store)
+    n_cases, notes = done.batch.done_cases, [*filter(None, [store.note]), *done.notes]
+    if done.n_shared < n_cases:
+        notes.append(
+            f"Every strategy decided {done.n_shared:,} of the {n_cases:,} cases; strategies are "
+            "compared on the cases that they share."
+        )
+    for note in notes:
+        warn(f"Note: {note}")
+    if as_json:
+        show_json(
+            {
+                "batch_id": done.batch.id,
+                "domain": info.domain,
+                "strategies": done.strategies,
+                "n_cases": n_cases,
+                "n_shared_cases": done.n_shared,
+                "n_decisions": done.n_decisions,
+                "notes": notes,
+            }
+        )
+    else:
+        show(
+            f"Imported {done.n_decisions:,} decisions on {n_cases:,} cases, by "
+            f"{', '.join(done.strategies)}.\nTo score them, run:\n\n"
+            f"  satisfice evaluate {done.batch.id}"
+        )
+
+
+def _info(
+    log: Log, priced: dict[str, Any] | None, cfg: Config, overrides: Mapping[str, Any]
+) -> EvidenceInfo:
+    """Prices come from --domain; else from the export, the configuration, or --set alone."""
+    from satisfice.ledger.decision_logs.prices import tariff_from
+    from satisfice.ledger.info import EvidenceInfo
+
+    scoring = {kept: getattr(cfg, key) for key, kept in _SCORING.items()}
+    if log.saved:
+        changed = {kept: scoring[kept] for key, kept in _SCORING.items() if key in overrides}
+        return replace(log.saved, **changed, **(priced or {}))
+    if priced is None and cfg.domain and "loss" not in overrides:
+        priced = _domain_prices(cfg.domain, cfg)
+    if priced is None:
+        configured = {} if cfg.domain else _configured_prices(cfg)
+        priced = {"domain": log.path.stem, "tariff": tariff_from(log, configured, overrides)}
+    return EvidenceInfo(strategies=[], provider="log", **priced, **scoring)
+
+
+def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
+    from satisfice.domains import get_domain
+    from satisfice.evidence.domain import declared_tariff
+
+    domain = get_domain(reference)
+    tariff = declared_tariff(domain).with_overrides(_configured_prices(cfg), "config")
+    return {"domain": domain.name, "tariff": tariff, "description": domain.describe()}
+
+
+def _configured_prices(cfg: Config) -> dict[str, Any]:
+    costs = {name: source.cost for name, source in cfg.sources.items() if source.cost is not None}
+    return {"costs": costs, "groups": cfg.groups, "loss": cfg.loss}

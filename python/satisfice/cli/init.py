@@ -1,0 +1,76 @@
+"""`satisfice init`"""
+
+from __future__ import annotations
+
+import shlex
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from satisfice.cli._shared import JsonFlag, show, show_json, warn
+
+_ROLES = ("id", "cluster", "stake", "scenario", "folds")
+_SHOWN_NAMES = 30
+
+
+def command(
+    table: Annotated[
+        str, typer.Argument(metavar="TABLE", help="Past decisions: CSV, TSV, xlsx or JSON Lines.")
+    ],
+    label: Annotated[
+        str, typer.Option("--label", metavar="COLUMN", help="The column of right answers.")
+    ],
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a commented domain file, named after the table, in the working folder.
+
+    It runs as it is. Its prices and penalties are placeholders for you to replace.
+    """
+    from satisfice.domains.tables.starter import write_starter
+
+    target = Path(f"{Path(table).stem}.yaml")
+    guess = write_starter(Path(table), label, target)
+    next_command = f"satisfice experiment --domain {shlex.quote(str(target))}"
+    for warning in guess.warnings:
+        warn(f"Warning: {warning}")
+    if as_json:
+        show_json(
+            {
+                "path": str(target),
+                "n_cases": guess.n_cases,
+                "label": label,
+                "labels": guess.labels,
+                **{role: guess.roles.get(role) for role in _ROLES},
+                "sources": guess.sources,
+                "categorical": guess.categorical,
+                "left_out": guess.left_out,
+                "warnings": guess.warnings,
+                "next": next_command,
+            }
+        )
+        return
+    found = {
+        "labels": guess.labels,
+        "checks": guess.sources,
+        "categories": guess.categorical,
+        **{role: [guess.roles[role]] for role in _ROLES if role in guess.roles},
+        "left out": [f"{name} ({reason})" for name, reason in guess.left_out.items()],
+    }
+    lines = [
+        f"Wrote {target} for {guess.n_cases:,} cases.",
+        "",
+        *(_listed(heading, names) for heading, names in found.items() if names),
+        "",
+        f"Its prices and penalties are placeholders. Put yours in {target}, then run:",
+        "",
+        f"  {next_command}",
+    ]
+    show("\n".join(lines))
+
+
+def _listed(heading: str, names: list[str]) -> str:
+    more = [f"and {len(names) - _SHOWN_NAMES:,} more"] if len(names) > _SHOWN_NAMES else []
+    text = ", ".join([*names[:_SHOWN_NAMES], *more])
+    return textwrap.fill(text, 100, initial_indent=f"  {heading:<12}", subsequent_indent=" " * 14)

@@ -1,0 +1,53 @@
+"""Stores a decision log as a batch, whole or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.tables import table_digest
+from satisfice.ledger.decision_logs.decisions import Decisions
+from satisfice.ledger.decision_logs.log import Log
+from satisfice.ledger.decision_logs.prices import read_checks
+from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.store import Batch, Store
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    batch: Batch
+    strategies: list[str]
+    n_decisions: int
+    n_shared: int
+    """The cases that every strategy decided."""
+    notes: list[str]
+
+
+def import_log(
+    log: Log, info: EvidenceInfo, overrides: Mapping[str, Any], store: Store
+) -> Imported:
+    """`info` holds what the log does not say; `overrides` may change prices and the fallback."""
+    tariff = info.tariff.with_overrides(overrides)
+    if fallback := overrides.get("fallback"):
+        if fallback not in tariff.labels:
+            raise InputError(f"{not_one_of('fallback', fallback, tariff.labels)} Set its loss.")
+        tariff = replace(tariff, fallback=fallback)
+    with ThreadPoolExecutor(1) as beside:
+        data_hash = beside.submit(table_digest, log.path)
+        checks = read_checks(log, info.tariff, tariff)
+        decisions = Decisions(log, tariff, checks)
+    notes = [*log.table.notes, *checks.caveats]
+    info = replace(
+        info,
+        strategies=decisions.strategies,
+        tariff=tariff,
+        trials=decisions.trials,
+        data_hash=info.data_hash or data_hash.result(),
+        caveats=list(dict.fromkeys([*info.caveats, *notes])),
+    )
+    n_shared = decisions.n_shared()
+    batch = store.create(EVIDENCE, info.to_dict(), decisions.n_cases, decisions.blocks())
+    return Imported(batch, decisions.strategies, len(log.table), n_shared, notes)

@@ -1,0 +1,90 @@
+"""A decision log that has been opened, and the batch settings that an export put in it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from satisfice.inputs.documents import parse_json
+from satisfice.inputs.errors import InputError
+from satisfice.inputs.formulas import unguard
+from satisfice.inputs.tables import read_table
+from satisfice.inputs.tables.table import Column
+from satisfice.inputs.validation import validate, whole_number
+from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.tariff import Tariff
+
+REQUIRED = ("case_id", "strategy", "decision", "answer")
+SETTINGS = "batch_settings"
+OPTIONAL = (
+    *("sources", "check_cost", "model_cost", "trial", "scenario", "stake", "cluster"),
+    *("run_status", "stop_reason", "model_cost_known", "model_cost_open"),
+    *("sim_latency_ms", "wall_ms", SETTINGS),
+)
+
+
+class Log:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.table = read_table(path, REQUIRED, OPTIONAL, by_line=True)
+        self.saved = self._saved()
+        """What the batch that was exported knew of itself; None in any other log."""
+
+    def texts(self, name: str) -> Column:
+        """A column that the log lacks is empty in every row."""
+        if name not in self.table:
+            return Column.constant("", len(self.table))
+        may_be_empty = name == "decision" or name in OPTIONAL
+        column = self.table.texts(name) if may_be_empty else self.table.filled(name)
+        if self.table.is_csv and "\0'" in "\0".join(["", *column.values]):
+            return column.mapped(unguard)
+        return column
+
+    def names(self, name: str) -> Column:
+        """As `texts`, with slips of case and spacing merged. An export has none."""
+        return self.texts(name) if self.saved else self.texts(name).unified()
+
+    def _saved(self) -> EvidenceInfo | None:
+        if SETTINGS not in self.table:
+            return None
+        column = self.table.texts(SETTINGS)
+        found = None
+        for text in filter(None, column.values):
+            place = f"{self.table.source}, {self.table.row_name(column.row_of(text))}: {SETTINGS}"
+            if found:
+                raise InputError(
+                    f"{place} differs from an earlier row's. Clear one of them, or delete the "
+                    "column and give --domain."
+                )
+            try:
+                found = _checked(validate(EvidenceInfo, parse_json(text, place), place), place)
+            except InputError as error:
+                raise InputError(f"{error} Delete the column, and give --domain.") from None
+        return found
+
+
+def settings_cell(info: EvidenceInfo) -> str:
+    """All that scoring needs. Paths, addresses and prompts stay behind, as the file travels."""
+    saved: dict[str, Any] = replace(info, settings={}, recipe={}).to_dict()
+    saved["description"] = {
+        key: value for key, value in info.description.items() if key in ("title", "placeholders")
+    }
+    return json.dumps(saved, separators=(",", ":"))
+
+
+def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
+    """The cell may have been edited, so it gets the checks of any other input."""
+    whole_number(saved.seed, f"{place}: seed", 0, 2**63 - 1)
+    whole_number(saved.bootstrap_samples, f"{place}: bootstrap_samples", 100, 1_000_000)
+    given = saved.tariff
+    if (
+        len(set(given.labels)) < len(given.labels)
+        or given.fallback not in (None, *given.labels)
+        or not set(given.group_of.values()) <= given.fees.keys()
+    ):
+        raise InputError(f"{place}: its labels or groups do not fit together.")
+    blank = Tariff(given.labels, given.fallback, given.prices, given.group_of, given.fees)
+    prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
+    return replace(saved, tariff=blank.with_overrides(prices, place), settings={}, recipe={})

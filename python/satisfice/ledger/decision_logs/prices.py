@@ -1,0 +1,138 @@
+"""The tariff of a log, and what each row paid for its checks."""
+
+from __future__ import annotations
+
+import json
+import math
+import shlex
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.inputs.errors import InputError, did_you_mean, not_one_of, quote
+from satisfice.inputs.tables.spelling import Vocabulary, is_missing
+from satisfice.inputs.tables.table import Column
+from satisfice.ledger.decision_logs.log import Log
+from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.ledger.tariff import Tariff
+
+MAX_LABELS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    paths: Column
+    stated: NDArray[np.float64] | None
+    """Each row's cost where the log's own figure counts, else NaN; None if it nowhere does."""
+    caveats: list[str]
+
+
+def tariff_from(log: Log, *prices: Mapping[str, Any]) -> Tariff:
+    """With no domain, the names under `loss` are the labels and those under `costs` the sources."""
+    loss, costs = _names(prices, "loss"), _names(prices, "costs")
+    used = list(dict.fromkeys([*log.texts("answer").values, *log.texts("decision").values]))
+    if len(used) > MAX_LABELS:
+        raise InputError(
+            f"{log.path}: decision and answer hold {len(used):,} different labels, past the limit "
+            f"of {MAX_LABELS:,}. Check that they are the right columns."
+        )
+    if not loss:
+        flags = " ".join(
+            f"--set {shlex.quote(f'loss.{label}=COST')}" for label in used[:5] if label
+        )
+        raise InputError(
+            f"{log.path}: its mistakes have no penalties. Give --domain, or say what choosing each "
+            f"label costs when it is wrong: {flags}"
+        )
+    find = Vocabulary(used).find
+
+    def label(key: str) -> str:
+        """`approve` for `approve.reject`, unless that is itself a label."""
+        starts = (key[:at] for at, letter in enumerate(key) if letter == ".")
+        return key if find(key) else next((s for s in starts if find(s) or s in loss), key)
+
+    labels = tuple(dict.fromkeys(map(label, loss)))
+    if len(labels) > MAX_LABELS:
+        raise InputError(f"loss names more than the limit of {MAX_LABELS:,} labels.")
+    return reduce(Tariff.with_overrides, prices, Tariff(labels, prices=dict.fromkeys(costs, 0.0)))
+
+
+def read_checks(log: Log, declared: Tariff, tariff: Tariff) -> Checks:
+    """`tariff` is `declared` after `--set`. Stated costs that all follow from the prices of
+    either are not kept, so that the batch can be scored under other prices."""
+    table = log.table
+    known = Vocabulary(tariff.prices)
+    paths = log.texts("sources").mapped(lambda cell: _path(cell, known))
+    stated = table.amounts("check_cost") if "check_cost" in table else None
+    unstated = np.ones(len(table), np.bool_) if stated is None else np.isnan(stated)
+    if "sources" not in table:
+        if stated is None:
+            return Checks(
+                paths, None, ["The log has no sources or check_cost, so checks are free."]
+            )
+        if unstated.any():
+            problem = "check_cost is empty. Fill it in; write 0 if nothing was checked."
+            raise table.error(int(unstated.argmax()), problem)
+        return Checks(paths, stated, ["The log has no sources, so its checks cannot be counted."])
+    if (unpriced := unstated & np.isnan(_price(paths, tariff))).any():
+        row = int(unpriced.argmax())
+        raise table.error(row, _why_unpriced(paths[row], tariff))
+    if stated is None or any(
+        (unstated | np.isclose(stated, _price(paths, prices), 1e-9, 0)).all()
+        for prices in (declared, tariff)
+    ):
+        return Checks(paths, None, [])
+    caveat = (
+        "The log's check_cost differs from the prices of its sources, and is what counts. To have "
+        "the sources priced, import the log without that column."
+    )
+    return Checks(paths, stated, [caveat] if tariff.prices else [])
+
+
+def _names(prices: Iterable[Mapping[str, Any]], key: str) -> dict[str, None]:
+    sections = [given[key] for given in prices if isinstance(given.get(key), Mapping)]
+    return {name: None for section in sections for name in section}
+
+
+def _path(cell: str, known: Vocabulary) -> str:
+    """JSON Lines and Parquet may hold a list instead of ids joined by `|`."""
+    if cell.startswith("["):
+        with suppress(ValueError, RecursionError):
+            cell = PATH_SEPARATOR.join(map(str, json.loads(cell)))
+    sources = ((known.find(text), text) for text in map(str.strip, cell.split(PATH_SEPARATOR)))
+    return PATH_SEPARATOR.join(
+        found or text for found, text in sources if found or not is_missing(text)
+    )
+
+
+def _price(paths: Column, tariff: Tariff) -> NDArray[np.float64]:
+    """NaN for a path that the tariff cannot price."""
+
+    def price(path: str) -> float:
+        sources = path.split(PATH_SEPARATOR) if path else []
+        if len(tariff.prices.keys() & sources) < len(sources):
+            return math.nan
+        groups = {tariff.group_of[source] for source in sources if source in tariff.group_of}
+        return math.fsum(
+            [*map(tariff.prices.__getitem__, sources), *(tariff.fees[g] for g in groups)]
+        )
+
+    return np.array(list(map(price, paths.values)))[paths.codes]
+
+
+def _why_unpriced(path: str, tariff: Tariff) -> str:
+    for source in path.split(PATH_SEPARATOR):
+        if source not in tariff.prices:
+            if any(mark in source for mark in ",;+ ") and not did_you_mean(source, tariff.prices):
+                return f'source {quote(source)} has no price. Join several sources with "|".'
+            known = not_one_of("source", source, tariff.prices) if tariff.prices else ""
+            return (
+                f"{known or f'source {quote(source)} has no price.'} Give its price in the domain "
+                f"or as --set {shlex.quote(f'costs.{source[:80]}=PRICE')}, or fill in check_cost."
+            )
+    return f"sources {quote(path)} names a check twice. List it once, or fill in check_cost."

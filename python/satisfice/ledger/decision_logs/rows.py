@@ -1,0 +1,94 @@
+"""A batch as the columns of a decision log, a few thousand rows at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.ledger.block import Block
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.decision_logs.log import SETTINGS, settings_cell
+from satisfice.ledger.info import EvidenceInfo
+
+CHUNK_DECISIONS = 32_768
+
+Floats = NDArray[np.float64]
+Rows = dict[str, Coded | NDArray[Any]]
+"""Columns of text or of numbers. NaN is an empty cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class KindCosts:
+    """What each kind of decision costs, as the report counts it."""
+
+    checks: Floats
+    model_known: Floats
+    model_open: Floats
+    penalty: Floats
+    """At a stake of 1."""
+
+
+def log_rows(block: Block, info: EvidenceInfo, costs: KindCosts) -> Iterator[Rows]:
+    """Cases come in the order of the input, however the run finished them."""
+    in_order = np.argsort(block.cases.position, kind="stable")
+    sizes = np.bincount(block.case, minlength=block.n_cases)
+    starts = np.cumsum(sizes) - sizes
+    step = max(CHUNK_DECISIONS // int(sizes.max(initial=1)), 1)
+    has_open_costs = bool(costs.model_open.any())
+    for at in range(0, block.n_cases, step):
+        cases = in_order[at : at + step]
+        counts = sizes[cases]
+        case = np.repeat(np.arange(len(cases), dtype=np.uint32), counts)
+        decisions = np.arange(len(case)) + (starts[cases] - (np.cumsum(counts) - counts))[case]
+        rows = _rows(block, info, costs, cases, case, decisions)
+        if not has_open_costs:
+            del rows["model_cost_known"], rows["model_cost_open"]
+        first = np.zeros(len(case), np.uint32)
+        first[0] = at == 0
+        rows[SETTINGS] = Coded(["", settings_cell(info)] if at == 0 else [""], first)
+        yield rows
+
+
+def _rows(
+    block: Block,
+    info: EvidenceInfo,
+    costs: KindCosts,
+    cases: NDArray[np.intp],
+    case: NDArray[np.uint32],
+    decisions: NDArray[np.intp],
+) -> Rows:
+    kinds, kind = block.kinds, block.kind[decisions]
+
+    def text(column: Coded) -> Coded:
+        used, codes = np.unique(column.codes[kind], return_inverse=True)
+        return Coded([column.values[code] for code in used.tolist()], codes.astype(np.uint32))
+
+    stake = block.cases.stake[cases][case]
+    known, still_open = costs.model_known[kind], costs.model_open[kind]
+    model_cost = np.where(still_open > 0, np.nan, known)
+    penalty = costs.penalty[kind] * stake
+    return {
+        "case_id": Coded(block.cases.case_id.take(cases.tolist()), case),
+        "strategy": Coded(info.strategies, kinds.arm[kind]),
+        "decision": text(kinds.choice),
+        "answer": text(kinds.answer),
+        "sources": text(kinds.path),
+        "check_cost": costs.checks[kind],
+        "model_cost": model_cost,
+        "trial": kinds.trial[kind],
+        "scenario": text(kinds.scenario),
+        "stake": stake,
+        "cluster": Coded(block.cases.cluster.take(cases.tolist()), case),
+        "penalty": penalty,
+        "total_cost": costs.checks[kind] + model_cost + penalty,
+        "run_status": text(kinds.status),
+        "stop_reason": text(kinds.stop_reason),
+        "model_cost_known": np.where(still_open > 0, known, np.nan),
+        "model_cost_open": np.where(np.isfinite(still_open) & (still_open > 0), still_open, np.nan),
+        "sim_latency_ms": kinds.latency_ms[kind],
+        "wall_ms": block.wall_ms[decisions],
+    }
