@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, time
-from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,7 +68,7 @@ class _Query:
             raise ConnectorError(f"the query failed: {getattr(error, 'orig', error)}") from None
         if len(rows) > self.max_rows:
             raise ConnectorError(f"the query gave over {self.max_rows:,} rows. Raise max_rows.")
-        return [{name: _plain(value) for name, value in row.items()} for row in rows] or None
+        return [dict(row) for row in rows] or None
 
 
 @cache
@@ -79,12 +77,3 @@ def _engine(url: str) -> Engine:
     import sqlalchemy
 
     return sqlalchemy.create_engine(url, hide_parameters=True, pool_pre_ping=True)
-
-
-def _plain(value: Any) -> Any:
-    """As a case file would hold it, so that a rule sees the same live as in an experiment."""
-    if isinstance(value, Decimal):
-        return float(value)
-    if isinstance(value, date | time):
-        return value.isoformat()
-    return value.hex() if isinstance(value, bytes | memoryview) else value

@@ -21,6 +21,9 @@ HEADROOM = 4
 """Calls go side by side only while the budget would bear this many times their reservations.
 Nearer the end they go one at a time, so a poor estimate costs at most one call too many."""
 
+LIVE_CHECK = "fetch:"
+"""Begins the kind of a connector's call, which says nothing of how the model's are going."""
+
 COMMITS_A_SECOND = 2000
 """Each paid call is committed on its own. Calls that come faster than this share commits."""
 
@@ -49,6 +52,7 @@ class _Ticket(NamedTuple):
     kind: str
     reserved: float
     issued: float
+    estimate: float | None
 
 
 class Cashier:
@@ -73,7 +77,9 @@ class Cashier:
         self._changed = threading.Condition()
         self._in_flight: dict[tuple[int, str], _Ticket] = {}
         self._dearest: dict[str, float] = {}
-        self._tried: set[str] = set()
+        self._trusted: dict[str, float] = {}
+        """How many calls of a kind may be in flight under a budget, given what earlier ones cost."""
+        self._queue: list[int] = []
         self._halted = False
         self._replies: dict[int, dict[str, str]] = {}
         self._unwritten: list[PaidCall] = []
@@ -89,17 +95,12 @@ class Cashier:
                 return Grant("replay", reply)
             if (position, key) in self._in_flight:  # Its first worker was lost.
                 self._close_ticket(position, key, None)
-            give_up = time.monotonic() + 1.0
-            while (verdict := self._verdict(position, kind, estimate)) == "wait":
-                now = time.monotonic()
-                if now >= give_up:
-                    self._forget_lost_calls(now)
-                    return Grant("wait")
-                self._changed.wait(min(give_up - now, self._pace.pause(now) or 1.0))
-            if verdict == "stop":
-                return Grant("stop")
-            reserved = self._reservation(kind, estimate)
-            self._in_flight[position, key] = _Ticket(kind, reserved, time.monotonic())
+            if (verdict := self._await_turn(position, kind, estimate)) != "go":
+                return Grant(verdict)
+            reserved, now = self._reservation(kind, estimate), time.monotonic()
+            self._in_flight[position, key] = _Ticket(kind, reserved, now, estimate)
+            if not kind.startswith(LIVE_CHECK):
+                self._pace.started(now)
             self._replies.setdefault(position, {})
             if self._budget is not None:  # So that a call cut off by a kill still counts.
                 self._commit_soon()
@@ -114,8 +115,10 @@ class Cashier:
             if (position, key) not in self._in_flight:
                 return
             ticket = self._close_ticket(position, key, cash)
-            if (reason := self._pace.note(signal, ticket.issued)) and not self.stopped:
-                self.stopped, self.hopeless = reason, True
+            if not ticket.kind.startswith(LIVE_CHECK):
+                reason = self._pace.note(signal, position, ticket.issued, time.monotonic())
+                if reason and not self.stopped:
+                    self.stopped, self.hopeless = reason, True
             if reply is not None and position in self._replies:
                 self._replies[position][key] = reply
                 self._unwritten.append((position, key, reply))
@@ -149,28 +152,53 @@ class Cashier:
                 self._writer.record_payments(calls, cash)
             self._unwritten, self._written_cash = [], cash
 
+    def _await_turn(self, position: int, kind: str, estimate: float | None) -> str:
+        give_up = time.monotonic() + 1.0
+        self._queue.append(position)
+        try:
+            while (verdict := self._verdict(position, kind, estimate)) == "wait":
+                now = time.monotonic()
+                if now >= give_up:
+                    self._forget_lost_calls(now)
+                    break
+                self._changed.wait(min(give_up - now, self._pace.pause(now) or 0.05))
+            return verdict
+        finally:
+            self._queue.remove(position)
+            self._changed.notify_all()
+
     def _verdict(self, position: int, kind: str, estimate: float | None) -> str:
         # A hopeless run still ends the cases that it began, so that their failures are on record.
         if self._halted or (self.stopped and position not in self._replies):
             return "stop"
-        if len(self._in_flight) >= self._pace.width:
+        # Earlier cases go first, so that the last of a budget finishes cases rather than begins them.
+        if len(self._in_flight) >= self._pace.width or position > min(self._queue):
             return "wait"
         if self._budget is not None:
-            reserved = self._reservation(kind, estimate)
             if self._in_flight:
-                kinds = {kind, *(ticket.kind for ticket in self._in_flight.values())}
-                at_risk = HEADROOM * (self._held() + reserved)
-                if not kinds <= self._tried or self._spent + at_risk >= self._budget:
+                if not self._may_join(self._budget, kind, estimate):
                     return "wait"
-            elif self._beyond_budget(self._budget, reserved, estimate):
+            elif self._beyond_budget(self._budget, kind, estimate):
                 self.halt(f"it reached its budget of ${self._budget:g}")
                 return "stop"
         return "wait" if not self.stopped and self._pace.pause(time.monotonic()) else "go"
 
-    def _beyond_budget(self, budget: float, reserved: float, estimate: float | None) -> bool:
-        if estimate is None and not reserved:
+    def _may_join(self, budget: float, kind: str, estimate: float | None) -> bool:
+        """At most one call in flight is of a kind never seen; that is the one that may go over."""
+        kinds = [ticket.kind for ticket in self._in_flight.values()]
+        if kind in self._trusted:
+            room = kinds.count(kind) < self._trusted[kind]
+        else:
+            room = all(other in self._trusted for other in kinds)
+        at_risk = HEADROOM * (self._held() + self._reservation(kind, estimate))
+        return room and self._spent + at_risk < budget
+
+    def _beyond_budget(self, budget: float, kind: str, estimate: float | None) -> bool:
+        """An estimate is the most that a call can cost. Once calls are seen, they tell better."""
+        expected = self._dearest.get(kind) or estimate
+        if expected is None:
             return self._spent >= budget
-        return self._spent + reserved > budget * (1 + 1e-9)
+        return self._spent + expected > budget * (1 + 1e-9)
 
     def _reservation(self, kind: str, estimate: float | None) -> float:
         return max(estimate or 0.0, self._dearest.get(kind, 0.0))
@@ -185,9 +213,18 @@ class Cashier:
             self._dearest[ticket.kind] = max(cash, self._dearest.get(ticket.kind, 0.0))
         # A call that was turned away for free says nothing of what the next will cost.
         if cash != 0 or not ticket.reserved:
-            self._tried.add(ticket.kind)
+            self._trusted[ticket.kind] = self._trust_after(ticket, cash)
         self._changed.notify_all()
         return ticket
+
+    def _trust_after(self, ticket: _Ticket, cash: float | None) -> float:
+        """Whole while estimates hold. Otherwise it is earned call by call, and lost by a surprise."""
+        earned = self._trusted.get(ticket.kind)
+        if cash is not None and cash > 2 * ticket.reserved:
+            return 1
+        if earned is None and cash is not None and ticket.estimate is not None:
+            return math.inf if cash <= ticket.estimate else 1
+        return (earned or 0) + 1
 
     def _forget_lost_calls(self, now: float) -> None:
         for (position, key), ticket in list(self._in_flight.items()):

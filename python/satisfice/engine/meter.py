@@ -60,7 +60,7 @@ class Meter:
         `question` tells this call from another that a changed path might make in its place.
         `call` reports failure in its receipt rather than by raising.
         """
-        self._calls += 1
+        self._calls += not once_a_case  # Which decision makes a shared call differs run to run.
         owner = "case" if once_a_case else f"{self._name[0]}/{self._name[1]}/{self._calls}"
         key = json.dumps([owner, kind, question])
         replay = self.off_the_clock(lambda: self._reserve(key, kind, estimate))

@@ -175,8 +175,8 @@ def test_a_server_that_is_not_there_costs_nothing():
 
 def test_a_reservation_grows_with_the_case(server):
     setup = factory("openai-chat")
-    assert setup.reservation("classify", seen("word " * 20_000)) > 25_000 / 1e6
-    assert factory("openai-chat", model="unpriced").reservation("classify", seen()) is None
+    assert setup.reservation("classifier", seen("word " * 20_000)) > 25_000 / 1e6
+    assert factory("openai-chat", model="unpriced").reservation("classifier", seen()) is None
 
 
 def test_parameters_that_a_server_refuses_can_be_left_out(server):

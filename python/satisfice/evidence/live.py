@@ -1,0 +1,131 @@
+"""Sources that are fetched from the user's own systems, at the moment that they are bought."""
+
+from __future__ import annotations
+
+import json
+import queue
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from copy import deepcopy
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+from satisfice.engine.cashier import LIVE_CHECK
+from satisfice.engine.meter import Meter, Receipt
+from satisfice.evidence.cases import Case, SourceRecord
+from satisfice.evidence.serving import CaseRecords, Served, to_serve
+from satisfice.evidence.settings import Rules
+from satisfice.inputs.documents import MAX_LINE_CHARACTERS, check_nesting
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.providers.redaction import describe_error
+
+Connector = Callable[[Any], Any]
+"""From the subject to a payload, a list of them, or None for unavailable."""
+
+SHARE_OF_TIME_LEFT = 0.5
+"""What a connector may take, so that one that hangs still leaves time to decide."""
+
+
+def checked_connectors(given: Mapping[str, Connector] | None, rules: Rules) -> dict[str, Connector]:
+    if not isinstance(given, Mapping | None):
+        raise InputError("connectors must map each source's id to a function of the subject.")
+    for source, connector in (given or {}).items():
+        if source not in rules.sources:
+            raise InputError(f"under connectors, {not_one_of('source', source, rules.sources)}")
+        if not callable(connector):
+            raise InputError(
+                f"The connector for {quote(source)} must be a function of the subject."
+            )
+    return dict(given or {})
+
+
+def subject_of(case: Case) -> dict[str, Any]:
+    """What a connector is given for a recorded case."""
+    return {"case_id": case.case_id, "subject_id": case.subject_id, **case.initial_facts}
+
+
+class LiveRecords(CaseRecords):
+    """Calls a connector at most once, and only for a source that the case does not hold."""
+
+    __slots__ = ("_bought", "_connectors", "_subject", "_turn")
+
+    def __init__(
+        self, case: Case, rules: Rules, connectors: Mapping[str, Connector], subject: Any
+    ) -> None:
+        super().__init__(case, rules)
+        self._connectors, self._subject = connectors, subject
+        self._bought: list[str] = []
+        self._turn = threading.Lock()
+
+    def _look_up(self, source: str, meter: Meter) -> Served:
+        if source in self._case.hidden_evidence or source in self._rules.switched_off:
+            return super()._look_up(source, meter)
+        if source not in self._connectors:
+            return to_serve(source, None, summary="It has no connector.")
+        meter.off_the_clock(self._turn.acquire)
+        try:
+            if source not in self._served:
+                self._served[source] = self._buy(source, meter)
+            return self._served[source]
+        finally:
+            self._turn.release()
+
+    def _buy(self, source: str, meter: Meter) -> Served:
+        price = self._rules.tariff.next_price(source, self._bought)
+
+        def call() -> Receipt:
+            seconds = SHARE_OF_TIME_LEFT * max(0.0, self._rules.max_seconds - meter.elapsed())
+            return Receipt(_within(seconds, self._connectors[source], self._subject), price)
+
+        payloads, problem = meter.pay(LIVE_CHECK + source, "", price, call, once_a_case=True)
+        self._bought.append(source)
+        return to_serve(source, [SourceRecord(payload=p) for p in payloads], summary=problem)
+
+
+def _within(seconds: float, connector: Connector, subject: Any) -> tuple[list[Any], str]:
+    """The payloads, or why there are none. A connector that hangs is left behind."""
+    answer: queue.SimpleQueue[tuple[list[Any], str]] = queue.SimpleQueue()
+
+    def ask() -> None:
+        try:
+            payloads = _payloads(connector(deepcopy(subject)))
+            answer.put((payloads, "" if payloads else "The connector found nothing."))
+        except BaseException as error:
+            answer.put(([], f"The connector failed. {describe_error(error)}"))
+
+    threading.Thread(target=ask, name="satisfice-connector", daemon=True).start()
+    try:
+        return answer.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+    except queue.Empty:
+        return [], f"The connector timed out after {seconds:.3g} s."
+
+
+def _payloads(found: Any) -> list[Any]:
+    """As a case file would hold them, so that a rule sees the same live as in an experiment."""
+    if isinstance(found, Awaitable):
+        import asyncio
+
+        found = asyncio.run(asyncio.wait_for(found, None))
+    listed = [] if found is None else found if isinstance(found, list | tuple) else [found]
+    check_nesting(listed, "its answer")
+    text = json.dumps(listed, default=_as_json)
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise InputError("its answer is larger than the limit of 16 MiB.")
+    payloads: list[Any] = json.loads(text)
+    for payload in payloads:
+        if not isinstance(payload, dict):
+            raise InputError(f'{quote(payload)} is not a payload. Return {{"name": value}}.')
+    return payloads
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
