@@ -61,7 +61,7 @@ class Claim:
         )
         self.statements = [simplified(said) for said in parsed.statements] if understood else []
         self.verbs = {said.verb.stem for said in self.statements}
-        asides = (t.key for token in sentence.tokens for t in token.aside or ())
+        asides = (k for token in sentence.tokens for t in token.aside or () for k in t.key.split())
         self.bracketed = set(asides) - v.WORKS - v.KINDS_OF_THING
         self.person = _person(self.statements)
         self.values = [token.low for token in self.words if token.value]
@@ -120,7 +120,7 @@ class Claim:
                 return None
             denied = self._by_grammar([said for said in statements if said.mood == DENIED])
             return denied if denied and (len(signs) == 1 or not denied.supports) else None
-        if self.bracketed and not self.bracketed <= {token.key for token in sentence.tokens}:
+        if self.bracketed - {part for token in sentence.tokens for part in token.key.split()}:
             return None
         return self._by_grammar(statements) or self._by_wording(sentence)
 

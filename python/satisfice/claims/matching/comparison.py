@@ -80,6 +80,8 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
         return None
     if "longer" in either_way & theirs.adverbs and mine.tense == "past":
         return None
+    if mine.negated and not negated and mine.stem in v.ONCE and fit.clashing and not fit.narrower:
+        return Bearing(True, fit.clashing[0].text)  # born in 1970, so not in 1980
     if negated or mine.negated:
         return (
             None if opposite or fit.clashing else _with_negation(claim, said, negated, fit, extras)
@@ -160,14 +162,15 @@ def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | 
     for wanted in claim.phrases + claim.fronted:
         best: tuple[int, Fit] | None = None
         for place, phrase in enumerate(given):
-            if place in used or not _same_link(wanted, phrase):
+            ordered = claim.verb.stem in v.ONCE and _in_order(wanted, phrase)
+            if place in used or not (ordered or _same_link(wanted, phrase)):
                 continue
             if not _reachable(wanted, said, place, used, previous):
                 continue
             identifies = claim.verb.stem == "be" and not wanted.link and wanted.article == "the"
             if identifies and phrase.article == "a":
                 continue
-            found = fit_phrase(wanted, phrase, exact=identifies)
+            found = ordered or fit_phrase(wanted, phrase, exact=identifies)
             if found and (best is None or (best[1].clashing and not found.clashing)):
                 best = place, found
         if best is None:
@@ -176,6 +179,20 @@ def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | 
         used[previous] = wanted
         fit.absorb(best[1])
     return [phrase for place, phrase in enumerate(given) if place not in used]
+
+
+def _in_order(wanted: Phrase, given: Phrase) -> Fit | None:
+    """Sets "before 1980" or "after 1980" against a date in another year."""
+    if wanted.link not in ("before", "after") or given.link != WHEN or len(wanted.tokens) != 1:
+        return None
+    limit, date = wanted.head[0].value, given.head[-1].value
+    if not isinstance(limit, Date) or not isinstance(date, Date) or limit.years + date.years > 2:
+        return None
+    limit_year, year = limit.readings[0][0], date.readings[0][0]
+    if not limit_year or not year or limit_year == year:
+        return None
+    holds = (year < limit_year) == (wanted.link == "before")
+    return Fit(agreeing=given.head[-1:]) if holds else Fit(clashing=given.head[-1:])
 
 
 def _reachable(

@@ -41,6 +41,7 @@ _FROM_MONTH = [
 _ALL_DIGITS = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})(?!\d)")
 _DECADE = re.compile(r"([12]\d\d0) ?'?s\b")
 _SPELLED_DECADE = re.compile(r"(?<=the )([a-z]+ties)\b")
+_CENTURY = re.compile(r"([12]\d)(?:st|th) century(?! b\.?c)")
 _LONE_YEAR = re.compile(
     rf"{_YEAR}(?! ?[%°–-] ?\d| ?[%°]| (?!(?:was|is|has|as|its|his|this)\b)[a-z]+s\b| people| b\.?c)"
 )
@@ -84,6 +85,8 @@ def read_date(text: str, start: int, capital: bool) -> tuple[Date, int] | None:
         orders = sorted({(first, second), (second, first)})
         readings = tuple((year, month, day) for month, day in orders if month <= 12 and day <= 31)
         return (Date(readings), found.end()) if readings else None
+    if found := _CENTURY.match(text, start):
+        return Date(((100 * int(found[1]) - 99, None, None),), years=99), found.end()
     if found := _DECADE.match(text, start):
         return Date(((int(found[1]), None, None),), years=10), found.end()
     if (found := _LONE_YEAR.match(text, start)) and _follows_cue(text, start):

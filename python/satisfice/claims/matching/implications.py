@@ -6,166 +6,146 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.descriptions import BROADER, from_description, is_work, one_of
 from satisfice.claims.matching.inflection import verb_stem
-from satisfice.claims.matching.names import description_of, has_birth_date
+from satisfice.claims.matching.lives import life_dates
+from satisfice.claims.matching.names import description_of
 from satisfice.claims.matching.nouns import is_ranked
-from satisfice.claims.matching.phrases import ADJECTIVE, WHEN, Phrase, Verb
-from satisfice.claims.matching.statements import ASSERTED, Statement, Subject
-from satisfice.claims.matching.tokens import ADVERB, STOP, VALUE, Token, word
+from satisfice.claims.matching.phrases import Phrase, Verb
+from satisfice.claims.matching.statements import ASSERTED, Statement
+from satisfice.claims.matching.tokens import word
 
-_BROADER = {
-    narrow: broad
-    for broad, narrows in {
-        "musician": "singer songwriter guitarist drummer pianist bassist violinist rapper composer",
-        "writer": "novelist poet playwright screenwriter essayist",
-        "actor": "actress",
-        "artist": "painter sculptor",
-        "scientist": "physicist chemist biologist astronomer geologist",
-        "athlete": "footballer sprinter swimmer gymnast",
-        "player": "footballer quarterback goalkeeper pitcher",
-        "book": "novel memoir",
-        "series": "sitcom show miniseries",
-        "show": "series",
-        "song": "single",
-        "company": "corporation",
-    }.items()
-    for narrow in narrows.split()
-}
 _DOERS = {
     verb_stem(verb): noun
     for verb, noun in (
         pair.split("/")
-        for pair in """found/founder direct/director write/writer create/creator own/owner win/winner
+        for pair in """founded/founder direct/director write/writer create/creator own/owner win/winner
         produce/producer invent/inventor publish/publisher compose/composer host/host""".split()  # noqa: SIM905
     )
 }
 _DEEDS = {noun: stem for stem, noun in _DOERS.items()}
-_GENRES = v.words("drama comedy thriller musical western documentary sitcom romance")
-_AFTER_THE_NOUN = v.words("native endemic famous notable responsible popular available capable")
-_NAMED_FOR_KIND = v.words("university college museum hospital airport river")
 _MAKING = v.stems("record write direct create perform compose paint")
 _SITED = v.stems("locate base")
+_GROUPS = v.WORKS | v.words("award prize country city company product language")
+_COMPASS = v.words("north south east west centre center northeast northwest southeast southwest")
+_COMPASS_ADJECTIVES = v.words("northern southern eastern western central")
+_CONTINENTS = v.words("europe asia africa")
 _CAST_AS = ("star", "appear", "act", "be")
 
 # A sentence can bear on a claim that has one of these words without having it too.
-IMPLIED_NOUNS = frozenset({*_BROADER.values(), *_DEEDS, "person"})
-IMPLIED_VERBS = frozenset({*_DOERS, *_CAST_AS, "releas", "come out"})
+IMPLIED_NOUNS = frozenset({*BROADER.values(), *_DEEDS, "person", "dead", "someone", "somebody"})
+IMPLIED_VERBS = frozenset(
+    {*_DOERS, *_CAST_AS, *v.CASTING, "releas", "come out", "contain", "includ", "refus"}
+)
 
 
 def implications(statement: Statement) -> Iterator[Statement]:
     if statement.mood != ASSERTED or not statement.subjects:
         return
-    yield from _life_dates(statement)
+    yield from life_dates(statement)
     yield from _descriptions(statement)
     verb = statement.verb
-    if verb.negated or verb.modal or not statement.phrases or not statement.phrases[0].head:
+    if verb.negated or verb.modal or not verb.adverbs <= v.SAFE_ADVERBS:
         return
-    first, *rest = statement.phrases
-    in_role = verb.stem in ("serv", "work") and first.link == "as"
-    if in_role or (verb.stem in ("becom", "remain") and not first.link):
-        verb = replace(verb, stem="be")
-        statement = replace(statement, verb=verb, phrases=[first.linked(""), *rest])
-        yield statement
-    if statement.describes:
-        yield from _from_description(statement)
-    elif statement.kind and verb.passive:
-        made = verb.stem in _MAKING and first.link == "by" and _is_work(statement.kind)
-        if made or (verb.stem in _SITED and first.link in ("in", "on")):
-            merged = replace(statement, verb=Verb("be"), phrases=[statement.kind, first])
-            yield from (merged, *_from_description(merged))
-    if not statement.joint:
-        yield from _casting(statement)
-        yield from _doer(statement)
-
-
-def _is_work(kind: Phrase) -> bool:
-    return bool(kind.head) and kind.head[-1].key in v.WORKS
-
-
-def _from_description(statement: Statement) -> Iterator[Statement]:
-    """Reads "X is a 1998 British crime drama film by Y" for each thing that it tells of X."""
-    kind, *rest = statement.phrases
-    if not kind.head:
+    yield from _earlier_deeds(statement)
+    if not statement.phrases or not statement.phrases[0].head:
         return
-    if any(token.low in v.PAST_ROLES for token in kind.head[:-1]):
-        head = [token for token in kind.head if token.low not in v.PAST_ROLES]
-        kind = replace(kind, parts=[head, *kind.parts[1:]])
-        verb = replace(statement.verb, tense="past")
-        statement = replace(statement, verb=verb, phrases=[kind, *rest])
-        yield statement
-    name = statement.subjects[0][0]
-    if name.is_name and len(name.parts) == 1 and kind.head[-1].low in _NAMED_FOR_KIND:
-        fuller = replace(name, parts=[[*name.head, word(kind.head[-1].low.title())]])
-        statement = replace(statement, subjects=[*statement.subjects, [fuller]])
-        yield statement
-    for other in _other_kinds(kind):
-        yield replace(statement, phrases=[other, *rest])
-    for quality in _qualities(kind):
-        yield replace(statement, phrases=[Phrase("", ADJECTIVE, [quality])])
-    for phrases in _relations(kind, rest):
-        yield replace(statement, phrases=phrases)
-    year = kind.head[0].low
-    if _is_work(kind) and kind.article == "a" and len(year) == 4 and year.isdecimal():
-        date = [[Token(year, year, year, VALUE, value=Date(((int(year), None, None),)))]]
-        yield replace(statement, phrases=[kind, Phrase("from", "", date)])
-        for verb in (Verb("releas", tense="past", passive=True), Verb("come out", tense="past")):
-            yield replace(statement, verb=verb, phrases=[Phrase(WHEN, "", date)])
+    for said in (statement, *_examples(statement), *_states(statement)):
+        if said is not statement:
+            yield said
+        if said.describes:
+            yield from from_description(said)
+        yield from _regions(said)
+        if not said.joint:
+            yield from _casting(said)
+            yield from _doer(said)
+    yield from _of_a_work(statement)
 
 
-def _other_kinds(kind: Phrase) -> Iterator[Phrase]:
-    *modifiers, noun = kind.head
-    if len(kind.parts) == 2 and noun.key in v.SORTS:
-        yield Phrase("", "a", kind.parts[1:])
-    if is_ranked(kind):
-        return  # the best singer need not be the best musician
-    heads = [kind.head]
-    if modifiers:
-        both_roles = noun.hyphenated and v.is_person(modifiers[-1].key) and v.is_person(noun.key)
-        if both_roles or noun.low in _AFTER_THE_NOUN:
-            heads.append(modifiers)
-    if noun.key in v.WORKS:
-        heads += [modifiers[: n + 1] for n, token in enumerate(modifiers) if token.low in _GENRES]
-    on_air = any(token.key == "television" for token in modifiers)
-    for head in list(heads):
-        if (broader := _BROADER.get(head[-1].low)) and (
-            on_air or broader not in ("series", "show")
-        ):
-            heads.append([*head[:-1], word(broader)])
-    yield from (Phrase("", "a", [head, *kind.parts[1:]]) for head in heads[1:])
+def _examples(statement: Statement) -> Iterator[Statement]:
+    """Whoever starred in "films, including Tides" starred in Tides."""
+    phrases = statement.phrases
+    for place, example in enumerate(phrases[1:2], 1):
+        group = phrases[0]
+        whole = group.head and len(group.parts) == 1 and group.head[-1].key in _GROUPS
+        if example.link == "including" and whole and example.head:
+            yield replace(statement, phrases=[example.linked(group.link), *phrases[place + 1 :]])
 
 
-def _qualities(kind: Phrase) -> Iterator[list[Token]]:
-    """A private university is private, but a large problem need not be large."""
-    *modifiers, noun = kind.head
-    concrete = noun.key in v.KINDS_OF_THING or noun.key in v.WORKS
-    if len(kind.parts) > 1 or is_ranked(kind) or not (concrete or v.is_person(noun.key)):
+def _states(statement: Statement) -> Iterator[Statement]:
+    """What the subject is, where that is said with another verb than "to be"."""
+    verb, (first, *rest) = statement.verb, statement.phrases
+    being = replace(verb, stem="be", passive=False)
+    career = first.head[-1].low == "career" and verb.stem == "begin"
+    if career and rest and rest[0].link == "as":
+        phrases = [rest[0].linked(""), *rest[1:]]
+    elif first.link == {"serv": "as", "work": "as", "becom": "", "remain": ""}.get(verb.stem):
+        phrases = [first.linked(""), *rest]
+    elif verb.stem == "make" and first.is_pronoun and rest and not verb.tense and not rest[0].link:
+        phrases = rest  # ", making it the largest"
+    elif verb.stem == "be":
+        phrases = statement.phrases
+    elif statement.kind and verb.passive and _sits_with(statement.kind, verb, first):
+        being, phrases = Verb("be"), [statement.kind, first]
+    else:
         return
-    for place, token in enumerate(modifiers):
-        if token.value or token.tag == ADVERB or not (concrete or token.capital):
-            continue
-        before = modifiers[place - 1] if place else None
-        bound = before and (before.tag == ADVERB or before.low in v.NAME_PREFIXES)
-        if not token.hyphenated or token.capital:
-            yield modifiers[place - bool(bound) : place + 1]
+    if phrases is not statement.phrases:
+        yield replace(statement, verb=being, phrases=phrases)
+    if member := one_of(phrases[0]):
+        yield replace(statement, verb=being, phrases=[member, *phrases[1:]])
 
 
-def _relations(kind: Phrase, rest: list[Phrase]) -> Iterator[list[Phrase]]:
-    """A city in Spain is in Spain; an investor in Spain need not be."""
-    noun, first = kind.head[-1], rest[0] if rest else Phrase()
-    if noun.low in _AFTER_THE_NOUN:
-        yield [Phrase("", ADJECTIVE, [[noun]]), *rest]
-    if (first.link == "in" and noun.key in v.PLACES) or (first.link == "from" and first.is_name):
-        yield [first]
-    if _is_work(kind):
-        yield from ([phrase] for phrase in rest[:2] if phrase.link in ("by", "from"))
-    if not is_ranked(kind):
+def _sits_with(kind: Phrase, verb: Verb, first: Phrase) -> bool:
+    """A song recorded by Lee is a song by Lee, and a town located in Spain a town in Spain."""
+    made = verb.stem in _MAKING and first.link == "by" and is_work(kind)
+    return made or (verb.stem in _SITED and first.link in ("in", "on"))
+
+
+def _regions(statement: Statement) -> Iterator[Statement]:
+    """What is in the north of Spain, or in Western Europe, is in Spain or Europe."""
+    *others, last = statement.phrases
+    if last.link != "in" or statement.verb.stem not in ("be", *_SITED) or len(last.tokens) < 2:
         return
-    owned = (first.link, True) in (("by", _is_work(kind)), ("in", noun.key in v.PLACES))
-    if len(kind.parts) == 1 and first.is_name and owned:
-        yield [replace(kind, parts=[kind.head, *first.parts]), *rest[1:]]
-    elif len(kind.parts) > 1 and noun.key in v.PLACES:
-        yield [replace(kind, parts=[kind.head]), Phrase("in", "", kind.parts[1:]), *rest]
+    if any(is_ranked(phrase) or phrase.has_quantity for phrase in others):
+        return
+    if len(last.head) == 1 and last.head[0].low in _COMPASS:
+        whole = Phrase("in", "", last.parts[1:])
+    elif last.head[:1] and last.head[0].low in _COMPASS_ADJECTIVES and len(last.head) == 2:
+        if last.head[0].capital and last.head[1].low not in _CONTINENTS:
+            return  # Northern Ireland is not in Ireland
+        whole = Phrase("in", "", [last.head[1:]])
+    else:
+        return
+    wider = replace(statement, phrases=[*others, whole])
+    yield from (wider, *(from_description(wider) if wider.describes else ()))
+
+
+def _of_a_work(statement: Statement) -> Iterator[Statement]:
+    """What a work is about, and the album that a song is on."""
+    verb, first = statement.verb, statement.phrases[0]
+    if verb.stem == "depict" and not first.link and not verb.passive:
+        yield replace(statement, verb=replace(verb, stem="be"), phrases=[first.linked("about")])
+    kind = statement.object if statement.describes else statement.kind
+    if not kind or not kind.head or kind.head[-1].key not in ("song", "single"):
+        return
+    for album in statement.phrases:
+        named = album.is_name and any(token.low == "album" for token in album.head)
+        if named and album.link in ("from", "for", "on"):
+            for link in ("from", "on"):
+                yield Statement(statement.subjects, Verb("be"), [album.linked(link)])
+            for stem in ("contain", "includ"):
+                yield Statement([[album.linked("")]], Verb(stem), statement.subjects[0])
+
+
+def _earlier_deeds(statement: Statement) -> Iterator[Statement]:
+    """Reads "After graduating from Elmford, Lee ..."."""
+    for phrases in (statement.fronted, statement.phrases):
+        for place, phrase in enumerate(phrases):
+            deed = phrase.head[0].low if phrase.head and not phrase.article else ""
+            if phrase.link == "after" and deed.endswith("ing") and verb_stem(deed) in v.VERBS:
+                done = [replace(phrase, link="", parts=[phrase.head[1:], *phrase.parts[1:]])]
+                rest = done[: len(phrase.head) - 1] + phrases[place + 1 :]
+                yield Statement(statement.subjects, Verb(verb_stem(deed), tense="past"), rest)
 
 
 def _casting(statement: Statement) -> Iterator[Statement]:
@@ -185,8 +165,9 @@ def _casting(statement: Statement) -> Iterator[Statement]:
             timeless = Verb(stem, adverbs=verb.adverbs)
             yield Statement([[actor.linked("")]], timeless, [work.linked("in")])
         if verb.stem == "star":
-            timeless = Verb("star", adverbs=verb.adverbs)
-            yield Statement([[work.linked("")]], timeless, [actor.linked("")])
+            for stem in v.CASTING:
+                timeless = Verb(stem, adverbs=verb.adverbs)
+                yield Statement([[work.linked("")]], timeless, [actor.linked("")])
 
 
 def _doer(statement: Statement) -> Iterator[Statement]:
@@ -225,27 +206,3 @@ def _descriptions(statement: Statement) -> Iterator[Statement]:
     if [phrase.link for phrase in statement.fronted] == ["with"] and statement.describes:
         had = statement.fronted[0].linked("")
         yield Statement(statement.subjects, Verb("have", tense=tense), [had])
-
-
-def _life_dates(statement: Statement) -> Iterator[Statement]:
-    """Reads "Ann Lee (born 5 May 1950)" and "Ann Lee (5 May 1950 - 1 June 2020)"."""
-    name = statement.subjects[0][0]
-    if not name.is_name or len(name.parts) > 1 or name.article or not has_birth_date(name.head):
-        return
-    subjects: list[Subject] = statement.subjects[: 1 if statement.joint else None]
-    aside = name.head[-1].aside or []
-    dates = [n for n, token in enumerate(aside) if isinstance(token.value, Date)]
-    if not dates:
-        return
-    first = dates[0]
-    opens = first == 0 or aside[first - 1].tag == STOP or not aside[first - 1].text.isascii()
-    if dates == [first, first + 2] and aside[first + 1].tag == STOP and opens:
-        events = [("born", first), ("die", first + 2)]
-    elif len(dates) == 1 and any(token.low == "born" for token in aside[:first]):
-        events = [("born", first)]
-        yield Statement(subjects, Verb("be"), [Phrase("", "a", [[word("person")]])])
-    else:
-        return
-    for stem, place in events:
-        verb = Verb(stem, tense="past", passive=stem == "born")
-        yield Statement(subjects, verb, [Phrase(WHEN, "", [[aside[place]]])])

@@ -26,18 +26,21 @@ def next_item(
     listed = segment.opens_with(AND, OR)
     names_last = not listed and item.is_name and not item.link and last.link != WHEN
     place = alike[-1] if alike and not names_last else len(source.phrases) - 1
+    if rest and rest[0].link and rest[0].link == last.link and len(source.phrases) > 1:
+        place, names_last = len(source.phrases) - 2, False  # "A to the south, B to the west"
     before = source.phrases[place]
     found = [] if listed else _apposed(last, phrases, source.mood)
-    if names_last and last.link == "in" and last.parts[-1][-1:] and last.parts[-1][-1].capital:
+    if names_last and last.article and last.head[-1:] and last.head[-1].key in v.WORKS:
+        item = replace(last, parts=[last.head + item.head, *item.parts[1:]])  # "her album, Tides"
+    elif names_last and last.link == "in" and last.parts[-1][-1:] and last.parts[-1][-1].capital:
         item = item.linked("in")  # "in the province of Soria, Spain"
     elif len(before.parts) > 1 and not item.link and _continues_owner(before, item):
         item = Phrase(before.link, before.article, [*before.parts[:-1], *item.parts])
         mood = mood if listed or item.parts[-1][-1].capital else UNASSERTED
     elif not item.link:
-        if before.article == "the" and len(before.parts) == 1 and not item.article and listed:
-            # "the capital and largest city of Norland"
-            if not before.is_name and not before.link:
-                source.phrases[place] = replace(before, parts=[before.head, *item.parts[1:]])
+        ownerless = before.article == "the" and len(before.parts) == 1 and not before.is_name
+        if ownerless and listed and not item.article:  # "the capital and largest city of Norland"
+            source.phrases[place] = replace(before, parts=[before.head, *item.parts[1:]])
         if _is_shared_modifier(before, item, listed):
             source.mood = UNASSERTED
         item = _sharing_modifiers(before, item)
@@ -86,7 +89,13 @@ def _sharing_modifiers(before: Phrase, item: Phrase) -> Phrase:
 
 def _is_shared_modifier(before: Phrase, item: Phrase, listed: bool) -> bool:
     """Whether the first item is only a modifier, as "stage" is in "a stage and screen actor"."""
-    if before.article != "a" or item.article or len(item.head) < 2 or not before.head:
+    if (
+        before.article != "a"
+        or item.article
+        or len(item.head) < 2
+        or not before.head
+        or before.is_name
+    ):
         return False
     last = before.head[-1]
     return not item.is_name and not v.is_person(last.key) and not (listed and last.key in v.PLACES)

@@ -65,6 +65,8 @@ def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool
         return False
     if not nearest.capital or nearest.low in v.TITLES:
         return True
+    if len(name) > 1 and has_birth_date(name):
+        return True
     if len(name) > 1:
         return could_be_person and v.is_person(nearest.low) and len(nearest.low) > 5
     return could_be_person and (has_birth_date(name) or any(map(is_given_name, outer[-2:])))

@@ -12,6 +12,7 @@ from satisfice.claims.matching.tokens import ADVERB, Token, same_word, values_ag
 from satisfice.claims.matching.units import COUNT, RANK
 
 _FILLERS = v.words("total overall current")
+_MADE_UP = v.words("character superhero supervillain")
 
 
 @dataclass(slots=True)
@@ -44,10 +45,12 @@ def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     mine, theirs = [_core(part) for part in wanted.parts], [_core(part) for part in given.parts]
     if not mine[0] or not theirs[0]:
         return Fit() if mine == theirs else None
+    if [token.low for token in wanted.tokens] in (["someone"], ["somebody"]):
+        return Fit(narrower=True) if given.is_name else None
     if wanted.article == "a" and not wanted.is_name and given.is_name and len(theirs) == 1:
         theirs = [description_of(given.head) or theirs[0]]  # "a singer" is "singer Rex Vane"
     exact = exact or wanted.has_quantity or is_ranked(wanted)
-    if given.article == ADJECTIVE and wanted.article:
+    if given.article == ADJECTIVE and wanted.article and not wanted.is_name:
         return None
     if (wanted.article in v.POSSESSIVES) and wanted.article != given.article:
         return None
@@ -78,7 +81,7 @@ def _core(part: list[Token]) -> list[Token]:
         return part
     if part[-1].low in v.COMPANY_FORMS and part[-1].capital:
         part = part[:-1]
-    fillers = _FILLERS | {"fictional"} if part[-1].key == "character" else _FILLERS
+    fillers = _FILLERS | {"fictional"} if part[-1].key in _MADE_UP else _FILLERS
     return [token for token in part[:-1] if token.low not in fillers] + part[-1:]
 
 

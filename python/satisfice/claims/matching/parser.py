@@ -8,7 +8,6 @@ from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_only_past
 from satisfice.claims.matching.lists import next_item
-from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import WHEN, Phrase, Segment, Verb, segments, without_asides
 from satisfice.claims.matching.statements import (
     ASSERTED,
@@ -19,6 +18,7 @@ from satisfice.claims.matching.statements import (
     Subject,
     described_subjects,
     mood_under,
+    restrict,
     speaks_vaguely,
 )
 from satisfice.claims.matching.tokens import AND, COMMA, NEG, OR, REL, STOP, SUB, Token
@@ -26,6 +26,7 @@ from satisfice.claims.matching.verbs import mark_verbs
 
 # Far more than a real sentence holds. Lists of lists would otherwise multiply without end.
 _MAX_STATEMENTS = 80
+_OF_A_WORK = v.CASTING | v.stems("premiere air consist")
 
 
 def parse(tokens: list[Token]) -> Parse:
@@ -100,10 +101,9 @@ class _Parser:
     def _cross_joint(self, segment: Segment, starts_with_verb: bool) -> None:
         if segment.opens_with(STOP, SUB):
             self.plain = False
-            conditional = segment.joints[-1].low in ("when", "whenever", "where")
+            conditional = segment.joints[0].low in ("when", "whenever", "where")
             if conditional and self.current and self.current.verb.tense == "present":
-                if not segment.opens_with(COMMA):
-                    self.current.mood = UNASSERTED  # "safe when taken with food"
+                self.current.mood = UNASSERTED  # "safe when taken with food"
             if not starts_with_verb:
                 if self.current and any(joint.low == ":" for joint in segment.joints):
                     self._embed(self.current, loosely=True)
@@ -133,7 +133,7 @@ class _Parser:
         elif self.waiting and segment.opens_with(AND, OR):
             self._join(segment, phrases)
         elif self.waiting:
-            self._rename(phrases)
+            self._rename(phrases, segment.adverbs)
         elif self.current and not self.dangling:
             self._branch(segment, phrases)
         else:
@@ -145,7 +145,7 @@ class _Parser:
         if segment.opens_with(OR):
             self.adverbs.add("or")
 
-    def _rename(self, phrases: list[Phrase]) -> None:
+    def _rename(self, phrases: list[Phrase], adverbs: set[str]) -> None:
         """Reads "Paris, the capital of France," and "The mayor, Ann Lee,"."""
         first = self.waiting[0]
         self.plain = False
@@ -153,11 +153,11 @@ class _Parser:
             self._add(Statement([first], Verb("be"), phrases, mood=self.mood))
         elif phrases[0].is_name and not first[0].is_name and first[0].article:
             self._add(Statement([phrases], Verb("be"), first, mood=self.mood))
-        elif first[0].is_name and phrases[0].is_name:
+        elif first[0].is_name and phrases[0].is_name and "officially" not in adverbs:
             self.joint = True  # a list, or a town and its state
             self.waiting = [*self.waiting, [phrases[0].linked("after a comma")]]
             return
-        else:
+        elif "officially" not in adverbs:
             self.adverbs.add("unread words")
         self.waiting = [*self.waiting, phrases]
 
@@ -233,8 +233,11 @@ class _Parser:
         elif current and current.verb.passive and not current.phrases and verb.bare:
             self._read_second_verb(segment, verb, current)  # "written, produced and directed by"
         elif segment.opens_with(AND, OR, SUB) and current:
-            source = self.main if segment.opens_with(COMMA) and self.main else current
+            resumes = segment.opens_with(COMMA) and not (verb.bare and current.kind)
+            source = self.main if resumes and self.main else current
             self._read_second_verb(segment, verb, source)
+            if self.dangling:
+                self.dangling += self.found[-1:]
         elif self.waiting and participle and (current is None or current is self.main):
             # It is the main verb after all if no other follows; `waiting` stays for that one.
             closes_aside = len(self.waiting) > 1 or bool(self.fronted)
@@ -262,19 +265,22 @@ class _Parser:
         last = current.phrases[-1] if current.phrases else Phrase()
         if main and main.describes and current.subjects is main.subjects:
             other_work = last.link in ("to", "on", "of", "for") or len(last.parts) > 1
-            if not (last.is_name and other_work) and (verb.tense or verb.stem in v.CASTING):
+            if not (last.is_name and other_work) and (verb.tense or verb.stem in _OF_A_WORK):
                 subjects = main.subjects
-        elif main and main is current and not verb.tense and follower and not follower.link:
+        if verb.stem == "make" and main and follower and follower.is_pronoun:
+            subjects = main.subjects
+        elif main is current and not subjects and not verb.tense and follower and not follower.link:
             # "Norland won the cup, beating Estmark"
-            if main.verb.tense == "past" and not (main.verb.negated or main.verb.modal):
-                verb.tense, verb.adverbs = "past", verb.adverbs | main.verb.adverbs
-                self.current = self._add(replace(main, verb=verb, phrases=[]))
+            led = current.verb
+            if led.tense == "past" and not (led.negated or led.modal):
+                verb.tense, verb.adverbs = "past", verb.adverbs | led.adverbs
+                self.current = self._add(replace(current, verb=verb, phrases=[]))
                 return
         self._modify(subjects, verb, current.mood)
 
     def _read_relative(self, segment: Segment, verb: Verb) -> None:
         current, subjects, mood = self.current, [], self.mood
-        set_off = segment.opens_with(COMMA)
+        set_off = segment.opens_with(COMMA) and segment.joints[-1].low != "that"
         if self.waiting:
             only = self.waiting[0]
             if len(only) == 1 and (set_off or only[0].is_name) and not self.joint:
@@ -289,7 +295,7 @@ class _Parser:
             if last.is_name and (set_off or person or not subjects):
                 subjects = [[last.linked("")]] if len(last.parts) == 1 else []
             if not set_off:
-                _restrict(current)
+                restrict(current)
             self.plain &= bool(subjects) and subjects is current.subjects
         self.current = self._add(Statement(subjects, verb, mood=mood))
 
@@ -345,7 +351,7 @@ class _Parser:
             verb.adverbs |= {"before"} if doubtful or (opening and current.verb.modal) else set()
         elif verb.bare and phrases and not is_only_past(verb.low):
             subjects = described_subjects(self.main or current, current, set_off=False)
-            _restrict(current)
+            restrict(current)
             self._modify(subjects, verb, current.mood)
         else:
             if current is self.main:
@@ -379,10 +385,3 @@ class _Parser:
     def _add(self, statement: Statement) -> Statement:
         self.found.append(statement)
         return statement
-
-
-def _restrict(statement: Statement) -> None:
-    """ "500 staff who travel" are not all the staff, nor "the first that sank" the first."""
-    last = statement.phrases[-1]
-    if (last.has_quantity and last.head[-1].value is None) or is_ranked(last):
-        statement.phrases = [*statement.phrases, Phrase("that")]

@@ -13,6 +13,7 @@ from satisfice.claims.matching.tokens import (
     ARTICLE,
     AUX,
     CLOSE,
+    COMMA,
     JOINTS,
     MODAL,
     NEG,
@@ -24,6 +25,7 @@ from satisfice.claims.matching.tokens import (
     VERB,
     WORD,
     Token,
+    word,
 )
 from satisfice.claims.matching.units import COUNT, RANK
 
@@ -31,6 +33,7 @@ WHEN = "when"
 # Stands as the article of a quality: "a fish market" is "fish" in no sense that "a fish" has.
 ADJECTIVE = "adjective"
 _TIME_LINKS = v.words("in on at during for") | {""}
+_AFTER_NAMES = v.words("Jr Sr OBE CBE MBE KBE DBE FRS PhD")
 _DAYS = v.words("today yesterday tonight tomorrow")
 
 
@@ -119,9 +122,22 @@ def without_asides(tokens: list[Token]) -> list[Token]:
                 aside = outside[-1].aside = outside[-1].aside or []
         elif token.tag == CLOSE:
             depth = max(0, depth - 1)
+        elif not depth and _decorates_name(outside, token):
+            if outside[-1].tag == COMMA:
+                outside.pop()
+            outside += [token] if token.low in ("jr", "sr") else []
+        elif not depth and token.low == "as" and outside and outside[-1].low == "such":
+            outside[-1] = word("including")
         else:
             (aside if depth else outside).append(token)
     return outside
+
+
+def _decorates_name(before: list[Token], token: Token) -> bool:
+    """Whether it is ", Jr", an honour, or the name again in a script without capitals."""
+    if not any(name.capital and name.text.isascii() for name in before[-2:]):
+        return False
+    return token.text in _AFTER_NAMES or (token.low.isalpha() and "\u0590" <= token.low < "\u1d00")
 
 
 def segments(tokens: list[Token]) -> list[Segment]:
@@ -191,6 +207,10 @@ def _read_verb(tokens: list[Token], place: int) -> tuple[Verb, int]:
         verb.negated ^= verb.stem == "fail"
         verb.stem, verb.low = verb_stem(following[1]), following[1]
         place += 2
+    elif following[:1] == ["to"] and verb.stem == "declin" and tokens[place + 1 :]:
+        verb.stem = verb.stem if tokens[place + 1].value else "refus"
+    elif following[:1] == ["to"] and verb.stem == "help":
+        place += 1
     elif following and following[0] in v.PARTICLES and not tokens[place].hyphenated:
         verb.stem += " " + following[0]
         place += 1

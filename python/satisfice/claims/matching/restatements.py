@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.descriptions import one_of
 from satisfice.claims.matching.implications import implications
+from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import Phrase, Verb
 from satisfice.claims.matching.statements import Statement
 from satisfice.claims.matching.tokens import word
@@ -24,6 +26,10 @@ def simplified(statement: Statement) -> Statement:
     if first.head and first.head[0].low == "no" and not first.link and len(first.head) > 1:
         first = Phrase("", "", [first.head[1:], *first.parts[1:]])
         verb = replace(verb, negated=not verb.negated)
+    if verb.stem == "be" and not is_ranked(first) and (member := one_of(first)):
+        first = member
+    if verb.passive and first.link == "as" and [t.low for t in first.head] == ["result"]:
+        first = Phrase("by", "", first.parts[1:] or [[]])
     if first.has_quantity:
         if verb.stem in _AMOUNTS_TO and first.link in ("", "at", "to") and not verb.passive:
             verb, first = replace(verb, stem="be"), first.linked("")
@@ -120,4 +126,6 @@ def _made_active(statement: Statement) -> Iterator[Statement]:
             for subject in statement.subjects:
                 subjects = [[agent.linked("")]]
                 yield replace(statement, subjects=subjects, verb=verb, phrases=subject + rest)
+            if verb.stem in v.MUTUAL:
+                yield replace(statement, verb=verb, phrases=[agent.linked(""), *rest])
             return

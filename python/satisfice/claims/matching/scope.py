@@ -19,6 +19,7 @@ _UNREAL = v.words(
     opinion view event case part respect sitcom film movie video cartoon sketch"""
 )
 _STATES = v.stems("be have cost weigh earn charge take last")
+_IN_PART = v.words("mostly largely chiefly mainly primarily")
 _WHOLES = v.words("total all world fact height length width depth size weight average")
 
 
@@ -43,6 +44,8 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
     counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
     measured = any(phrase.has_quantity for phrase in wanted)
     state = _is_state(claim)
+    if state and (said.verb.adverbs - claim.verb.adverbs) & _IN_PART:
+        return False
     behind_barrier = False
     for extra in extras:
         heads = {token.key for token in extra.head}
@@ -63,7 +66,7 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             return False
         if extra.link == "than" or (extra.link in ("from", "to") and _ended(claim, said)):
             return False
-        if ranked and extra.link in _SCOPE_LINKS and not _is_age_or_count(extra):
+        if ranked and extra.link in _SCOPE_LINKS and not _is_circumstance(extra):
             return False
         if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
             return False  # "a day" makes it a rate
@@ -73,8 +76,9 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
     return True
 
 
-def _is_age_or_count(phrase: Phrase) -> bool:
-    return phrase.link in ("with", "at") and phrase.has_quantity
+def _is_circumstance(phrase: Phrase) -> bool:
+    dated = bool(phrase.head) and isinstance(phrase.head[-1].value, Date)
+    return dated or (phrase.link in ("with", "at") and phrase.has_quantity)
 
 
 def _narrows(extra: Phrase, counted: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 
 from satisfice.claims.folding import fold
@@ -9,11 +10,15 @@ from satisfice.claims.matching.doubt import FOREIGN_WORDS, doubts
 from satisfice.claims.matching.parser import parse
 from satisfice.claims.matching.restatements import restatements
 from satisfice.claims.matching.statements import Parse, Statement
-from satisfice.claims.matching.tokens import tokenize
+from satisfice.claims.matching.tokens import Token, tokenize
 from satisfice.claims.matching.vocabulary import words
 from satisfice.claims.matching.wording import spoken
 
 _ENGLISH = words("the is are were and that with has have had of from which it its by not")
+_SUBTITLED = re.compile(
+    r"([A-Z]\w+(?: [A-Z]\w+){0,3}) ?: An?(?: [A-Z]\w+| of| the| in){1,6}(?= is an? (?:\S+ ){0,5}"
+    r"(?:film|novel|book|painting|play)\b)"
+)
 
 
 class Sentence:
@@ -38,7 +43,11 @@ class Sentence:
 
     @cached_property
     def parsed(self) -> Parse:
-        return Parse([], plain=False) if self.foreign else parse(self.tokens)
+        return Parse([], plain=False) if self.foreign else parse(self._without_subtitle())
+
+    def _without_subtitle(self) -> list[Token]:
+        found = _SUBTITLED.match(self.text) if ":" in self.text else None
+        return tokenize(found[1] + self.text[found.end() :]) if found else self.tokens
 
     @cached_property
     def forms(self) -> list[Statement]:

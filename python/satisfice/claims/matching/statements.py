@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 
 ASSERTED, DENIED, UNASSERTED = "asserted", "denied", "unasserted"
@@ -46,8 +47,8 @@ class Statement:
         described = self.object
         if self.verb.stem != "be" or self.verb.negated or self.verb.modal or described is None:
             return False
-        unreal = (t for t in described.head if t.low in v.PRIVATIVES and t.low not in v.PAST_ROLES)
-        return bool(described.article) and not any(unreal)
+        unreal = {token.low for token in described.head} & v.PRIVATIVES
+        return bool(described.article) and unreal <= v.PAST_ROLES | {"fictional"}
 
 
 @dataclass(slots=True)
@@ -94,3 +95,10 @@ def described_subjects(main: Statement, current: Statement, set_off: bool) -> li
     # Without a comma the clause picks one out of many, so it cannot belong to a name or a date.
     settled = last.is_name or last.link == WHEN
     return main.subjects if settled and not set_off else []
+
+
+def restrict(statement: Statement) -> None:
+    """ "500 staff who travel" are not all the staff, nor "the first that sank" the first."""
+    last = statement.phrases[-1]
+    if (last.has_quantity and last.head[-1].value is None) or is_ranked(last):
+        statement.phrases = [*statement.phrases, Phrase("that")]

@@ -74,7 +74,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
     if token.hyphenated or not low.isascii():
         return False
     if before is _EDGE or before.tag == STOP:
-        return is_past(low) and after.tag in (PREP, ADVERB) and after.low != "of"
+        paired = after.tag == AND and _participle_at(tokens, place + 2)
+        return is_past(low) and (after.tag in (PREP, ADVERB) or paired) and after.low != "of"
     if token.capital or before.tag in (ARTICLE, OWNER, PREP, NEG):
         return False
     if before.low in _QUANTIFIERS and is_past(low) and after.tag == WORD:
@@ -99,6 +100,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return not (has_verb and noun_next and after.low not in ("last", "yesterday"))
     known = verb_stem(low) in v.VERBS
     if low.endswith("ing"):
+        if low == "consisting" or (low == "making" and after.low in ("it", "him", "her")):
+            return True
         joins = before.tag == AND and verb_stem(low) in v.CASTING
         return (
             known
@@ -109,6 +112,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return False
     if before.tag in (COMMA, AND, SUB):
         return known and is_plural(low) and after.tag not in JOINTS and _alone(tokens, place)
+    if known and before.capital and after.low in v.POSSESSIVES:
+        return True
     agrees = is_plural(low) or before.tag in (PRONOUN, REL) or is_plural(before.low)
     if known and verb_stem(low) in _TAKES_A_CLAUSE:
         return agrees and after.tag not in (AUX, MODAL) and not _is_plain_verb(after)

@@ -60,7 +60,7 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     first soon always very originally permanently legally famously notably greatly extremely
     best better well commonly professionally popularly decisively convincingly unexpectedly
     dramatically safely abruptly quietly promptly duly newly only solely exclusively primarily
-    mainly personally naturally extensively regularly consistently repeatedly worldwide globally
+    mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
     overall altogether"""
 )
 ADVERBS = (SAFE_ADVERBS - words("first best better well very")) | words(
@@ -149,11 +149,12 @@ EITHER_VOICE = stems(
     """open close form begin end start launch increase decrease premiere air dissolve disband sink
     complete finish reopen merge marry double expand release"""
 )
+ONCE = stems("born die founded")
 CASTING = stems("star feature")
 MUTUAL = stems("marry meet border resemble divorce")
 # If one does this to another, the other does not do it back.
 ONE_WAY = stems(
-    """beat acquire buy own succeed replace precede overtake outsell found create invent kill
+    """beat acquire buy own succeed replace precede overtake outsell founded create invent kill
     murder hire fire employ appoint sue fine arrest convict invade annex conquer cause orbit
     contain eliminate write direct pay owe supply teach absorb outperform exceed"""
 )
@@ -164,7 +165,8 @@ _SAME_VERBS = (
     "close shut",
     "rise increase grow climb",
     "fall decrease drop decline shrink",
-    "found establish",
+    "depict portray",
+    "founded establish",
     "build construct",
     "locate situate",
     "base headquarter",
@@ -192,7 +194,8 @@ VERBS = (REPORTING | DENYING | ATTITUDES | EITHER_VOICE | MUTUAL | ONE_WAY).unio
         turn plan want intend aim try seek seat house rank derive originate depict signify follow
         represent govern rule head chair fund finance develop design manufacture deliver ship store
         process sign vote recommend trigger lack like love hate attack trade rotate revolve hunt
-        migrate lay breathe survive die study apply expire taste look contribute account compete"""
+        migrate lay breathe survive die study apply expire taste look contribute account compete
+        threaten graduate serve refuse act portray host own teach affect"""
     ),
 )
 
@@ -214,6 +217,8 @@ SAME_WORD = {
     "staff": "employee",
     "firm": "company",
     "author": "writer",
+    "predominant": "main",
+    "principal": "main",
 }
 MEASURES = {
     "tall": "height",
