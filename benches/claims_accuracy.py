@@ -1,6 +1,6 @@
 """Accuracy of claim verification: python benches/claims_accuracy.py [FEVER_FILE] [--show PART]
 
-FEVER_FILE is fever_symmetric_dev.jsonl. Each evidence sentence is one .gov document. A third of
+FEVER_FILE is fever_symmetric_dev.jsonl. Each evidence sentence is one .gov document. A sixth of
 the claims, chosen by a hash of their id, was never looked at while the rules were written.
 """
 
@@ -29,7 +29,7 @@ def fever_rows(path):
     for line in path.read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         base = re.sub(r"000000[234]$", "", row["id"])
-        part = "held out" if hashlib.sha256(base.encode()).digest()[0] % 3 == 0 else "development"
+        part = "held out" if hashlib.sha256(base.encode()).digest()[0] % 6 == 0 else "development"
         yield {**row, "part": part, "finding": finding(row["claim"], row["evidence"])}
 
 

@@ -138,9 +138,10 @@ class Claim:
 
     def _by_wording(self, sentence: Sentence) -> Bearing | None:
         # Where the grammar rules followed both texts and found nothing, they are right.
-        whole = len(sentence.spoken) == len(self.words)
+        spoken = [sentence.tokens[place].low for place in sentence.spoken]
+        verbatim = spoken == [token.low for token in self.words]
         followed = any(said.subjects for said in sentence.parsed.statements)
-        if self.statements and followed and not whole and not self._is_misread(sentence):
+        if self.statements and followed and not verbatim and not self._is_misread(sentence):
             return None
         found = self.wording_in(sentence, english=not sentence.foreign)
         return found[0] if found else None

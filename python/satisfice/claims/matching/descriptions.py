@@ -28,6 +28,7 @@ BROADER = {
         "show": "series",
         "song": "single",
         "company": "corporation",
+        "place": "city town village country region island county",
     }.items()
     for narrow in narrows.split()
 }
@@ -81,10 +82,9 @@ def _other_kinds(kind: Phrase) -> Iterator[Phrase]:
     *modifiers, noun = kind.head
     if len(kind.parts) == 2 and noun.key in v.SORTS:
         yield Phrase("", "a", kind.parts[1:])
-    if is_ranked(kind) and modifiers and noun.low in v.TITLES:
-        yield Phrase("", "a", [[noun], *kind.parts[1:]])
-    if is_ranked(kind):
-        return  # the best singer need not be the best musician
+    if is_ranked(kind):  # the best singer is a singer, but need not be the best musician
+        kind, modifiers = replace(kind, parts=[[noun], *kind.parts[1:]]), []
+        yield replace(kind, article="a")
     heads = [kind.head]
     if modifiers:
         both_roles = noun.hyphenated and v.is_person(modifiers[-1].key) and v.is_person(noun.key)

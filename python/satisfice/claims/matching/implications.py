@@ -27,8 +27,10 @@ _DEEDS = {noun: stem for stem, noun in _DOERS.items()}
 _MAKING = v.stems("record write direct create perform compose paint")
 _SITED = v.stems("locate base")
 _GROUPS = v.WORKS | v.words("award prize country city company product language")
-_COMPASS = v.words("north south east west centre center northeast northwest southeast southwest")
-_COMPASS_ADJECTIVES = v.words("northern southern eastern western central")
+_DIVISIONS = v.words(
+    "north south east west centre center northeast northwest southeast southwest region part"
+)
+_COMPASS_ADJECTIVES = v.words("north south east west northern southern eastern western central")
 _CONTINENTS = v.words("europe asia africa")
 _CAST_AS = ("star", "appear", "act", "be")
 
@@ -108,16 +110,18 @@ def _regions(statement: Statement) -> Iterator[Statement]:
         return
     if any(is_ranked(phrase) or phrase.has_quantity for phrase in others):
         return
-    if len(last.head) == 1 and last.head[0].low in _COMPASS:
+    divided = len(last.parts) > 1 and last.head and last.head[-1].low in _DIVISIONS
+    if divided:
         whole = Phrase("in", "", last.parts[1:])
     elif last.head[:1] and last.head[0].low in _COMPASS_ADJECTIVES and len(last.head) == 2:
-        if last.head[0].capital and last.head[1].low not in _CONTINENTS:
+        named = last.head[0].capital or len(last.head[0].low) < 6
+        if named and last.head[1].low not in _CONTINENTS:
             return  # Northern Ireland is not in Ireland
         whole = Phrase("in", "", [last.head[1:]])
     else:
         return
     wider = replace(statement, phrases=[*others, whole])
-    yield from (wider, *(from_description(wider) if wider.describes else ()))
+    yield from (wider, *_regions(wider), *(from_description(wider) if wider.describes else ()))
 
 
 def _of_a_work(statement: Statement) -> Iterator[Statement]:
@@ -129,8 +133,11 @@ def _of_a_work(statement: Statement) -> Iterator[Statement]:
     if not kind or not kind.head or kind.head[-1].key not in ("song", "single"):
         return
     for album in statement.phrases:
-        named = album.is_name and any(token.low == "album" for token in album.head)
-        if named and album.link in ("from", "for", "on"):
+        if any(token.low == "album" for token in album.head) and album.link in (
+            "from",
+            "for",
+            "on",
+        ):
             for link in ("from", "on"):
                 yield Statement(statement.subjects, Verb("be"), [album.linked(link)])
             for stem in ("contain", "includ"):

@@ -46,7 +46,7 @@ def next_item(
         item = _sharing_modifiers(before, item)
     if listed and segment.opens_with(OR) != source.verb.negated:
         mood = UNASSERTED
-    if not listed and (item.has_quantity or not (alike or item.is_name)):
+    if not listed and not names_last and (item.has_quantity or not alike):
         mood = UNASSERTED  # "500 staff, 20 of them in Rome"
     verb = replace(source.verb, adverbs=source.verb.adverbs | segment.adverbs)
     phrases = [*source.phrases[:place], item, *rest]

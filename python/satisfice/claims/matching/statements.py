@@ -47,7 +47,7 @@ class Statement:
         described = self.object
         if self.verb.stem != "be" or self.verb.negated or self.verb.modal or described is None:
             return False
-        unreal = {token.low for token in described.head} & v.PRIVATIVES
+        unreal = {token.low for token in described.head[:-1]} & v.PRIVATIVES
         return bool(described.article) and unreal <= v.PAST_ROLES | {"fictional"}
 
 

@@ -60,6 +60,7 @@ _TAGS = {
 _VALUE_STARTS = QUANTITY_STARTS | DATE_STARTS
 # Megabits and milliwatts, which lower case would turn into megabytes and megawatts.
 _OTHER_CASE = re.compile(r"(?:[KMGT]b|mW|mWh)$")
+_SHARED_DEED = re.compile(r"[a-z]+ed\b|wr[io]t|(?:found|creat|auth|produc|own)[eo]r")
 _SHORT_FORMS = v.TITLES | v.COMPANY_FORMS | v.words("jr sr st mt co vs no")
 
 
@@ -107,6 +108,9 @@ def tokenize(sentence: str) -> list[Token]:
         piece = found[0]
         attached = start > 0 and folded[start - 1].isalnum()
         if piece == "-" and attached and folded[position : position + 1].isalnum() and tokens:
+            if tokens[-1].low == "co" and _SHARED_DEED.match(folded, position):
+                tokens[-1].tag = ADVERB
+                continue
             tokens[-1].hyphenated = hyphen = True
             continue
         if piece == "." and attached and tokens and _is_shortened(tokens[-1]):

@@ -20,7 +20,7 @@ def stems(text: str) -> frozenset[str]:
 
 ARTICLES = words("a an the this these those")
 POSSESSIVES = words("its his her their")
-PRONOUNS = words("it he she they we i you")
+PRONOUNS = words("it he she they we i you him them")
 BE = words("is are was were be been being am")
 HAVE = words("has have had having")
 DO = words("do does did")
@@ -60,10 +60,10 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     first soon always very originally permanently legally famously notably greatly extremely
     best better well commonly professionally popularly decisively convincingly unexpectedly
     dramatically safely abruptly quietly promptly duly newly only solely exclusively primarily
-    mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
+    co mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
     overall altogether"""
 )
-ADVERBS = (SAFE_ADVERBS - words("first best better well very")) | words(
+ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(
     "once almost nearly perhaps maybe often sometimes seldom longer together anymore twice"
 )
 # Words that are adverbs before a verb and adjectives before a noun.
