@@ -8,6 +8,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# These two share their names with their modules, which would hide them if they came later.
+from satisfice.overview import overview
+
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:

@@ -16,7 +16,8 @@ def open_batch(runs: Any, cfg: ConfigLike = None) -> tuple[Store, Batch]:
     if runs is None or isinstance(runs, str):
         store = Store(load_config(cfg).db_path)
         return store, store.batch(runs, EVIDENCE)
-    from satisfice.evidence.runs import RunResult, StoredRuns, as_batch
+    from satisfice.evidence.runs import RunResult
+    from satisfice.evidence.stored import StoredRuns, as_batch
 
     runs = getattr(runs, "runs", runs)
     if isinstance(runs, StoredRuns):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from satisfice.evidence.domain import Domain
 from satisfice.inputs.errors import InputError, not_one_of, quote
-from satisfice.inputs.loading import absolute_reference, load_object
+from satisfice.inputs.loading import load_object
 
 DEFAULT_DOMAIN = "returns"
 
@@ -43,7 +43,7 @@ def get_domain(ref: DomainLike) -> Domain:
     if text in BUILT_IN:
         module, _, name = BUILT_IN[text].partition(":")
         return _instance(getattr(import_module(f"{__name__}.{module}"), name), text)
-    if _is_yaml(text):
+    if is_yaml(text):
         from satisfice.domains.tables import load_table_domain
 
         return load_table_domain(Path(text))
@@ -64,15 +64,7 @@ def domain_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_registered]))
 
 
-def lasting_reference(ref: DomainLike) -> str | None:
-    """How a later process, in any folder, can name this domain; None if it cannot."""
-    if not isinstance(ref, str | os.PathLike):
-        return None
-    text = os.fspath(ref)
-    return str(Path(text).resolve()) if _is_yaml(text) else absolute_reference(text)
-
-
-def _is_yaml(text: str) -> bool:
+def is_yaml(text: str) -> bool:
     return text.lower().endswith((".yaml", ".yml"))
 
 

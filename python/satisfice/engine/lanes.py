@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from satisfice.engine.cashier import Till
 from satisfice.engine.job import TIMED_OUT, Abandoned, Attempt, Job, OpenCase, Paused
 from satisfice.engine.meter import Meter
+from satisfice.inputs.errors import InputError
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
 WATCH_SECONDS = 0.05
@@ -212,9 +213,11 @@ def decide_now(job: Job, till: Till, item: Any) -> FinishedCase:
     lanes = Lanes(job, till, 1)
     try:
         lanes.add([Order(0, item)])
-        while not (finished := lanes.collect().finished):
+        while not (harvest := lanes.collect()).finished:
             if lanes.error:
                 raise lanes.error
-        return finished[0]
+            if harvest.dropped:
+                raise InputError("The budget does not cover this decision. Raise it.")
+        return harvest.finished[0]
     finally:
         lanes.close()

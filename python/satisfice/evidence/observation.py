@@ -53,10 +53,14 @@ class Observation(Record):
 
     def payloads(self) -> dict[str, list[dict[str, Any]]]:
         """The evidence as `Domain.assess` takes it."""
-        by_source: dict[str, list[dict[str, Any]]] = {}
-        for record in self.evidence:
-            by_source.setdefault(record.source_id, []).append(record.payload)
-        return by_source
+        return payloads_by_source(self.evidence)
+
+
+def payloads_by_source(evidence: Sequence[Evidence]) -> dict[str, list[dict[str, Any]]]:
+    by_source: dict[str, list[dict[str, Any]]] = {}
+    for record in evidence:
+        by_source.setdefault(record.source_id, []).append(record.payload)
+    return by_source
 
 
 @dataclass(slots=True)

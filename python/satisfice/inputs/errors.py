@@ -15,12 +15,12 @@ def quote(value: object, limit: int = 80) -> str:
     return f'"{text if len(text) <= limit else text[:limit] + "..."}"'
 
 
-def did_you_mean(name: object, known: Iterable[str]) -> str:
+def did_you_mean(name: object, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A closing sentence that offers the nearest known name, or nothing if none is near."""
     from difflib import get_close_matches
 
     by_folded = {option.casefold(): option for option in known}
-    near = get_close_matches(str(name)[:200].casefold(), by_folded, n=1)
+    near = get_close_matches(str(name)[:200].casefold(), by_folded, n=1, cutoff=cutoff)
     return f" Did you mean {quote(by_folded[near[0]])}?" if near else ""
 
 

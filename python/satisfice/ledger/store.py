@@ -151,14 +151,19 @@ class Store:
 
     def traces(self, batch: Batch, positions: Sequence[int]) -> Iterator[CaseTrace | None]:
         """Each position's trace, or None in an imported batch. Fastest with positions in order."""
-        sql = "SELECT data FROM traces WHERE batch = ?1 AND last >= ?2 AND first <= ?2"
         near: dict[int, CaseTrace] = {}
         for position in positions:
             if position not in near:
-                near = {}
-                for (data,) in self.query(sql, batch.number, position):
-                    near |= decode_traces(data)
+                near = self.traces_near(batch, position)
             yield near.get(position)
+
+    def traces_near(self, batch: Batch, position: int) -> dict[int, CaseTrace]:
+        """By position: this case's trace, and those that are stored with it."""
+        sql = "SELECT data FROM traces WHERE batch = ?1 AND last >= ?2 AND first <= ?2"
+        near: dict[int, CaseTrace] = {}
+        for (data,) in self.query(sql, batch.number, position):
+            near |= decode_traces(data)
+        return near
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:

@@ -1,0 +1,210 @@
+"""Puts a job together from the names of its strategies and its decision-maker."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satisfice.evidence.adapters import PaidModel
+from satisfice.evidence.cases import Case
+from satisfice.evidence.job import EvidenceJob
+from satisfice.evidence.mock import MOCK, Mock
+from satisfice.evidence.settings import Rules
+from satisfice.evidence.strategies import FITTED, Strategy, name_of, registered
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.loading import load_object
+from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.tariff import Tariff
+from satisfice.providers.prices import PriceTable
+
+if TYPE_CHECKING:
+    from satisfice.evidence.learning import Fits
+
+LEARNED = "learned"
+PROVIDERS = {
+    MOCK: "Follows the domain's own rule. Free; it proves mechanics, not model quality.",
+    LEARNED: "Fitted on past cases, and never decides one that it was fitted on. Free.",
+    "openai": "OpenAI's Decisions API. Gives probabilities.",
+    "openai-responses": "OpenAI's Responses API. Gives no probabilities.",
+    "openai-chat": "Chat Completions, from OpenAI or any compatible server (--base-url).",
+}
+MAX_STRATEGIES = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Lineup:
+    """Who competes and who decides. Nothing has been fitted or called yet."""
+
+    rules: Rules
+    strategies: dict[str, Strategy | None]
+    """None for one that is to be fitted."""
+    provider: str
+    model: str
+    maker: Mock | PaidModel | None
+    prices: PriceTable
+
+    @property
+    def to_fit(self) -> set[str]:
+        fitted = {name for name, strategy in self.strategies.items() if strategy is None}
+        return fitted | {LEARNED} if self.maker is None else fitted
+
+    @property
+    def pricing_version(self) -> str:
+        if self.maker is None:
+            return "built-in"
+        biller = self.maker.provider if isinstance(self.maker, PaidModel) else MOCK
+        return self.prices.version_for(biller, self.model)
+
+    def check(self, budget: float | None) -> None:
+        """Refuses a built-in provider that has no key, or whose spending cannot be counted."""
+        if not isinstance(self.maker, PaidModel) or not self.maker.built_in:
+            return
+        self.maker.factory.check()
+        if budget is not None and not self.prices.has_price(self.maker.provider, self.model):
+            raise InputError(
+                f"The model {quote(self.model)} has no price, so a budget cannot be kept. Add it to "
+                f"{self.rules.cfg.pricing_file}, at 0 if it is free."
+            )
+
+    def fit(self, dev_cases: Sequence[Case], *, cross_fit: bool) -> Fits:
+        from satisfice.evidence.learning import fit_for_run
+
+        rules = self.rules
+        return fit_for_run(
+            rules.domain,
+            rules.tariff,
+            dev_cases,
+            cross_fit=cross_fit,
+            seed=rules.cfg.seed,
+            needs=self.to_fit,
+            unavailable=rules.switched_off,
+            max_fetches=rules.max_fetches,
+            own_labels=self.maker is None,
+        )
+
+    def job(
+        self, fits: Fits | None, read: Any, trials: int = 1, first_trial: int = 0
+    ) -> EvidenceJob:
+        names, functions = list(self.strategies), list(self.strategies.values())
+        label = safe_label(self.rules.tariff)
+        return EvidenceJob(
+            self.rules, names, functions, self.maker, fits, read, label, trials, first_trial
+        )
+
+    def info(self, **particulars: Any) -> EvidenceInfo:
+        rules, cfg = self.rules, self.rules.cfg
+        return EvidenceInfo(
+            domain=rules.domain.name,
+            strategies=list(self.strategies),
+            tariff=rules.tariff,
+            provider=self.provider,
+            model=self.model,
+            seed=cfg.seed,
+            bootstrap_samples=cfg.bootstrap_samples,
+            reference=cfg.reference_strategy,
+            description=rules.domain.describe(),
+            settings=cfg.model_dump(mode="json"),
+            config_hash=rules.config_hash,
+            prompt_version=cfg.prompt_version,
+            pricing_version=self.pricing_version,
+            **particulars,
+        )
+
+
+def line_up(
+    rules: Rules,
+    strategies: Any,
+    provider: str | None,
+    prices: PriceTable,
+    *,
+    adapter_factory: Callable[[], Any] | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+) -> Lineup:
+    chosen = choose_strategies(rules, strategies)
+    provider = provider or rules.domain.default_provider
+    if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
+        adapter_factory = load_object(provider)
+    if adapter_factory is not None:
+        provider, model = _adapter_names(adapter_factory, model)
+        maker = PaidModel(adapter_factory, provider, model, rules, prices)
+        return Lineup(rules, chosen, provider, model, maker, prices)
+    if provider not in PROVIDERS:
+        raise InputError(not_one_of("provider", provider, PROVIDERS))
+    if provider in (MOCK, LEARNED):
+        if model or base_url:
+            raise InputError(
+                f"--model and --base-url are for a real model, and the provider is {provider}. "
+                "Add --provider openai-chat."
+            )
+        mock = Mock(rules, prices) if provider == MOCK else None
+        return Lineup(rules, chosen, provider, mock.model if mock else "", mock, prices)
+    from satisfice.evidence.models import model_factory
+
+    factory = model_factory(
+        provider, rules.domain, rules.cfg, rules.tariff, prices, model=model, base_url=base_url
+    )
+    maker = PaidModel(factory, factory.biller, factory.model, rules, prices, built_in=True)
+    return Lineup(rules, chosen, provider, factory.model, maker, prices)
+
+
+def choose_strategies(rules: Rules, wanted: Any) -> dict[str, Strategy | None]:
+    """Each is a name, a function, `file.py:NAME` or a saved plan; text may list several."""
+    if wanted is None:
+        wanted = rules.domain.default_strategies
+    elif isinstance(wanted, str):
+        wanted = [wanted] if wanted in registered else split_names(wanted)
+    elif not isinstance(wanted, Iterable) or isinstance(wanted, Mapping):
+        wanted = [wanted]
+    chosen: dict[str, Strategy | None] = {}
+    for reference in wanted:
+        name, strategy = _strategy(rules, reference)
+        if name in chosen:
+            raise InputError(f"The strategy {quote(name)} is listed twice. Use --trials to repeat.")
+        chosen[name] = strategy
+    if not 1 <= len(chosen) <= MAX_STRATEGIES:
+        raise InputError(f"Give from 1 to {MAX_STRATEGIES} strategies.")
+    return chosen
+
+
+def split_names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]
+
+
+def safe_label(tariff: Tariff) -> str:
+    """The fallback; without one, the label of least expected loss when nothing is known."""
+    return tariff.fallback or min(tariff.labels, key=lambda label: sum(tariff.loss[label].values()))
+
+
+def _strategy(rules: Rules, reference: Any) -> tuple[str, Strategy | None]:
+    if callable(reference):
+        names = [name for name, known in registered.items() if known is reference]
+        return (names[0] if names else name_of(reference)), reference
+    text = os.fspath(reference) if isinstance(reference, os.PathLike) else str(reference)
+    if text in registered or text in FITTED:
+        return text, registered.get(text)
+    if text.lower().endswith(".json"):
+        from satisfice.evidence.learning import load_plan
+
+        return Path(text).stem, load_plan(text, rules.domain)
+    if ":" in text:
+        if not callable(found := load_object(text)):
+            raise InputError(f"{text} is not a function of a Session.")
+        return _strategy(rules, found)
+    raise InputError(not_one_of("strategy", text, [*registered, *FITTED]))
+
+
+def _adapter_names(factory: Any, model: str | None) -> tuple[str, str]:
+    if not callable(factory):
+        raise InputError("adapter_factory must make the adapter, like lambda: MyAdapter().")
+    adapter = factory
+    if not (hasattr(factory, "provider") and hasattr(factory, "model")):
+        with suppress(Exception, SystemExit):  # If it cannot be made, its cases will say so.
+            adapter = factory()
+    names = [getattr(adapter, name, None) for name in ("provider", "model")]
+    provider, own_model = (name if isinstance(name, str) else "" for name in names)
+    return provider or "custom", own_model or model or ""

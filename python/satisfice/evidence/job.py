@@ -1,0 +1,146 @@
+"""An evidence experiment, as the run loop sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from satisfice.engine.job import TIMED_OUT, Abandoned
+from satisfice.engine.meter import Meter
+from satisfice.evidence import tab as why
+from satisfice.evidence.adapters import FreeVoice, PaidModel, PaidVoice
+from satisfice.evidence.cases import Case
+from satisfice.evidence.mock import Mock
+from satisfice.evidence.observation import OK
+from satisfice.evidence.replies import read_reply
+from satisfice.evidence.serving import CaseRecords, copier
+from satisfice.evidence.session import Brief, Session, Voice
+from satisfice.evidence.settings import Rules
+from satisfice.evidence.strategies import Strategy
+from satisfice.evidence.tab import Stopped, Tab
+from satisfice.evidence.trace import CLASSIFY, DECIDE, FALLBACK, SELECT, Move
+from satisfice.ledger.outcome import COMPLETED, FAILED, PATH_SEPARATOR, CaseFacts, Outcome, digest
+from satisfice.providers.redaction import describe_error
+
+if TYPE_CHECKING:
+    from satisfice.evidence.learning import Fits
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceJob:
+    rules: Rules
+    arms: Sequence[str]
+    strategies: Sequence[Strategy | None]
+    """None for one that `fits` supplies."""
+    maker: Mock | PaidModel | None
+    """None for `learned`, which `fits` supplies."""
+    fits: Fits | None
+    read: Callable[[Any], tuple[Case, CaseFacts]]
+    """The case for an item of the input."""
+    safe_label: str
+    """What a failed decision answers."""
+    trials: int = 1
+    first_trial: int = 0
+
+    @property
+    def max_seconds(self) -> float:
+        return self.rules.max_seconds
+
+    def open(self, item: Any) -> OpenedCase:
+        return OpenedCase(self, *self.read(item))
+
+
+class OpenedCase:
+    __slots__ = ("brief", "detail", "facts", "fitted", "job", "seed")
+
+    def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
+        records = CaseRecords(case, job.rules)
+        self.job, self.facts, self.detail = job, facts, records.detail
+        self.brief = Brief(case.request, copier(case.initial_facts), case.stake, records.serve)
+        self.fitted: Any = job.fits.for_case(case) if job.fits else None
+        self.seed = digest(f"{job.rules.cfg.seed}/{case.case_id}")
+
+    def attempt(self, arm: int, trial: int, meter: Meter) -> Attempt:
+        return Attempt(self, arm, trial + self.job.first_trial, meter)
+
+
+class Attempt:
+    __slots__ = ("_arm", "_case", "_meter", "_tab", "_trial")
+
+    def __init__(self, case: OpenedCase, arm: int, trial: int, meter: Meter) -> None:
+        self._case, self._arm, self._trial, self._meter = case, arm, trial, meter
+        self._tab = Tab()
+
+    def run(self) -> Outcome:
+        case, tab, job = self._case, self._tab, self._case.job
+        try:
+            strategy = job.strategies[self._arm] or case.fitted.strategy(job.arms[self._arm])
+            seed = case.seed + self._trial
+            session = Session(job.rules, case.brief, self._voice(), self._meter, tab, seed)
+            result = strategy(session)
+            if self._meter.elapsed() > job.rules.max_seconds:
+                tab.stop(TIMED_OUT, f"no answer within {job.rules.max_seconds:g} s")
+            if not tab.ended:
+                return self._completed(result)
+        except Stopped:
+            pass
+        except (Abandoned, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            tab.ended = tab.ended or (FAILED, why.STRATEGY_ERROR, describe_error(error))
+        if tab.interrupt:
+            raise tab.interrupt
+        return self._fallback(tab, *tab.ended or (FAILED, why.STRATEGY_ERROR, "it was stopped"))
+
+    def abandon(self, stop_reason: str, message: str) -> Outcome:
+        tab, maker = self._tab.snapshot(), self._case.job.maker
+        if (kind := self._meter.in_call or "") in (SELECT, CLASSIFY) and isinstance(
+            maker, PaidModel
+        ):
+            call = maker.lost_call(self._meter.bound)
+            tab.add_answer(Move(kind, "", FAILED, stop_reason, message, call=call))
+        return self._fallback(tab, FAILED, stop_reason, message)
+
+    def _voice(self) -> Voice:
+        job = self._case.job
+        if job.maker is None:
+            return FreeVoice(self._case.fitted.decision_maker, job.rules)
+        return PaidVoice(job.maker) if isinstance(job.maker, PaidModel) else job.maker
+
+    def _completed(self, result: Any) -> Outcome:
+        tab, rules = self._tab, self._case.job.rules
+        last = tab.moves[-1] if tab.moves else None
+        if last and last.kind == CLASSIFY and getattr(result, "action", None) is last.action:
+            return self._outcome(tab, last.action, COMPLETED, why.DECIDED)
+        reply = {"action": result} if isinstance(result, str) else result
+        shown = [name for move in tab.moves for name in move.evidence_ids]
+        move = read_reply(DECIDE, reply, rules.tariff.labels, shown, rules.sources)
+        if move.status != OK:
+            tab.stop(move.reason_code, f"the strategy's answer is no label: {move.summary}")
+        tab.moves.append(move)
+        return self._outcome(tab, move.action, COMPLETED, why.OWN_LABEL)
+
+    def _fallback(self, tab: Tab, status: str, stop_reason: str, message: str) -> Outcome:
+        label = self._case.job.safe_label
+        tab.moves.append(Move(FALLBACK, label, status, stop_reason, message))
+        return self._outcome(tab, label, status, stop_reason, message)
+
+    def _outcome(
+        self, tab: Tab, label: str, status: str, stop_reason: str, problem: str | None = None
+    ) -> Outcome:
+        return Outcome(
+            self._arm,
+            self._trial,
+            label,
+            PATH_SEPARATOR.join(tab.path),
+            status,
+            stop_reason,
+            (*tab.bill,),
+            tab.known,
+            tab.open,
+            tab.latency_ms,
+            1000 * self._meter.elapsed(),
+            (*tab.moves,),
+            problem,
+        )

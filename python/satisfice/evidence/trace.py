@@ -1,0 +1,56 @@
+"""What one decision did, step by step. These tuples are stored as JSON lists: append only."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from satisfice.ledger.outcome import Charge
+
+FETCH = "fetch"
+SELECT = "select"
+CLASSIFY = "classify"
+DECIDE = "decide"
+"""The strategy gave a label of its own."""
+FALLBACK = "fallback"
+"""The decision failed. The reason code is its stop reason."""
+
+FORCED = "forced"
+FAILED = "failed"
+
+Pairs = tuple[tuple[str, Any], ...]
+
+
+class Call(NamedTuple):
+    charge: Charge
+    known_usd: float
+    open_usd: float
+    """The most that a call of unknown cost can be; otherwise 0."""
+    simulated_latency_ms: float = 0.0
+    elapsed_ms: float = 0.0
+    model_version: str | None = None
+    reasoning_tokens: int = 0
+
+
+class Move(NamedTuple):
+    """One step. For a failed call, the reason code and summary say how it failed."""
+
+    kind: str
+    action: str
+    status: str
+    reason_code: str = ""
+    summary: str = ""
+    evidence_ids: tuple[str, ...] = ()
+    probabilities: Pairs | None = None
+    conditions: Pairs | None = None
+    missing: tuple[str, ...] = ()
+    call: Call | None = None
+
+
+def restore_move(stored: Any) -> Move:
+    """A move that has been through JSON."""
+    *plain, call = _as_tuples(stored)
+    return Move._make([*plain, call and Call(Charge(*call[0]), *call[1:])])
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

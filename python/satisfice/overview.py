@@ -1,0 +1,26 @@
+"""What is set up in this folder: the domain, its settings, its data and the saved results."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from satisfice.domains import DomainLike
+    from satisfice.inputs.config import ConfigLike
+
+
+def overview(
+    cfg: ConfigLike = None, domain: DomainLike | None = None, *, problems: int = 5
+) -> dict[str, Any]:
+    """A plain dict, with the latest `problems` from the log of failures. Nothing is written."""
+    from satisfice._overview import gather
+
+    return gather(cfg, domain, problems)
+
+
+def to_text(summary: dict[str, Any]) -> str:
+    """What `overview` gives, for a terminal."""
+    from satisfice._overview import as_document
+    from satisfice.report.terminal import to_text as render
+
+    return render(as_document(summary))
