@@ -38,6 +38,8 @@ class RunOptions:
     """Paid calls in flight over the whole run; by default, one a worker."""
     workers: int = 1
     scheduler: str | None = None
+    in_caller: bool = False
+    """Decide one case at a time on the calling thread, which must be the main one."""
 
     def __post_init__(self) -> None:
         if self.budget is not None:
@@ -129,6 +131,10 @@ class Runner:
             from satisfice.engine.processes import ProcessCrew
 
             return ProcessCrew(self._job, self._packed, cashier, options.workers, lanes)
+        if options.in_caller:
+            from satisfice.engine.caller import CallerCrew
+
+            return CallerCrew(self._job, cashier)
         return LocalCrew(self._job, cashier, lanes)
 
 

@@ -102,6 +102,7 @@ class Table:
         self.source = grid.source
         self.names = list(grid.columns)
         self.is_csv = grid.separator is not None
+        self.separator = grid.separator
         self.notes = grid.notes
         """What the user should be told, such as a row of totals that was left out."""
 

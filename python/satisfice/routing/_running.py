@@ -1,0 +1,189 @@
+"""Takes items through the run loop and the store, and reads them back as the run file's items."""
+
+from __future__ import annotations
+
+import contextvars
+import json
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+from satisfice.engine.run import Progress, Runner, RunOptions
+from satisfice.ledger.store import Batch, Store
+from satisfice.ledger.writer import BatchWriter
+from satisfice.providers.prices import PriceTable
+from satisfice.routing import _counterfactual as counterfactual
+from satisfice.routing._golden import Item
+from satisfice.routing._job import RoutingJob, UserCode
+from satisfice.routing._scoring import Scorer
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+    from satisfice.routing._loops import Loop
+
+ROUTING = "routing"
+FORCED = "routing-counterfactual"
+"""The `job` of a run's batch, and of the batch that holds its forced calls."""
+
+DEFAULT_TIMEOUT_SECONDS = 300.0
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Pacing:
+    concurrency: int
+    timeout: float | None
+    budget: float | None
+
+
+class Driver:
+    """Runs one pipeline's batches. `lent` is the caller's event loop, where there is one."""
+
+    def __init__(
+        self,
+        pipeline: Callable[..., Any],
+        scorer: Scorer,
+        prices: PriceTable,
+        pacing: Pacing,
+        lent: AbstractEventLoop | None,
+    ) -> None:
+        on_main = threading.current_thread() is threading.main_thread()
+        in_caller = on_main and not lent and pacing.concurrency == 1 and pacing.timeout is None
+        self._options = RunOptions(pacing.budget, pacing.concurrency, in_caller=in_caller)
+        self._lent = lent
+        self._loop: Loop | None = None
+        self._lock = threading.Lock()
+        limit = pacing.timeout or DEFAULT_TIMEOUT_SECONDS
+        context = None if in_caller else contextvars.copy_context()
+        self._code = UserCode(pipeline, scorer, prices, limit, context, self._event_loop)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
+        self._code.cancelled = True
+        if self._loop:
+            self._loop.close()
+
+    def decide(
+        self,
+        store: Store,
+        batch: Batch,
+        items: Sequence[Item],
+        echo: bool,
+        progress: Progress | None,
+    ) -> tuple[Batch, list[Record]]:
+        """The batch's new state, and its finished items in the golden set's order."""
+        resumed = bool(batch.done_cases or batch.cash) or _has_journal(store, batch)
+        if resumed and self._options.budget is not None:
+            _count_quick_calls(store, batch)
+        job = RoutingJob(self._code, ask_first=resumed or self._options.budget is not None)
+        with Runner(job, self._options) as runner:
+            batch = runner.run(store, batch, items, progress=progress)
+        return batch, [_record(items[row], trace, echo) for row, (trace,) in _read(store, batch)]
+
+    def force(
+        self, store: Store, run: Batch, items: Sequence[Item], records: list[Record], size: int
+    ) -> Record:
+        """Sends the sample down the other routes, adds that to its records, and measures it."""
+        seed, policy = run.info["seed"], run.info["route_policy"]
+        routes = counterfactual.routes_to_force(records, policy)
+        rows = counterfactual.draw([item.id for item in items], size, seed) if routes[1:] else []
+        sample: list[Record] = []
+        found: Record = {"requested": size, "seed": seed, "spent_usd": 0.0, "stopped": False}
+        if rows:
+            info = {"run": run.id, "routes": routes, "size": size, "seed": seed}
+            earlier = [batch for batch in store.batches(FORCED) if batch.info == info]
+            batch = earlier[0] if earlier else store.create(FORCED, info, len(rows))
+            taken = {records[row]["id"]: records[row]["route"] for row in rows}
+            job = RoutingJob(self._code, True, routes, taken, _dearest(records))
+            budget = self._options.budget
+            left = None if budget is None else max(budget - run.cash, 0.0)
+            with Runner(job, replace(self._options, budget=left)) as runner:
+                batch = runner.run(store, batch, [items[row] for row in rows])
+            for place, traces in _read(store, batch):
+                calls = zip(routes, traces, strict=True)
+                sample.append(records[rows[place]])
+                sample[-1]["counterfactual"] = {r: _call(trace) for r, trace in calls if trace}
+            found |= {"spent_usd": batch.cash, "stopped": not batch.finished}
+        return found | counterfactual.measure(sample, routes, policy)
+
+    def _event_loop(self) -> Loop:
+        with self._lock:
+            if self._loop is None:
+                from satisfice.routing._loops import Loop
+
+                self._loop = Loop(self._lent, in_caller=self._options.in_caller)
+            return self._loop
+
+
+def reached_budget(store: Store, run: Batch) -> bool:
+    forced = [batch for batch in store.batches(FORCED) if batch.info["run"] == run.id]
+    return any("budget" in (batch.stopped or "") for batch in (run, *forced[:1]))
+
+
+def _has_journal(store: Store, batch: Batch) -> bool:
+    return bool(store.query("SELECT 1 FROM paid_calls WHERE batch = ? LIMIT 1", batch.number))
+
+
+def _count_quick_calls(store: Store, batch: Batch) -> None:
+    """They did not pass the cashier, and a budget given on resuming must still count them."""
+    block = store.read(batch)
+    if (spent := float(block.kinds.model_cost[block.kind].sum())) > batch.cash:
+        BatchWriter(store, batch).record_payments([], spent)
+
+
+def _dearest(records: Sequence[Record]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for record in records:
+        if record["cost_usd"] is not None:
+            found[record["route"]] = max(record["cost_usd"], found.get(record["route"], 0.0))
+    return found
+
+
+def _read(store: Store, batch: Batch) -> Iterator[tuple[int, list[Any]]]:
+    """Each finished case's position, in order, and its arms' traces."""
+    done: Sequence[int] = range(batch.planned_cases)
+    if not batch.finished:
+        done = sorted(store.read(batch).cases.position.tolist())
+    return ((case.position, case.traces) for case in store.traces(batch, done) if case)
+
+
+def _record(item: Item, trace: Sequence[Any], echo: bool) -> Record:
+    record = {
+        "id": item.id,
+        "input_hash": item.input_hash,
+        "expected": item.expected,
+        "expected_route": item.expected_route,
+        "cluster": item.cluster,
+        "tier": item.tier,
+        **_call(trace),
+    }
+    if echo:
+        record["input_echo"] = item.input
+    return record
+
+
+def _call(trace: Sequence[Any]) -> Mapping[str, Any]:
+    (correct, answer, is_json, route, cost, source, latency_ms, model, sent, received, stages,
+     score, error, error_stage) = trace  # fmt: skip
+    return {
+        "answer": json.loads(answer) if is_json else answer,
+        "correct": correct,
+        "route": route,
+        "cost_usd": cost,
+        "cost_source": source,
+        "model": model,
+        "tokens": {"in": sent or 0, "out": received or 0},
+        "latency_ms": latency_ms,
+        "stages": stages and json.loads(stages),
+        "score": score,
+        "error": error,
+        "error_stage": error_stage,
+    }

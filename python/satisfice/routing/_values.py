@@ -1,0 +1,43 @@
+"""Users' JSON values: writing, copying and hashing them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import marshal
+from typing import Any
+
+import numpy as np
+
+from satisfice.inputs.documents import MAX_NESTING, check_nesting
+
+
+def _from_numpy(value: object) -> Any:
+    if isinstance(value, np.bool_ | np.integer | np.floating | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+_encode = json.JSONEncoder(allow_nan=False, default=_from_numpy).encode
+canonical = json.JSONEncoder(allow_nan=False, ensure_ascii=False, sort_keys=True).encode
+
+
+def to_json(value: object, what: str) -> str:
+    """Raises ValueError, naming `what`, for a value that JSON cannot hold."""
+    try:
+        text = _encode(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"{what} is not a JSON value ({error})") from None
+    if text.count("{") + text.count("[") > MAX_NESTING:
+        check_nesting(value, what)
+    return text
+
+
+def fresh(value: Any) -> Any:
+    """A plain JSON value that users' code may change freely. `deepcopy` is ten times slower."""
+    return marshal.loads(marshal.dumps(value)) if type(value) in (dict, list) else value
+
+
+def digest(value: Any) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    return hashlib.sha256(canonical(value).encode("utf-8", "surrogatepass")).hexdigest()

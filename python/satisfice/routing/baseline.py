@@ -1,0 +1,167 @@
+"""A run against its baseline: what changed, how sure that is, and whether it is allowed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.validation import amount
+from satisfice.report.formats import count
+from satisfice.routing import _soundness as soundness
+from satisfice.routing._figures import Figures, Flags, Sample
+from satisfice.routing.metrics import Columns
+
+__all__ = ["compare", "render_comparison", "validate_run", "validate_tolerances"]
+
+PASS, FAILED, NOT_MEASURED = 0, 1, 3
+COST = "cost_per_correct_usd"
+FROM_ZERO = "cost_zero_absolute_usd"
+DEFAULT_TOLERANCES = {
+    "accuracy_attempted": 0.02,
+    COST: 0.25,
+    "correct_answer_wrong_route_rate": 0.05,
+    "routing_accuracy": 0.05,
+    "escalation_recall": 0.05,
+    "errors": 0.0,
+    FROM_ZERO: 0.0,
+}
+HIGHER_IS_BETTER = ("accuracy_attempted", "routing_accuracy", "escalation_recall")
+
+Tolerances = dict[str, float | None]
+
+_ROUNDING = 1e-9
+
+
+def validate_tolerances(
+    tolerances: Mapping[str, Any] | None, place: str = "tolerances"
+) -> Tolerances:
+    """The defaults under those given. Null turns a figure's gate off."""
+    if not isinstance(tolerances, Mapping | None):
+        raise InputError(f'{place}: write an object, like {{"accuracy_attempted": 0.02}}.')
+    found: Tolerances = {**DEFAULT_TOLERANCES}
+    for name, value in (tolerances or {}).items():
+        if name not in found:
+            raise InputError(f"{place}: {not_one_of('tolerance', name, found)}")
+        found[name] = None if value is None else amount(value, f"{place}: {name}")
+    return found
+
+
+def validate_run(run: Mapping[str, Any]) -> list[str]:
+    """Why no gate should rest on this run; empty if it is sound."""
+    return [problem] if (problem := soundness.damage(run)) else soundness.unfinished(run)
+
+
+def compare(
+    run: Mapping[str, Any],
+    baseline_run: Mapping[str, Any],
+    tolerances: Mapping[str, Any] | None = None,
+) -> Figures:
+    """`exit_code` is 0 for a pass, 1 for a regression, and 3 where that cannot be told."""
+    allowed = validate_tolerances(tolerances)
+    sides = (("this run", run), ("the baseline", baseline_run))
+    issues = [f"{name}: {problem}" for name, side in sides for problem in validate_run(side)]
+    deltas: dict[str, Figures] = {}
+    if not issues:
+        issues = soundness.differences(run["manifest"], baseline_run["manifest"])
+        rows = soundness.pair(soundness.keyed(run), baseline_run)
+        if isinstance(rows, str):
+            issues.append(rows)
+        elif not issues:
+            deltas = _deltas(run, baseline_run, rows, allowed)
+            issues = [f"{name}: {why}" for name, side in sides if (why := cost_gap(side, allowed))]
+            if _buys_nothing(run) and not cost_gap(baseline_run, allowed):
+                issues = []  # Not unknown, but as bad as it can be.
+    regressions = [name for name, change in deltas.items() if change.get("regression")]
+    if not issues and allowed[COST] is not None and COST not in deltas:
+        regressions.append(COST)
+    code = NOT_MEASURED if issues else FAILED if regressions else PASS
+    manifest = baseline_run.get("manifest") if isinstance(baseline_run, Mapping) else None
+    manifest = manifest if isinstance(manifest, Mapping) else {}
+    return {
+        "path": None,
+        "baseline_run_id": manifest.get("run_id"),
+        "baseline_started_at": manifest.get("started_at"),
+        "tolerances": allowed,
+        "deltas": deltas,
+        "regressions": regressions,
+        "issues": issues,
+        "status": {PASS: "pass", FAILED: "regression", NOT_MEASURED: "invalid"}[code],
+        "exit_code": code,
+    }
+
+
+def render_comparison(block: Mapping[str, Any]) -> str:
+    """What `compare` found, as text."""
+    from satisfice.report.terminal import to_text
+    from satisfice.routing._comparison_report import comparison_document
+
+    return to_text(comparison_document(block))
+
+
+def cost_gap(run: Mapping[str, Any], allowed: Tolerances) -> str | None:
+    """Why the run has no cost per correct decision, where a gate needs one."""
+    if allowed[COST] is None or soundness.recorded_figure(run, COST) is not None:
+        return None
+    unknown = sum(item["cost_usd"] is None for item in run["items"])
+    cause = f"the cost of {count(unknown, 'item')} is unknown" if unknown else "no item is correct"
+    return f'{cause}, so {COST} cannot be compared (the tolerance "{COST}": null leaves it out)'
+
+
+def _buys_nothing(run: Mapping[str, Any]) -> bool:
+    return all(item["cost_usd"] is not None and not item["correct"] for item in run["items"])
+
+
+def _deltas(
+    run: Mapping[str, Any], baseline: Mapping[str, Any], rows: Sequence[int], allowed: Tolerances
+) -> dict[str, Figures]:
+    now, before = Columns(run["items"]), Columns([baseline["items"][row] for row in rows])
+    everyone = np.ones(len(rows), np.bool_)
+    parts = [
+        {**soundness.by_item(run, side), "errors": (side.failed, everyone)}
+        for side in (now, before)
+    ]
+    found = {}
+    for name in soundness.PLACES:
+        value, earlier = (soundness.recorded_figure(side, name) for side in (run, baseline))
+        if value is None or earlier is None:
+            continue
+        change = found[name] = {"before": earlier, "now": value, "delta": value - earlier}
+        (top, among), (old_top, old_among) = parts[0][name], parts[1][name]
+        if name == COST:
+            change["ci95"] = _ratio_change(now.sample, (top, among), (old_top, old_among))
+        else:
+            _, ends = now.sample.among(among).difference("", top[among], old_top[among]).values()
+            change["ci95"] = [end * (len(rows) if name == "errors" else 1) for end in ends]
+            up, down = _ids(now, top & ~old_top), _ids(now, old_top & ~top)
+            better, worse = (up, down) if name in HIGHER_IS_BETTER else (down, up)
+            change["flipped"] = {"worse": worse, "better": better}
+        if _is_regression(name, earlier, value, allowed):
+            change["regression"] = True
+    return found
+
+
+def _ids(columns: Columns, rows: Flags) -> list[str]:
+    return [columns.items[row]["id"] for row in np.flatnonzero(rows).tolist()]
+
+
+def _ratio_change(sample: Sample, *sides: tuple[Any, Flags]) -> list[float]:
+    """Each ratio is made a mean of items (the delta method), so that the two can be paired."""
+    ratios = [float(cost.sum() / hits.sum()) for cost, hits in sides]
+    pulls = [
+        r + (cost - r * hits) / hits.mean() for r, (cost, hits) in zip(ratios, sides, strict=True)
+    ]
+    one_flip = max(float(r / hits.mean()) for r, (_, hits) in zip(ratios, sides, strict=True))
+    ends: list[float] = sample.difference("change", pulls[0], pulls[1], one_flip)["change_ci95"]
+    return [max(ends[0], -ratios[1]), ends[1]]
+
+
+def _is_regression(name: str, before: float, now: float, allowed: Tolerances) -> bool:
+    if (tolerance := allowed[name]) is None:
+        return False
+    if name == COST:
+        most = before * (1 + tolerance) if before else allowed[FROM_ZERO]
+        return most is not None and now > most * (1 + _ROUNDING)
+    return (before - now if name in HIGHER_IS_BETTER else now - before) > tolerance + _ROUNDING

@@ -1,0 +1,197 @@
+"""Tiers 1 and 2: the aggregates of a run's items, or of any subset of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from satisfice.routing._figures import Figures, Flags, Floats, Sample, figure, total
+
+__all__ = ["accuracy_attempted", "aggregate", "economics", "per_route", "routing", "stage_accuracy"]
+
+UNKNOWN_ROUTE = "[unknown route]"
+
+Items = Sequence[Mapping[str, Any]]
+
+
+class Columns:
+    """Items as arrays, each read on first use."""
+
+    def __init__(self, items: Items) -> None:
+        self.items = items
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of([item.get("cluster") for item in self.items])
+
+    @cached_property
+    def failed(self) -> Flags:
+        return np.array([item.get("error") is not None for item in self.items], np.bool_)
+
+    @cached_property
+    def correct(self) -> Flags:
+        return np.array([item["correct"] for item in self.items], np.bool_) & ~self.failed
+
+    @cached_property
+    def cost(self) -> Floats:
+        """NaN where it is unknown."""
+        return np.array([item["cost_usd"] for item in self.items], float)
+
+    @cached_property
+    def route(self) -> np.ndarray[Any, Any]:
+        return np.array([item["route"] for item in self.items], object)
+
+    @cached_property
+    def label(self) -> np.ndarray[Any, Any]:
+        return np.array([item.get("expected_route") for item in self.items], object)
+
+    @cached_property
+    def labelled(self) -> Flags:
+        return self.label.astype(np.bool_)
+
+    @cached_property
+    def on_route(self) -> Flags:
+        same: Flags = self.route == self.label
+        return same & self.labelled
+
+
+def is_in(names: np.ndarray[Any, Any], routes: Sequence[str]) -> Flags:
+    return np.fromiter(map(set(routes).__contains__, names.tolist()), np.bool_, len(names))
+
+
+def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figures:
+    """`routing` is left out without route labels, and `stages` without scored stages."""
+    columns = Columns(items)
+    errors = int(columns.failed.sum())
+    optional = {
+        "routing": _routing(columns, route_policy.get("escalation_routes", ())),
+        "stages": stage_accuracy(items),
+    }
+    return {
+        "attempted": len(items),
+        "succeeded": len(items) - errors,
+        "errors": errors,
+        "measurement_errors": errors and sum(i.get("error_stage") == "scorer" for i in items),
+        **columns.sample.rate("accuracy_attempted", columns.correct),
+        "per_route": _per_route(columns),
+        "economics": _economics(columns, route_policy.get("auto_routes", ())),
+        **{key: figures for key, figures in optional.items() if figures},
+    }
+
+
+def accuracy_attempted(items: Items) -> float:
+    """Correct over attempted, failures included; 0 for no items."""
+    return int(Columns(items).correct.sum()) / max(len(items), 1)
+
+
+def per_route(items: Items) -> dict[str, Figures]:
+    return _per_route(Columns(items))
+
+
+def economics(items: Items, auto_routes: Sequence[str] = ()) -> Figures:
+    return _economics(Columns(items), auto_routes)
+
+
+def routing(items: Items, escalation_routes: Sequence[str] = ()) -> Figures | None:
+    """None where no item has an `expected_route`."""
+    return _routing(Columns(items), escalation_routes)
+
+
+def stage_accuracy(items: Items) -> dict[str, Figures] | None:
+    """Each stage over the items that gave it a boolean `correct`; None if there are none."""
+    marks: dict[str, list[tuple[bool, str | None]]] = {}
+    for item in items:
+        if stages := item.get("stages"):
+            for name, stage in stages.items():
+                if isinstance(correct := stage.get("correct"), bool):
+                    marks.setdefault(name, []).append((correct, item.get("cluster")))
+    found = {}
+    for name in sorted(marks):
+        hits, clusters = zip(*marks[name], strict=True)
+        found[name] = {"n": len(hits), **Sample.of(clusters).rate("accuracy", np.array(hits))}
+    return found or None
+
+
+def _per_route(columns: Columns) -> dict[str, Figures]:
+    members: dict[str, list[int]] = {}
+    for row, route in enumerate(columns.route.tolist()):
+        members.setdefault(route or UNKNOWN_ROUTE, []).append(row)
+    latency = np.array([item["latency_ms"] for item in columns.items], float)
+    found = {}
+    for name in sorted(members):
+        rows = np.array(members[name])
+        taken = np.zeros(len(latency), np.bool_)
+        taken[rows] = True
+        sample = columns.sample.among(rows)
+        found[name] = {
+            "n": len(rows),
+            **columns.sample.rate("share", taken),
+            **sample.rate("accuracy", columns.correct[rows]),
+            "errors": int(columns.failed[rows].sum()),
+            **_costs(sample, columns.cost[rows], "cost_usd"),
+            "p95_latency_ms": float(np.sort(latency[rows])[math.ceil(0.95 * len(rows)) - 1]),
+        }
+    return found
+
+
+def _costs(sample: Sample, cost: Floats, key: str) -> Figures:
+    """A total's interval is for as many items again, drawn alike."""
+    unknown = int(np.isnan(cost).sum())
+    known = np.nan_to_num(cost)
+    value, ends = sample.mean("mean", known).values()
+    whole = total(known), ends and [end * len(cost) for end in ends]
+    return {
+        **figure(key, None if unknown else whole[0], whole[1]),
+        **figure("known_cost_usd", *whole),
+        **figure("mean_cost_usd", None if unknown else value, ends),
+        "unknown_cost_n": unknown,
+    }
+
+
+def _economics(columns: Columns, auto_routes: Sequence[str]) -> Figures:
+    sample = columns.sample
+    costs = _costs(sample, columns.cost, "total_cost_usd")
+    deflected = is_in(columns.route, auto_routes) & ~columns.failed
+    rate = "deflection_rate"
+    return {
+        **costs,
+        "cost_complete": not costs["unknown_cost_n"],
+        **sample.per_hit("cost_per_correct_usd", columns.cost, columns.correct),
+        **(sample.rate(rate, deflected) if auto_routes else figure(rate, None)),
+        **sample.rate("deflection_quality", columns.correct, deflected),
+        "auto_routes": sorted(auto_routes),
+    }
+
+
+def _routing(columns: Columns, escalation_routes: Sequence[str]) -> Figures | None:
+    labelled, on_route, correct = columns.labelled, columns.on_route, columns.correct
+    if not labelled.any():
+        return None
+    rate = columns.sample.rate
+    off_route, wins = labelled & ~on_route, labelled & correct
+    required = is_in(columns.label, escalation_routes)
+    escalated = is_in(columns.route, escalation_routes) & labelled
+    judged_wins = wins & bool(escalation_routes)
+    return {
+        "n_labelled": int(labelled.sum()),
+        **rate("label_coverage", labelled),
+        **rate("routing_accuracy", on_route, labelled),
+        "grid": {
+            f"route_{route}_verdict_{verdict}": int((by_route & by_verdict).sum())
+            for route, by_route in (("right", on_route), ("wrong", off_route))
+            for verdict, by_verdict in (("right", correct), ("wrong", ~correct))
+        },
+        **rate("correct_answer_wrong_route_rate", off_route & correct, labelled),
+        **rate("lucky_hit_rate", off_route, wins),
+        **rate("lucky_hit_under_escalated_rate", required & ~escalated, judged_wins),
+        **rate("lucky_hit_over_escalated_rate", escalated & ~required, judged_wins),
+        "escalation_routes": sorted(escalation_routes),
+        **rate("escalation_precision", required, escalated),
+        **rate("escalation_recall", escalated, required),
+        "n_required_escalations": int(required.sum()),
+        "n_observed_escalations": int(escalated.sum()),
+    }

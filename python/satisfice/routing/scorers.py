@@ -1,0 +1,128 @@
+"""The built-in scorers. Each takes the expected value and the answer, both JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+__all__ = ["contains", "exact", "normalized"]
+
+_NUMBER = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*|0)(?:\.[0-9]+)?")
+_DIGIT_RUN = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
+# Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space where a word ends.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+)
+
+
+def exact(expected: Any, answer: Any) -> bool:
+    """Equal as JSON: `42.0` is `42`, but neither `"42"` nor `true` is a number."""
+    if isinstance(expected, dict) and isinstance(answer, dict):
+        same_keys = expected.keys() == answer.keys()
+        return same_keys and all(exact(value, answer[key]) for key, value in expected.items())
+    if isinstance(expected, list) and isinstance(answer, list):
+        return len(expected) == len(answer) and all(map(exact, expected, answer))
+    return isinstance(expected, bool) == isinstance(answer, bool) and bool(expected == answer)
+
+
+def normalized(expected: Any, answer: Any) -> bool:
+    """Equal but for letter case and spacing. A number equals its text; only null equals null."""
+    if type(expected) is str is type(answer) and expected == answer:
+        return True
+    if isinstance(expected, dict | list) or isinstance(answer, dict | list):
+        expected, answer = _parsed(expected), _parsed(answer)
+    return bool(_normal(expected) == _normal(answer))
+
+
+def contains(expected: Any, answer: Any) -> bool:
+    """The answer holds the expected value as whole words and numbers: `142` does not hold `42`."""
+    if normalized(expected, answer):
+        return True
+    if expected is None:
+        return False
+    if isinstance(expected, dict | list):
+        if any(normalized(expected, part) for part in _parts(answer)):
+            return True
+        expected = json.dumps(expected, ensure_ascii=False)
+    wanted = _with_plain_numbers(expected)
+    texts = (part for part in _parts(answer) if not isinstance(part, dict | list | None))
+    return bool(wanted) and any(_holds(_with_plain_numbers(text), wanted) for text in texts)
+
+
+def _parsed(value: Any) -> Any:
+    """A list or an object that was written as text, as a table's cell must."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return value
+    return value
+
+
+def _normal(value: Any) -> Any:
+    if isinstance(value, dict):
+        pairs = [(_text(key), _normal(part)) for key, part in value.items()]
+        return tuple(sorted(pairs, key=lambda pair: pair[0]))
+    if isinstance(value, list | tuple):
+        return [_normal(part) for part in value]
+    return None if value is None else _plain_number(_text(value))
+
+
+def _text(value: Any) -> str:
+    text = f"{Decimal(str(value)):f}" if isinstance(value, float) else str(value)
+    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+
+
+def _plain_number(text: str) -> str:
+    """1,000.50 as 1000.5. Leading zeros mark a code rather than a number, and are kept."""
+    if not _NUMBER.fullmatch(text):
+        return text
+    plain = text.replace(",", "")
+    plain = plain.rstrip("0").rstrip(".") if "." in plain else plain
+    return "0" if plain == "-0" else plain
+
+
+def _with_plain_numbers(value: Any) -> str:
+    text = _text(value).replace("\u2212", "-")
+    return _DIGIT_RUN.sub(lambda found: _plain_number(found[0]), text)
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _parts(part)
+
+
+def _holds(text: str, wanted: str) -> bool:
+    start = text.find(wanted)
+    while start >= 0:
+        end = start + len(wanted)
+        before, after = text[max(start - 2, 0) : start].rjust(2), text[end : end + 2].ljust(2)
+        if not _extends_left(before, wanted) and not _extends_right(wanted[-1], after):
+            return True
+        start = text.find(wanted, start + 1)
+    return False
+
+
+def _extends_left(before: str, wanted: str) -> bool:
+    far, near = before[0], before[1]
+    if wanted[0].isdigit() and near in "-.,":
+        # A minus sign, a decimal mark, or a list's comma; but not the dash of a range.
+        return {"-": not far.isalnum(), ".": not far.isalpha(), ",": far.isdigit()}[near]
+    return _in_word(near) and (_in_word(wanted[0]) or (wanted[0] == "-" and wanted[1:2].isdigit()))
+
+
+def _extends_right(last: str, after: str) -> bool:
+    near, far = after[0], after[1]
+    if last.isdigit():  # A unit may follow a number directly.
+        return near.isdigit() or (near in ".," and far.isdigit())
+    return _in_word(last) and _in_word(near)
+
+
+def _in_word(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN" and not _UNSPACED.match(character)
