@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 # These two share their names with their modules, which would hide them if they came later.
 from satisfice.overview import overview
 
+# Imported at once, so that the function and not its module takes the name.
+from satisfice.evaluate import compare_to_baseline, evaluate
+
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from satisfice.experiment import Experiment, ExperimentResult, run_case
     from satisfice.inputs.errors import InputError
     from satisfice.providers.calls import CallRecord
+    from satisfice.report.report import Report
 
 _HOMES = {
     "Assessment": "evidence.domain",

@@ -32,7 +32,7 @@ _MARKS = (
     "M-5 0l9 5v-10z",
 )
 _ROW = 44
-_MOST_MARKS = 12
+_MOST_MARKS = 9
 
 
 def bars(
@@ -102,14 +102,16 @@ def lines(
     y_label: Label = formats.number,
     logarithmic: bool = False,
     rules: Sequence[float] = (),
+    x_ticks: Sequence[float] = (),
 ) -> Element:
     """A line through each series' points, and a labelled upright rule at each x of `rules`.
 
-    `logarithmic` applies to x, and to y too where its values are positive and far apart.
+    `logarithmic` applies to x, and to y too where its values are positive and far apart. Such an
+    x axis takes its ticks from `x_ticks`, which must span the points, or else from the points.
     """
     xs = [x for points in series.values() for x, _ in points]
     ys = [y for points in series.values() for _, y in points]
-    across = Axis.ratios(xs) if logarithmic else Axis.linear(xs)
+    across = Axis.ratios(x_ticks or xs) if logarithmic else Axis.linear(xs)
     is_steep = logarithmic and 0 < 8 * min(ys) < max(ys)
     up = Axis.decades(ys) if is_steep else Axis.linear(ys, 5)
     top, foot = 44, 300

@@ -20,6 +20,12 @@ def money(value: float | None, decimals: int | None = None) -> str:
     return f"{value + 0.0:,.{decimals_for([value], 2) if decimals is None else decimals}f}"
 
 
+def price(value: float) -> str:
+    """An amount that a user set, with all of its digits: 0.10, 0.125."""
+    exact = (n for n in range(2, MOST_DECIMALS + 1) if round(value, n) == value)
+    return money(value, next(exact, None))
+
+
 def decimals_for(values: Iterable[float | None], digits: int = 3) -> int:
     """Decimals for a column of amounts, so that the smallest shows this many digits."""
     sizes = [abs(value) for value in values if value and math.isfinite(value)]

@@ -1,0 +1,256 @@
+"""Lays a `Report` out as a document, for the terminal or for a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from satisfice.report import formats
+from satisfice.report.characters import shorten
+from satisfice.report.comparisons import COST, ERROR
+from satisfice.report.document import (
+    Bullets,
+    Details,
+    Document,
+    Facts,
+    Heading,
+    Paragraph,
+    Part,
+    Table,
+)
+from satisfice.report.formats import count, listing, money, percent
+
+if TYPE_CHECKING:
+    from satisfice.report.report import Report, Row
+
+_MOST_SCENARIOS = 20
+_MOST_MULTIPLIERS = 9
+_MOST_STEPS = 40
+_LONGEST_NAME = 80
+_LONGEST_SUMMARY = 400
+
+
+def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ()) -> Document:
+    """`lead` goes before the headline. A page adds charts, traces and the prices used."""
+    parts: list[Part] = [*lead, Paragraph(report.headline, "plain" if lead else "verdict")]
+    parts += [Paragraph(text, "warning") for text in [*_failures(report), *report._warnings]]
+    if report.n_cases:
+        charts: Mapping[str, Sequence[Part]] = {}
+        if as_page:
+            from satisfice.report.figures import figures
+
+            charts = figures(report)
+        parts += [Heading("Cost of a case"), *charts.get("costs", ()), _scoreboard(report)]
+        if report.paired_comparisons:
+            parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
+            parts += difference_tables(report.paired_comparisons)
+        parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
+        parts += [*_sweep(report), *_scenarios(report), *_mistakes(report, as_page)]
+    parts += [Heading("Caveats"), Bullets(report.caveats[len(report._warnings) :])]
+    if as_page:
+        parts += [Heading("Provenance"), Facts(_provenance(report) + _amounts(report))]
+    else:
+        origin = "; ".join(f"{name}: {value}" for name, value in _provenance(report)[:5])
+        parts.append(Paragraph(origin))
+    return Document(f"Satisfice report: {report.domain}", parts)
+
+
+def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str:
+    """A row's `total` or `model` cost: a number, a range, or the known part and more."""
+    if (exact := row[f"mean_{part}_cost"]) is not None:
+        return money(exact, decimals)
+    least, most = row[f"known_{part}_cost"], row[f"max_{part}_cost"]
+    if most is None:
+        return f"{money(least, decimals)} + unknown" if least else formats.UNKNOWN
+    return f"{money(least, decimals)} to {money(most, decimals)}"
+
+
+def scored_rows(report: Report) -> list[Row]:
+    """From the cheapest up; those of unknown cost come last."""
+    rows = [row for row in report.metrics if row["accuracy"] is not None]
+    return sorted(rows, key=lambda row: (row["max_total_cost"] is None, row["max_total_cost"] or 0))
+
+
+def total_decimals(report: Report) -> int:
+    return formats.decimals_for((row["known_total_cost"] for row in report.metrics), 4)
+
+
+def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
+    costs = sorted(
+        (row for row in comparisons if row["metric"] == COST),
+        key=lambda row: (row["mean_diff"] is None, row["mean_diff"] or 0),
+    )
+    errors = {row["strategy"]: row for row in comparisons if row["metric"] == ERROR}
+
+    def cells(row: Row, form: formats.Format) -> list[str]:
+        name = shorten(row["strategy"], _LONGEST_NAME)
+        if row["mean_diff"] is None:
+            return [name, "not compared", "", "", "", ""]
+        needed = formats.about(row["cases_needed"]) if row["cases_needed"] else ""
+        ends = [formats.interval(row[key], form) for key in ("safe_ci95", "ci95")]
+        return [name, row["verdict"], form(row["mean_diff"]), *ends, needed]
+
+    header = ["safe 95% interval", "plain 95% interval", "cases needed"]
+    if any(row["mean_diff"] is not None for row in costs):
+        rows = [cells(row, formats.signed) for row in costs]
+        yield Table(["total cost", "verdict", "difference", *header], rows, (0, 1))
+    rows = [cells(errors[row["strategy"]], formats.points) for row in costs]
+    yield Table(["error rate", "verdict", "points", *header], rows, (0, 1))
+    stricter = f", at a level made stricter for {len(costs)} comparisons" if len(costs) > 1 else ""
+    yield Paragraph(
+        "Below zero is better. The safe interval allows for a costly mistake not yet seen, and "
+        f"the plain one does not. Verdicts come from the safe one{stricter}.",
+        "note",
+    )
+
+
+def _failures(report: Report) -> Iterator[str]:
+    runs = {row["strategy"]: row["n"] for row in report.metrics}
+    for name, reasons in report.failures.items():
+        why = listing([f"{reason} ({count(n)})" for reason, n in reasons.items()], 4)
+        yield f"{name} failed {count(sum(reasons.values()))} of {count(runs[name], 'run')}: {why}."
+    if report.failures and report.provenance["provider"] != "log":
+        yield (
+            "A failed run keeps what it spent and is scored on the label that it fell back to. "
+            "`satisfice overview --problems 10` shows the causes."
+        )
+
+
+def _scoreboard(report: Report) -> Table:
+    decimals, has_fallback = total_decimals(report), report.provenance["fallback"] is not None
+    rows = [
+        [
+            shorten(row["strategy"], _LONGEST_NAME),
+            cost_text(row, "total", decimals),
+            money(row["mean_retrieval_cost"], decimals),
+            cost_text(row, "model", _model_decimals(report, decimals)),
+            money(row["mean_decision_loss"], decimals),
+            percent(row["accuracy"]),
+            f"{row['mean_retrievals']:.1f}",
+            *([percent(row["fallback_rate"])] if has_fallback else []),
+        ]
+        for row in scored_rows(report)
+    ]
+    header = ["strategy", "total", "checks", "model", "mistakes", "accuracy", "checks made"]
+    return Table([*header, *(["fallback"] if has_fallback else [])], rows)
+
+
+def _model_decimals(report: Report, at_least: int) -> int:
+    """Model calls are often far cheaper than the rest, and must not look free."""
+    return max(at_least, formats.decimals_for((r["max_model_cost"] for r in report.metrics), 1))
+
+
+def _sweep(report: Report) -> Iterator[Part]:
+    names, decimals = [row["strategy"] for row in scored_rows(report)], total_decimals(report)
+    grid = [point["penalty_multiplier"] for point in report.penalty_sensitivity[names[0]]]
+    last = min(len(grid), _MOST_MULTIPLIERS) - 1
+    shown = [round(step * (len(grid) - 1) / max(last, 1)) for step in range(last + 1)]
+    rows = [
+        [
+            shorten(name, _LONGEST_NAME),
+            *(cost_text(report.penalty_sensitivity[name][i], "total", decimals) for i in shown),
+        ]
+        for name in names
+    ]
+    yield Table(["penalties times", *(formats.number(grid[i]) for i in shown)], rows)
+    sentences = []
+    if report.break_even:
+        spans = [
+            f"{point['below']} up to {formats.number(point['penalty_multiplier'])} times"
+            for point in report.break_even
+        ]
+        beyond = f"{report.break_even[-1]['above']} beyond that"
+        sentences.append(f"On these cases the cheapest is {', '.join(spans)}, and {beyond}.")
+    elif report.win_shares:
+        sentences.append("On these cases the cheapest strategy is the same at any multiplier.")
+    if report.win_shares and (out := [name for name in names if name not in report.win_shares]):
+        sentences.append(f"That leaves out {listing(out)}, for failures or unknown costs.")
+    fallback = report.provenance["fallback"]
+    held = "" if fallback is None else f", as is the penalty for choosing {fallback}"
+    yield Paragraph(" ".join([*sentences, f"The decisions are held fixed{held}."]), "note")
+
+
+def _scenarios(report: Report) -> Iterator[Part]:
+    by_strategy = report.accuracy_by_scenario
+    scenarios = list(next(iter(by_strategy.values())))
+    if len(scenarios) < 2:
+        return
+    title = "Accuracy by scenario"
+    if len(scenarios) > _MOST_SCENARIOS:
+        title += f": the {_MOST_SCENARIOS} hardest of {count(len(scenarios))}"
+        scenarios.sort(key=lambda scenario: sum(own[scenario] for own in by_strategy.values()))
+    rows = [
+        [shorten(s, _LONGEST_NAME) or "(none)", *(percent(own[s]) for own in by_strategy.values())]
+        for s in scenarios[:_MOST_SCENARIOS]
+    ]
+    yield Heading(title)
+    yield Table(["scenario", *(shorten(name, _LONGEST_NAME) for name in by_strategy)], rows)
+
+
+def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
+    found = report._mistakes[: 12 if as_page else 5]
+    if not found:
+        return
+    yield Heading(f"Costliest mistakes: {len(found)} of {count(len(report._mistakes))}")
+    keys = ("case_id", "strategy", "decided", "answer")
+    names = [[shorten(row[key], _LONGEST_NAME) for key in keys] for row in found]
+    steps_of = report._steps_of if as_page else None
+    if steps_of is None:
+        rows = [
+            [*own, count(row["checks"]), money(row["penalty"])]
+            for own, row in zip(names, found, strict=True)
+        ]
+        yield Table(["case", *keys[1:], "checks made", "penalty"], rows, range(4))
+        return
+    for index, (row, (case, strategy, decided, answer)) in enumerate(
+        zip(found, names, strict=True)
+    ):
+        steps = steps_of(report._mistakes.position(index), row["strategy"], row["trial"])
+        summary = (
+            f"{money(row['penalty'])}: on case {case}, {strategy} chose {decided} after "
+            f"{count(row['checks'], 'check')}, and the answer was {answer}"
+        )
+        ending = f"Stop reason: {row['stop_reason']}. Run: {row['run_id']}."
+        yield Details(summary, [*_trace(steps), Paragraph(ending, "note")])
+
+
+def _trace(steps: Sequence[Any]) -> Iterator[Part]:
+    rows = [
+        [
+            shorten(f"{step.kind} {step.action or ''}", _LONGEST_NAME),
+            shorten(str(step.status), _LONGEST_NAME),
+            shorten(step.summary or "", _LONGEST_SUMMARY),
+        ]
+        for step in steps[-_MOST_STEPS:]
+    ]
+    if len(steps) > _MOST_STEPS:
+        yield Paragraph(f"The last {_MOST_STEPS} of {count(len(steps))} steps.", "note")
+    if rows:
+        yield Table(["step", "status", "summary"], rows, range(3))
+
+
+def _provenance(report: Report) -> list[tuple[str, str]]:
+    known = report.provenance
+    pairs = [
+        ("batch", report.batch_id),
+        ("domain", report.domain),
+        ("split", known["split"] or "none"),
+        ("cases", count(report.n_cases)),
+        ("decided by", " ".join(dict.fromkeys([known["provider"], known["model"]])).strip()),
+        ("trials", count(known["trials"])),
+        ("resamples", f"{count(known['bootstrap_samples'])}, seed {known['seed']}"),
+    ]
+    keys = ("config_hash", "data_hash", "generator_version", "prompt_version", "pricing_version")
+    return pairs + [(key.replace("_", " "), known[key]) for key in keys if known[key]]
+
+
+def _amounts(report: Report) -> list[tuple[str, str]]:
+    def listed(amounts: Mapping[str, Any]) -> str:
+        return listing([f"{shorten(k, _LONGEST_NAME)} {one(v)}" for k, v in amounts.items()], 40)
+
+    def one(amount: Any) -> str:
+        return f"({listed(amount)})" if isinstance(amount, dict) else formats.price(amount)
+
+    sections = {"costs": "prices", "groups": "group fees", "loss": "penalties"}
+    known = report.provenance
+    return [(title, listed(known[key])) for key, title in sections.items() if known[key]]
