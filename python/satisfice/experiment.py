@@ -146,7 +146,7 @@ class Experiment:
         lineup.check(self.budget)
         chosen = case if isinstance(case, Case) else self._cases().find(case)
         fits = self._fit(lineup)[0] if lineup.to_fit else None
-        return _decide_one(lineup, fits, chosen, budget=self.budget)
+        return _decide_one(lineup, fits, chosen, budget=self.budget, answers=self._past_answers())
 
     def _run(self, cases: CaseSet, progress: Callable[[float], object] | None) -> ExperimentResult:
         cfg, lineup = self.cfg, self._lineup(self.strategies)
@@ -160,7 +160,7 @@ class Experiment:
         info = self._info(lineup, cases, dev_hash, fits.warnings if fits else [])
         if self._resumed:
             require_unchanged(self._resumed, info, cases.survey.count)
-        job = lineup.job(fits, cases.read, self.trials)
+        job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
         with store, Runner(job, self._options()) as runner:
             batch = self._resumed or store.create(EVIDENCE, info.to_dict(), cases.survey.count)
             log_path = cfg.log_path if self.save else None
@@ -196,6 +196,12 @@ class Experiment:
         if fresh or self._found is None or self._found[0] != key:
             self._found = key, find_cases(self.dom, self.cfg, self.split, self.cases, self.limit)
         return self._found[1]
+
+    def _past_answers(self) -> Mapping[str, int]:
+        """They choose what a failure answers, in a domain with no fallback."""
+        if self.dom.fallback:
+            return {}
+        return self.dom.recorded_answers("dev") or self._cases().survey.answers
 
     def _fit(self, lineup: Lineup) -> tuple[Fits, str]:
         """On all of `dev`, whatever the limit. Cases that were given stand in for their split."""
@@ -263,10 +269,11 @@ def _decide_one(
     trial: int = 0,
     batch_id: str | None = None,
     budget: float | None = None,
+    answers: Mapping[str, int] | None = None,
 ) -> RunResult:
     rules = lineup.rules
     (case,) = find_cases(rules.domain, rules.cfg, "dev", [case])
-    job = lineup.job(fits, read_item, first_trial=trial)
+    job = lineup.job(fits, read_item, first_trial=trial, answers=answers)
     finished = decide_now(job, Cashier(budget=budget), case)
     info = lineup.info(split=case.split, generator_version=case.generator_version)
     origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)

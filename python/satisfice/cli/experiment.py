@@ -145,7 +145,7 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
         report = result.report()
         show_json(report.to_dict()) if as_json else show(report.to_text())
         if html:
-            report.to_html(html)
+            Path(html).write_text(report.to_html(), "utf-8")
     elif as_json:
         show_json({"batch_id": batch.id, "n_cases": 0, "stopped": result.stopped})
     if result.stopped:

@@ -87,10 +87,16 @@ class Lineup:
         )
 
     def job(
-        self, fits: Fits | None, read: Any, trials: int = 1, first_trial: int = 0
+        self,
+        fits: Fits | None,
+        read: Any,
+        trials: int = 1,
+        first_trial: int = 0,
+        answers: Mapping[str, int] | None = None,
     ) -> EvidenceJob:
+        """`answers` counts the right answers of past cases."""
         names, functions = list(self.strategies), list(self.strategies.values())
-        label = safe_label(self.rules.tariff)
+        label = safe_label(self.rules.tariff, answers or {})
         return EvidenceJob(
             self.rules, names, functions, self.maker, fits, read, label, trials, first_trial
         )
@@ -175,9 +181,13 @@ def split_names(listed: str) -> list[str]:
     return [name.strip() for name in listed.split(",") if name.strip()]
 
 
-def safe_label(tariff: Tariff) -> str:
+def safe_label(tariff: Tariff, answers: Mapping[str, int]) -> str:
     """The fallback; without one, the label of least expected loss when nothing is known."""
-    return tariff.fallback or min(tariff.labels, key=lambda label: sum(tariff.loss[label].values()))
+    counts = answers or dict.fromkeys(tariff.labels, 1)
+    return tariff.fallback or min(
+        tariff.labels,
+        key=lambda label: sum(n * tariff.penalty(label, t) for t, n in counts.items()),
+    )
 
 
 def _strategy(rules: Rules, reference: Any) -> tuple[str, Strategy | None]:

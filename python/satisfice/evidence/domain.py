@@ -86,6 +86,10 @@ class Domain:
         """Where each split of `recorded_cases` is kept."""
         return {}
 
+    def recorded_answers(self, split: str) -> Mapping[str, int]:
+        """How often each label is the right answer in `recorded_cases`."""
+        return {}
+
     def caveats(self, tariff: Tariff) -> list[str]:
         """What every report under these prices should repeat."""
         return []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -53,6 +54,9 @@ class TableDomain(Domain):
 
     def recorded_splits(self) -> Mapping[str, str]:
         return {split: str(file) for split, file in self._layout.files}
+
+    def recorded_answers(self, split: str) -> Mapping[str, int]:
+        return Counter(_cases(self._layout, split).answers.tolist())
 
     def caveats(self, tariff: Tariff) -> list[str]:
         from satisfice.domains.tables.overlap import clusters_across_folds, shared_by_splits

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BUILT_FROM := pyproject.toml Cargo.toml $(shell find rust -name '*.rs' -o -name Cargo.toml)
+
+.PHONY: demo test lint setup
+
+demo: $(VENV)/installed
+	$(BIN)/satisfice experiment --domain examples/table/invoices.yaml --html runs/demo.html
+
+test: setup
+	cargo test --quiet
+	$(BIN)/python -m pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cargo fmt --all --check
+	PYO3_PYTHON=$(abspath $(BIN))/python cargo clippy --workspace --all-targets -- -D warnings
+	git ls-files -z | xargs -0 $(BIN)/detect-secrets-hook --no-verify $(GUESSING)
+
+setup: $(VENV)/installed-dev
+
+# These detectors guess from a name or from randomness, and so flag every test's made-up password.
+GUESSING := $(addprefix --disable-plugin ,KeywordDetector HexHighEntropyString BasicAuthDetector)
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(BUILT_FROM) | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(BUILT_FROM) | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	touch $@ $(VENV)/installed
