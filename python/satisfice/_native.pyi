@@ -38,16 +38,13 @@ def bootstrap(
     `b` holds no column, one, or as many as `a`.
     """
 
-def percentile_interval(distribution: _Floats, confidence: float) -> list[float]: ...
+def percentile_interval(means: _Floats, confidence: float) -> list[float]: ...
 def safe_interval(
-    mean: float,
-    distribution: _Floats,
-    sizes: _Floats,
-    counts: tuple[int, int, int],
+    column: tuple[float, _Floats, _Floats, int, int, int],
     bounds: tuple[float, float],
     confidence: float,
 ) -> list[float]:
-    """`counts` are the cases, the units, and the largest unit's size."""
+    """`column` is its mean, resampled means, resample sizes, cases, units and largest unit."""
 
 def unseen_shares(sizes: _Floats, largest: int) -> _Floats:
     """The share of each resample that the safe interval gives to a unit not yet seen."""

@@ -47,14 +47,9 @@ class Resamples:
         return low, high
 
     def safe(self, column: int, confidence: float) -> tuple[float, float]:
-        low, high = _native.safe_interval(
-            self.means[column],
-            self.distribution[:, column].copy(),
-            self.sizes,
-            (self.cases, self.units, self.largest),
-            self.bounds[column],
-            confidence,
-        )
+        means = self.distribution[:, column].copy()
+        drawn = self.means[column], means, self.sizes, self.cases, self.units, self.largest
+        low, high = _native.safe_interval(drawn, self.bounds[column], confidence)
         return low, high
 
 

@@ -1,7 +1,8 @@
 //! Every path of the kernel, through the public functions.
 
 use satisfice_core::scoring::{
-    Bootstrap, Error, InstructionSet, Resampling, Series, bootstrap, sweep,
+    Bootstrap, Error, InstructionSet, Resampled, Resampling, Series, bootstrap, safe_interval,
+    sweep,
 };
 
 /// Skewed values that are all distinct, but for every row that `repeats` gives a group.
@@ -29,6 +30,7 @@ fn paths(rows: usize) -> Vec<Vec<Vec<f64>>> {
         [
             table(rows, width, |_| None),
             table(rows, width, |row| Some(row % 7)),
+            table(rows, width, |row| Some(row % 3_001)),
             table(rows, width, |row| (row % 2 == 0).then_some(row % 10)),
         ]
     };
@@ -82,6 +84,37 @@ fn the_sweep_gives_the_same_bits_on_any_threads_and_instructions() {
             .any(|&share| share > 0.0 && share < 1.0)
     );
     assert_eq!(bits(&run(5, InstructionSet::Avx512)), bits(&expected));
+}
+
+/// The digest is the same on x86-64 and AArch64. If it moves, saved seeds give new intervals.
+#[test]
+fn a_seed_gives_the_same_bits_on_every_processor() {
+    let mut digest = 0_u64;
+    for width in [1, 2, 4, 8] {
+        // Square roots, unlike powers, are rounded alike everywhere.
+        let key = |row: usize| if row < 9_000 { row } else { row % 90 };
+        let column = |shift| {
+            (0..20_000)
+                .map(|row| ((key(row) + shift) as f64).sqrt())
+                .collect()
+        };
+        let table: Vec<Vec<f64>> = (0..width).map(column).collect();
+        let found = run(&table, None, Resampling::new(300, 7, None));
+        let means: Vec<f64> = found.distribution.iter().copied().step_by(width).collect();
+        let column = Resampled {
+            mean: found.means[0],
+            distribution: &means,
+            sizes: &found.sizes,
+            cases: 20_000,
+            units: found.units,
+            largest: found.largest,
+        };
+        let ends = safe_interval(column, [0.0, 999.0], 0.95);
+        for value in found.distribution.iter().chain(&found.means).chain(&ends) {
+            digest = digest.rotate_left(7).wrapping_add(value.to_bits());
+        }
+    }
+    assert_eq!(digest, 1_889_598_799_860_752_487);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::Error;
 use super::clusters::Clusters;
 use super::kernel::{Resampling, resample_sums};
 use super::pool::{Pool, Summary};
-use super::series::{Series, borrowed, extremes};
+use super::series::{Difference, Series, borrowed, extremes};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Bootstrap {
@@ -20,6 +20,21 @@ pub struct Bootstrap {
     pub units: usize,
     /// Cases in the largest of them.
     pub largest: usize,
+}
+
+/// The bootstrap of `a` less `b`, where `b` has no column, one, or as many as `a`.
+pub fn paired_bootstrap(
+    a: &[&dyn Series],
+    b: &[&dyn Series],
+    clusters: Option<&[u32]>,
+    plan: Resampling,
+) -> Result<Bootstrap, Error> {
+    if b.is_empty() {
+        return bootstrap(a, clusters, plan);
+    }
+    let pairs = a.iter().zip(b.iter().cycle());
+    let differences: Vec<_> = pairs.map(|(&a, &b)| Difference(a, b)).collect();
+    bootstrap(&borrowed(&differences), clusters, plan)
 }
 
 /// Resamples rows, or the clusters that `clusters` numbers, with all columns sharing each draw.

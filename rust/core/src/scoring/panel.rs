@@ -36,13 +36,29 @@ pub struct Panel {
     pub(super) largest_stake: f64,
 }
 
+impl Panel {
+    pub fn priced<'a>(
+        &'a self,
+        arm: usize,
+        flat: &'a [f64],
+        per_stake: Option<&'a [f64]>,
+    ) -> Priced<'a> {
+        Priced {
+            panel: self,
+            arm,
+            flat,
+            per_stake,
+        }
+    }
+}
+
 /// An arm's mean of `flat[kind] + per_stake[kind] * stake` over each shared case's trials.
 #[derive(Clone, Copy)]
 pub struct Priced<'a> {
-    pub panel: &'a Panel,
-    pub arm: usize,
-    pub flat: &'a [f64],
-    pub per_stake: Option<&'a [f64]>,
+    panel: &'a Panel,
+    arm: usize,
+    flat: &'a [f64],
+    per_stake: Option<&'a [f64]>,
 }
 
 impl Priced<'_> {

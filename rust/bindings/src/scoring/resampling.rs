@@ -1,0 +1,99 @@
+use numpy::{IntoPyArray, PyReadonlyArray1 as In};
+use pyo3::prelude::*;
+use satisfice_core::scoring::{self as core, Resampling, Series};
+
+use super::columns::{Column, series};
+use super::{Out, optional, refused};
+
+/// Resamples, seed and threads.
+type Plan = (usize, u64, Option<usize>);
+
+fn borrowed<'a>(series: &'a [Box<dyn Series + 'a>]) -> Vec<&'a dyn Series> {
+    series.iter().map(Box::as_ref).collect()
+}
+
+#[pyfunction]
+fn bootstrap<'py>(
+    py: Python<'py>,
+    a: Vec<Column>,
+    b: Vec<Column>,
+    clusters: Option<In<u32>>,
+    plan: Plan,
+) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+    let (a, b, clusters) = (series(&a)?, series(&b)?, optional(&clusters)?);
+    let (a, b, plan) = (
+        borrowed(&a),
+        borrowed(&b),
+        Resampling::new(plan.0, plan.1, plan.2),
+    );
+    let out = py.detach(|| core::paired_bootstrap(&a, &b, clusters, plan));
+    let out = out.map_err(refused)?;
+    let [means, sizes] = [out.distribution, out.sizes].map(|values| values.into_pyarray(py));
+    Ok((
+        out.means,
+        out.extremes,
+        means,
+        sizes,
+        out.units,
+        out.largest,
+    ))
+}
+
+#[pyfunction]
+fn percentile_interval(py: Python<'_>, means: In<f64>, confidence: f64) -> PyResult<[f64; 2]> {
+    let means = means.as_slice()?;
+    Ok(py.detach(|| core::percentile_interval(means, confidence)))
+}
+
+#[pyfunction]
+fn safe_interval(
+    py: Python<'_>,
+    column: (f64, In<f64>, In<f64>, usize, usize, usize),
+    bounds: [f64; 2],
+    confidence: f64,
+) -> PyResult<[f64; 2]> {
+    let (mean, distribution, sizes, cases, units, largest) = column;
+    let (distribution, sizes) = (distribution.as_slice()?, sizes.as_slice()?);
+    let column = core::Resampled {
+        mean,
+        distribution,
+        sizes,
+        cases,
+        units,
+        largest,
+    };
+    Ok(py.detach(|| core::safe_interval(column, bounds, confidence)))
+}
+
+#[pyfunction]
+fn unseen_shares<'py>(py: Python<'py>, sizes: In<f64>, largest: usize) -> PyResult<Out<'py>> {
+    Ok(core::unseen_shares(sizes.as_slice()?, largest).into_pyarray(py))
+}
+
+#[pyfunction]
+fn sweep<'py>(
+    py: Python<'py>,
+    fixed: Vec<Column>,
+    scaled: Vec<Column>,
+    multipliers: Vec<f64>,
+    clusters: Option<In<u32>>,
+    plan: Plan,
+) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+    let (fixed, scaled, clusters) = (series(&fixed)?, series(&scaled)?, optional(&clusters)?);
+    let (fixed, scaled) = (borrowed(&fixed), borrowed(&scaled));
+    let plan = Resampling::new(plan.0, plan.1, plan.2);
+    let out = py.detach(|| core::sweep(&fixed, &scaled, &multipliers, clusters, plan));
+    let out = out.map_err(refused)?;
+    let point = |at: &core::BreakEven| (at.multiplier, at.below, at.above);
+    let points: Vec<_> = out.break_even.iter().map(point).collect();
+    let [costs, shares] = [out.mean_costs, out.win_shares].map(|values| values.into_pyarray(py));
+    Ok((costs, points, shares))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(bootstrap, module)?)?;
+    module.add_function(wrap_pyfunction!(percentile_interval, module)?)?;
+    module.add_function(wrap_pyfunction!(safe_interval, module)?)?;
+    module.add_function(wrap_pyfunction!(unseen_shares, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep, module)?)
+}
