@@ -8,7 +8,6 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 import pytest
-
 from satisfice.stats import paired_bootstrap
 
 PATHS = ["distinct", "grouped", "mixed"]
@@ -54,12 +53,23 @@ def test_resamples_have_the_exact_mean_spread_and_skew(path, rows, width):
     assert_exact_moments(result.distribution, values)
 
 
-@pytest.mark.parametrize("rows", [256, 5000, 40_000])
-def test_spread_is_exact_where_no_row_dominates(rows):
-    values = np.random.default_rng(rows).normal(size=rows)
+@pytest.mark.parametrize("width", [1, 2, 4, 8])
+@pytest.mark.parametrize("rows", [256, 5000, 20_000])
+def test_mean_and_spread_are_exact_where_no_row_dominates(rows, width):
+    values = np.random.default_rng(rows).normal(size=(rows, width))
     means = paired_bootstrap(values, np.zeros(rows), 20_000).distribution
-    assert means.var() * rows / values.var() == pytest.approx(1, abs=4 * math.sqrt(2 / 20_000))
-    assert abs(np.corrcoef(means[1:], means[:-1])[0, 1]) < 4 / math.sqrt(20_000)
+    scores = (means - values.mean(0)) / values.std(0) * math.sqrt(rows)
+    assert scores.mean(0) == pytest.approx(0, abs=4 / math.sqrt(20_000))
+    assert scores.var(0) == pytest.approx(1, abs=4 * math.sqrt(2 / 20_000))
+    assert (scores[1:] * scores[:-1]).mean(0) == pytest.approx(0, abs=4 / math.sqrt(20_000))
+
+
+def test_many_groups_have_the_exact_mean_spread_and_skew():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(0, 1, 150).repeat(rng.integers(50, 200, 150))
+    values[:64] = 500
+    means = paired_bootstrap(values, np.zeros(len(values)), 200_000).distribution
+    assert_exact_moments(means, values)
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -126,7 +136,7 @@ def test_the_sign_of_zero_changes_no_bit():
         str,
         lambda code: (code, "x"),
         lambda code: -(10**12) * code,
-        [1, "1", None, 2.5, b"1"].__getitem__,
+        [1, "1", "", 2.5, b"1"].__getitem__,
     ],
 )
 def test_any_hashable_value_labels_a_cluster(name):
@@ -164,6 +174,15 @@ def test_shapes_and_the_percentile_interval():
         assert many.ci == pytest.approx(np.quantile(many.distribution, [0.025, 0.975], axis=0).T)
         assert many.safe_ci.shape == (3, 2)
         assert many.safe_ci[2, 1] > 3 * many.safe_ci[1, 1]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 5, 8, 11])
+@pytest.mark.parametrize("rows", [1, 3, 8, 1001])
+def test_means_and_observed_bounds_equal_those_of_plain_python(rows, width):
+    values = np.random.default_rng(rows).normal(50, 1, (rows, width))
+    result = paired_bootstrap(values, np.zeros(rows), 5)
+    assert result.mean_diff.tolist() == [math.fsum(column) / rows for column in values.T]
+    assert result._resamples.bounds == [(min(column), max(column)) for column in values.T]
 
 
 def test_the_mean_survives_cancellation():
@@ -236,12 +255,36 @@ def test_pandas_columns_are_accepted():
         ({"clusters": "abc"}, "one label a row"),
         ({"clusters": [1, math.nan, 2]}, r"clusters\[1\] is NaN"),
         ({"clusters": np.array([1, math.nan, 2])}, r"clusters\[1\] is NaN"),
+        ({"clusters": ["x", "y", None]}, r"clusters\[2\] is None"),
         ({"clusters": [[1], [2], [3]]}, "must hold labels"),
     ],
 )
 def test_bad_input_is_refused_with_its_place(change, message):
     with pytest.raises(ValueError, match=message):
         paired_bootstrap(**{"a": [1, 2, 3], "b": [0, 0, 0], **change})
+
+
+PEAK_MEMORY = """
+import pathlib, sys, numpy as np
+from satisfice import stats
+
+def kilobytes(field):
+    return int(pathlib.Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+width, size = map(int, sys.argv[1:])
+a, b = np.random.default_rng(0).random((400_000, width)), np.zeros(400_000)
+clusters = np.arange(400_000) // size if size else None
+before = kilobytes("VmRSS:")
+stats.paired_bootstrap(a, b, 500, bounds=(0, 1), clusters=clusters, threads=2)
+print((kilobytes("VmHWM:") - before) * 1024 / (a.nbytes + b.nbytes))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's account of peak memory")
+@pytest.mark.parametrize(("width", "size"), [(1, 0), (9, 0), (1, 3)])
+def test_memory_is_a_small_multiple_of_the_input(width, size):
+    command = [sys.executable, "-c", PEAK_MEMORY, str(width), str(size)]
+    assert 0 < float(subprocess.check_output(command)) < 5
 
 
 def threaded_interval():

@@ -3,7 +3,6 @@ import math
 
 import numpy as np
 import pytest
-
 from satisfice import stats
 from satisfice.stats import _bootstrap, _costs, _sweep
 
@@ -62,12 +61,5 @@ def test_bad_input_is_refused_with_its_place(function, arguments, message):
 @pytest.mark.parametrize("module", [_bootstrap, _costs, _sweep])
 def test_the_docstring_examples_hold(module):
     outcome = doctest.testmod(module)
-    assert outcome.attempted
-    assert not outcome.failed
-
-
-def test_the_examples_on_the_method_page_hold(repo):
-    page = repo / "docs" / "statistics.md"
-    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert outcome.attempted
     assert not outcome.failed

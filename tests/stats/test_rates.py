@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from satisfice.stats._rates import UNMEASURED, mean, proportion, ratio
 
 

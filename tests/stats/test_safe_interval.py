@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-
 from satisfice.stats import paired_bootstrap
 from satisfice.stats._bootstrap import safe_interval
 from satisfice.stats._planning import cases_needed

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from satisfice import stats
 from satisfice.stats._tally import LEFT_OUT, tally
 

@@ -149,9 +149,19 @@ def cluster_codes(labels: Labels, rows: int) -> NDArray[np.uint32]:
         raise InputError(f"clusters must hold labels, such as text or numbers: {error}") from None
     require_length("clusters", len(codes), "the rows", rows)
     for label, code in seen.items():
-        if isinstance(label, float | np.floating) and label != label:
-            raise InputError(f"clusters[{np.argmax(codes == code)}] is NaN, but must be a label.")
+        if _is_missing(label):
+            raise InputError(
+                f"clusters[{np.argmax(codes == code)}] is {'None' if label is None else 'NaN'}, "
+                "but must be a label. Give a row that is in no cluster a label of its own."
+            )
     return codes
+
+
+def _is_missing(label: object) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA has no truth value.
+        return True
 
 
 def as_plan(
