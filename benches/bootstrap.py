@@ -3,7 +3,8 @@
     python benches/bootstrap.py [--no-scipy] [--no-peers]
 
 Each measurement runs in a process of its own, the peers' in their own environment. Times leave
-out imports, making the data and foostrap's compilation. Memory needs Linux.
+out imports, making the data and foostrap's compilation. The jobs take turns, in one round for each
+of the eight columns, so that a busy spell slows them all alike. Memory needs Linux.
 """
 
 import argparse
@@ -11,6 +12,8 @@ import json
 import subprocess
 import sys
 import time
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,9 +36,8 @@ def distinct(rows, columns):
 
 def four_values(rows):
     rng = np.random.default_rng(0)
-    return rng.choice([0.01, 0.05, 4.01, 20.01], rows, p=[0.7, 0.25, 0.04, 0.01]), np.full(
-        rows, 0.1
-    )
+    costs = rng.choice([0.01, 0.05, 4.01, 20.01], rows, p=[0.7, 0.25, 0.04, 0.01])
+    return costs, np.full(rows, 0.1)
 
 
 def ours(a, b, resamples):
@@ -55,14 +57,13 @@ def numpy_grouped(rows, resamples):
     return call, a.nbytes + b.nbytes
 
 
-def foostrap_column(rows, resamples):
+def foostrap_column(column, rows, resamples):
     from foostrap import foostrap
 
     a, b = distinct(rows, 8)
     options = {"statistic": "mean", "ci_method": "percentile", "random_state": 0}
     foostrap(a[:1000, 0] - b[:1000], boot_samples=100, **options)
-    columns = iter(a.T)
-    return lambda: foostrap(next(columns) - b, boot_samples=resamples, **options), 2 * b.nbytes
+    return lambda: foostrap(a[:, column] - b, boot_samples=resamples, **options), 2 * b.nbytes
 
 
 def scipy_column(rows, resamples):
@@ -101,16 +102,16 @@ def rescoring(cases, resamples):
     return call, case.nbytes + kind.nbytes
 
 
-# Name: how to prepare the call, and how often to time it.
-JOBS = {
-    "one column": (lambda rows, resamples: ours(*distinct(rows, 1), resamples), 5),
-    "eight columns": (lambda rows, resamples: ours(*distinct(rows, 8), resamples), 3),
+# Name: how to prepare the call, and how often to time it in a round.
+NEAR = {
+    "one column": (lambda rows, resamples: ours(*distinct(rows, 1), resamples), 2),
+    "eight columns": (lambda rows, resamples: ours(*distinct(rows, 8), resamples), 2),
     "four values": (lambda rows, resamples: ours(*four_values(rows), resamples), 25),
-    "re-scoring five arms": (rescoring, 9),
     "NumPy, four values": (numpy_grouped, 25),
-    "foostrap, each of eight columns": (foostrap_column, 8),
-    "SciPy, one column": (scipy_column, 1),
+    "re-scoring five arms": (rescoring, 3),
 }
+FOOSTRAP = {f"foostrap, column {at + 1}": (partial(foostrap_column, at), 1) for at in range(8)}
+JOBS = {**NEAR, **FOOSTRAP, "SciPy, one column": (scipy_column, 1)}
 
 
 def memory(field):
@@ -128,15 +129,36 @@ def measure(job, rows, resamples):
     return {"times": seconds(call, repeats), "input": size, "extra": memory("VmHWM") - before}
 
 
-def run(job, options, python=sys.executable):
+def run_rounds(options):
+    """Each job's measurements, one for each round that it ran in."""
+    found = defaultdict(list)
     sizes = ["--rows", str(options.rows), "--resamples", str(options.resamples)]
-    found = json.loads(subprocess.check_output([python, __file__, "--job", job, *sizes]))
+
+    def run(job, python):
+        print(f"\r{job:34}", end="\r", file=sys.stderr, flush=True)
+        output = subprocess.check_output([python, __file__, "--job", job, *sizes])
+        found[job].append(json.loads(output))
+
+    peers = None if options.no_peers else peer_python("foostrap==1.2.1", "scipy")
+    for column in FOOSTRAP if peers else [None]:
+        for job in NEAR:
+            run(job, sys.executable)
+        if peers:
+            run(column, peers)
+    if peers and not options.no_scipy:
+        run("SciPy, one column", peers)
+    return found
+
+
+def summarise(job, rounds):
+    """Prints a job's row, and returns its median time."""
+    times = [taken for measured in rounds for taken in measured["times"]]
+    extra = max(measured["extra"] for measured in rounds)
     print(
-        f"{job:34}{min(found['times']):10.4f}{np.median(found['times']):10.4f}"
-        f"{found['input'] / 1e6:10.0f}{found['extra'] / 1e6:14.0f}",
-        flush=True,
+        f"{job:34}{min(times):10.4f}{np.median(times):10.4f}"
+        f"{rounds[0]['input'] / 1e6:10.0f}{extra / 1e6:14.0f}"
     )
-    return found["times"]
+    return np.median(times)
 
 
 def main():
@@ -151,20 +173,19 @@ def main():
         print(json.dumps(measure(options.job, options.rows, options.resamples)))
         return 0
 
-    print(f"{options.rows:,} rows, {options.resamples:,} resamples")
+    found = run_rounds(options)
+    print(f"{options.rows:,} rows, {options.resamples:,} resamples".ljust(34))
     print(f"{'':34}{'best s':>10}{'median s':>10}{'input MB':>10}{'peak extra MB':>14}")
-    one, eight, four, _, by_numpy = (np.median(run(job, options)) for job in list(JOBS)[:5])
+    taken = {job: summarise(job, found[job]) for job in JOBS if job in found}
+    one, eight, four, by_numpy, _ = (taken[job] for job in NEAR)
     ratios = [("Four values, against NumPy", by_numpy / four, 1, 3)]
-    if not options.no_peers:
-        peers = peer_python("foostrap==1.2.1", "scipy")
-        calls = run("foostrap, each of eight columns", options, peers)
+    if calls := [taken[job] for job in FOOSTRAP if job in taken]:
         ratios += [
             ("One column, against foostrap", np.median(calls) / one, 20, 40),
             ("Eight columns, against foostrap", sum(calls) / eight, 100, 200),
         ]
-        if not options.no_scipy:
-            [by_scipy] = run("SciPy, one column", options, peers)
-            ratios.append(("One column, against SciPy", by_scipy / one, 0, 0))
+    if by_scipy := taken.get("SciPy, one column"):
+        ratios.append(("One column, against SciPy", by_scipy / one, 0, 0))
     print()
     for name, ratio, floor, aim in ratios:
         state = "aim met" if ratio >= aim else "floor met" if ratio >= floor else "BELOW THE FLOOR"
