@@ -9,10 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # These two share their names with their modules, which would hide them if they came later.
-from satisfice.overview import overview
-
-# Imported at once, so that the function and not its module takes the name.
 from satisfice.evaluate import compare_to_baseline, evaluate
+from satisfice.overview import overview
 
 __version__ = "0.1.0"
 

@@ -46,7 +46,7 @@ def evaluate(
             overrides=overrides,
             strategies=strategies,
             multipliers=multipliers,
-            steps_of=None if batch.info["provider"] == "log" else partial(_steps, store, batch),
+            runs_at=None if batch.info["provider"] == "log" else partial(_runs_at, store, batch),
         )
 
 
@@ -93,9 +93,9 @@ def _of_domain(runs: Any, cfg: ConfigLike, domain: Any) -> tuple[Store, Batch]:
     return store, batches[saved.index(name)]
 
 
-def _steps(store: Store, batch: Batch, position: int, strategy: str, trial: int) -> Sequence[Any]:
-    from satisfice.evidence.runs import StoredRuns
+def _runs_at(store: Store, batch: Batch, positions: Sequence[int]) -> list[Any]:
+    from satisfice.evidence.stored import StoredRuns
 
     with store:
-        runs = StoredRuns(store, batch).at(position)
-        return next(run.steps for run in runs if (run.strategy, run.trial) == (strategy, trial))
+        stored = StoredRuns(store, batch)
+        return [run for position in positions for run in stored.at(position)]

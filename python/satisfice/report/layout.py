@@ -27,7 +27,7 @@ _MOST_SCENARIOS = 20
 _MOST_MULTIPLIERS = 9
 _MOST_STEPS = 40
 _LONGEST_NAME = 80
-_LONGEST_SUMMARY = 400
+_LONGEST_TEXT = 400
 
 
 def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ()) -> Document:
@@ -194,39 +194,44 @@ def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
     yield Heading(f"Costliest mistakes: {len(found)} of {count(len(report._mistakes))}")
     keys = ("case_id", "strategy", "decided", "answer")
     names = [[shorten(row[key], _LONGEST_NAME) for key in keys] for row in found]
-    steps_of = report._steps_of if as_page else None
-    if steps_of is None:
+    if report._runs_at is None or not as_page:
         rows = [
             [*own, count(row["checks"]), money(row["penalty"])]
             for own, row in zip(names, found, strict=True)
         ]
         yield Table(["case", *keys[1:], "checks made", "penalty"], rows, range(4))
         return
-    for index, (row, (case, strategy, decided, answer)) in enumerate(
-        zip(found, names, strict=True)
-    ):
-        steps = steps_of(report._mistakes.position(index), row["strategy"], row["trial"])
+    runs = {run.run_id: run for run in report._runs_at(report._mistakes.positions(len(found)))}
+    for row, (case, strategy, decided, answer) in zip(found, names, strict=True):
         summary = (
             f"{money(row['penalty'])}: on case {case}, {strategy} chose {decided} after "
             f"{count(row['checks'], 'check')}, and the answer was {answer}"
         )
         ending = f"Stop reason: {row['stop_reason']}. Run: {row['run_id']}."
-        yield Details(summary, [*_trace(steps), Paragraph(ending, "note")])
+        yield Details(summary, [*_trace(runs[row["run_id"]]), Paragraph(ending, "note")])
 
 
-def _trace(steps: Sequence[Any]) -> Iterator[Part]:
+def _trace(run: Any) -> Iterator[Part]:
+    """A fetch shows what it found, and any other step what the decision-maker said."""
+    steps, payloads = run.steps, {record.evidence_id: record.payload for record in run.evidence}
+
+    def outcome(step: Any) -> str:
+        found = [payloads[name] for name in step.evidence_ids] if step.kind == "fetch" else []
+        fields = "; ".join(f"{k}: {v}" for payload in found for k, v in payload.items())
+        status = "" if step.status == "ok" else step.status
+        return ": ".join(filter(None, [status, fields or step.summary or step.reason_code]))
+
     rows = [
         [
-            shorten(f"{step.kind} {step.action or ''}", _LONGEST_NAME),
-            shorten(str(step.status), _LONGEST_NAME),
-            shorten(step.summary or "", _LONGEST_SUMMARY),
+            shorten(f"{step.kind} {step.action}", _LONGEST_NAME),
+            shorten(outcome(step), _LONGEST_TEXT),
         ]
         for step in steps[-_MOST_STEPS:]
     ]
     if len(steps) > _MOST_STEPS:
         yield Paragraph(f"The last {_MOST_STEPS} of {count(len(steps))} steps.", "note")
     if rows:
-        yield Table(["step", "status", "summary"], rows, range(3))
+        yield Table(["step", "outcome"], rows, (0, 1))
 
 
 def _provenance(report: Report) -> list[tuple[str, str]]:
@@ -236,12 +241,14 @@ def _provenance(report: Report) -> list[tuple[str, str]]:
         ("domain", report.domain),
         ("split", known["split"] or "none"),
         ("cases", count(report.n_cases)),
-        ("decided by", " ".join(dict.fromkeys([known["provider"], known["model"]])).strip()),
+        ("decided by", known["provider"]),
         ("trials", count(known["trials"])),
         ("resamples", f"{count(known['bootstrap_samples'])}, seed {known['seed']}"),
     ]
-    keys = ("config_hash", "data_hash", "generator_version", "prompt_version", "pricing_version")
-    return pairs + [(key.replace("_", " "), known[key]) for key in keys if known[key]]
+    versions = [key for key in known if key.endswith(("_hash", "_version"))]
+    return pairs + [
+        (key.replace("_", " "), known[key]) for key in ("model", *versions) if known[key]
+    ]
 
 
 def _amounts(report: Report) -> list[tuple[str, str]]:

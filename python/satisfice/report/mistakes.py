@@ -52,10 +52,10 @@ class Mistakes(Sequence[Row]):
         for start in range(0, self._count, _ROWS_AT_ONCE):
             yield from self[start : start + _ROWS_AT_ONCE]
 
-    def position(self, index: int) -> int:
-        """Where a mistake's case stands in the input, which is how its trace is found."""
+    def positions(self, count: int) -> list[int]:
+        """Where the cases of the costliest stand in the input, which is how traces are found."""
         block = self._scores.block
-        return int(block.cases.position[block.case[self._costliest(index + 1)[index]]])
+        return sorted({*block.cases.position[block.case[self._costliest(count)[:count]]].tolist()})
 
     @cached_property
     def _found(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:

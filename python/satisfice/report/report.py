@@ -11,8 +11,8 @@ from typing import Any
 from satisfice.report.mistakes import Mistakes
 
 Row = dict[str, Any]
-StepsOf = Callable[[int, str, int], Sequence[Any]]
-"""Gives a run's steps, from its case's position, its strategy and its trial."""
+RunsAt = Callable[[Sequence[int]], list[Any]]
+"""Gives the `RunResult`s of the cases at these positions."""
 
 LISTED_MISTAKES = 1000
 _MOST_IN_A_LIST = 20_000
@@ -44,7 +44,7 @@ class Report:
     """Where the batch came from, and the prices and penalties that it was scored under."""
     _warnings: list[str] = field(kw_only=True)
     _mistakes: Mistakes = field(kw_only=True)
-    _steps_of: StepsOf | None = field(kw_only=True)
+    _runs_at: RunsAt | None = field(kw_only=True)
 
     @cached_property
     def mistakes(self) -> Sequence[Row]:

@@ -18,7 +18,7 @@ from satisfice.report.comparisons import COST, ERROR, compare_costs, compare_err
 from satisfice.report.headline import Headline
 from satisfice.report.mistakes import Mistakes
 from satisfice.report.pricing import price_kinds
-from satisfice.report.report import Report, StepsOf
+from satisfice.report.report import Report, RunsAt
 from satisfice.report.scores import Scores
 from satisfice.report.terms import Terms, scoring_terms
 
@@ -33,7 +33,7 @@ def score_batch(
     overrides: Mapping[str, Any] | None = None,
     strategies: Iterable[str] | None = None,
     multipliers: Iterable[float] | None = None,
-    steps_of: StepsOf | None = None,
+    runs_at: RunsAt | None = None,
 ) -> Report:
     info = EvidenceInfo.from_dict(batch.info)
     terms = scoring_terms(info, overrides)
@@ -55,6 +55,11 @@ def score_batch(
     rows |= {n: metrics.blank_row(n, terms.tariff.labels, unavailable[n]) for n in left_out}
     break_even, win_shares = sensitivity.winners(scores, names, grid)
     warnings = warnings_for(scores, names, left_out, batch, info)
+    if not (reference or terms.reference) and info.reference not in (None, *names):
+        warnings.append(
+            f"The configured reference, {info.reference}, is not scored here, so {names[base]} "
+            "stands in for it."
+        )
     return Report(
         batch_id=batch.id,
         domain=info.domain,
@@ -78,7 +83,7 @@ def score_batch(
         provenance=_provenance(info, terms),
         _warnings=warnings,
         _mistakes=Mistakes(scores, names, batch.id),
-        _steps_of=steps_of,
+        _runs_at=runs_at,
     )
 
 
