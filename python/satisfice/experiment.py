@@ -133,8 +133,10 @@ class Experiment:
     def estimate(self) -> dict[str, Any]:
         """The most calls and money that `run` can use. Nothing is spent."""
         done = self._resumed.done_cases if self._resumed else 0
-        left = self._cases().survey.count - done
-        return estimate(self._lineup(self.strategies), left * self.trials)
+        cases = self._cases()
+        return estimate(
+            self._lineup(self.strategies), cases, cases.survey.count - done, self.trials
+        )
 
     def run(self, progress: Callable[[float], object] | None = None) -> ExperimentResult:
         """Decides every case under every strategy. `progress` is given the fraction done."""
@@ -188,7 +190,7 @@ class Experiment:
             adapter_factory=self.adapter_factory,
             model=self.model,
             base_url=self.base_url,
-        )
+        ).with_connectors(self.connectors)
 
     def _cases(self, *, fresh: bool = False) -> CaseSet:
         """Only a run must see the files as they are now; other calls reuse the last reading."""

@@ -78,7 +78,7 @@ class Cashier:
         self._in_flight: dict[tuple[int, str], _Ticket] = {}
         self._dearest: dict[str, float] = {}
         self._trusted: dict[str, float] = {}
-        """How many calls of a kind may be in flight under a budget, given what earlier ones cost."""
+        """How many calls of each kind may be in flight under a budget."""
         self._queue: list[int] = []
         self._halted = False
         self._replies: dict[int, dict[str, str]] = {}
@@ -171,7 +171,7 @@ class Cashier:
         # A hopeless run still ends the cases that it began, so that their failures are on record.
         if self._halted or (self.stopped and position not in self._replies):
             return "stop"
-        # Earlier cases go first, so that the last of a budget finishes cases rather than begins them.
+        # Earlier cases go first, so that the last of a budget goes on finishing cases.
         if len(self._in_flight) >= self._pace.width or position > min(self._queue):
             return "wait"
         if self._budget is not None:
@@ -218,7 +218,7 @@ class Cashier:
         return ticket
 
     def _trust_after(self, ticket: _Ticket, cash: float | None) -> float:
-        """Whole while estimates hold. Otherwise it is earned call by call, and lost by a surprise."""
+        """Whole while estimates hold; otherwise earned call by call, and lost by a surprise."""
         earned = self._trusted.get(ticket.kind)
         if cash is not None and cash > 2 * ticket.reserved:
             return 1

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from satisfice.engine.cashier import Cashier
 from satisfice.engine.job import Job
 from satisfice.engine.lanes import Harvest, Lanes, Order
-from satisfice.ledger.outcome import FAILED
+from satisfice.ledger.outcome import FAILED, FinishedCase
 from satisfice.ledger.writer import Parcel
 
 AHEAD_SECONDS = 0.5
@@ -34,24 +34,28 @@ class Delivery:
 
     @classmethod
     def of(cls, harvest: Harvest, job: Job) -> Delivery:
-        problems = [
-            {
-                "case_id": case.facts.case_id,
-                "strategy": job.arms[outcome.arm],
-                "trial": outcome.trial,
-                "stop_reason": outcome.stop_reason,
-                "message": outcome.problem or "",
-            }
-            for case in harvest.finished
-            for outcome in case.outcomes
-            if outcome.status == FAILED
-        ]
         parcel = Parcel.of(harvest.finished) if harvest.finished else None
-        return cls(parcel, harvest.dropped, problems)
+        return cls(parcel, harvest.dropped, failures_of(harvest.finished, job))
 
     @property
     def positions(self) -> list[int]:
         return [*(self.parcel.positions if self.parcel else ()), *self.dropped]
+
+
+def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:
+    """For the log of problems."""
+    return [
+        {
+            "case_id": case.facts.case_id,
+            "strategy": job.arms[outcome.arm],
+            "trial": outcome.trial,
+            "stop_reason": outcome.stop_reason,
+            "message": outcome.problem or "",
+        }
+        for case in finished
+        for outcome in case.outcomes
+        if outcome.status == FAILED
+    ]
 
 
 class Crew(Protocol):

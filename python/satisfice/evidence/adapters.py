@@ -21,6 +21,9 @@ from satisfice.providers.calls import CallFailed, CallRecord, Signal
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error, redact
 
+_TURNED_AWAY: dict[int | None, Signal] = {400: "failed", 401: "fatal", 429: "throttled"}
+"""What it means when a user's adapter lets its SDK's error through. These calls are not billed."""
+
 
 @dataclass(frozen=True, slots=True)
 class FreeVoice:
@@ -103,6 +106,8 @@ class PaidVoice:
             raise
         except BaseException as error:
             reason = INVALID_OUTPUT if call else PROVIDER_ERROR
+            if call is None and (signal := _TURNED_AWAY.get(_status(error))):
+                call = self._priced(CallRecord(cost_usd=0.0), None, began)
             call = call or self._paid.lost_call(meter.bound)
             move = failure(kind, reason, describe_error(error), call)
         move = move._replace(reason_code=_clean(move.reason_code), summary=_clean(move.summary))
@@ -129,6 +134,11 @@ class PaidVoice:
             None if version is None else str(version),
             _count(get("reasoning_tokens")) or 0,
         )
+
+
+def _status(error: BaseException) -> int | None:
+    status = getattr(error, "status_code", None)
+    return status if isinstance(status, int) else None
 
 
 def _amount(value: Any) -> float | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from satisfice.evidence.adapters import PaidModel
 from satisfice.evidence.cases import Case
 from satisfice.evidence.job import EvidenceJob
+from satisfice.evidence.live import Connector, checked_connectors
 from satisfice.evidence.mock import MOCK, Mock
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.strategies import FITTED, Strategy, name_of, registered
@@ -46,6 +47,10 @@ class Lineup:
     model: str
     maker: Mock | PaidModel | None
     prices: PriceTable
+    connectors: Mapping[str, Connector] | None = None
+
+    def with_connectors(self, given: Mapping[str, Connector] | None) -> Lineup:
+        return replace(self, connectors=checked_connectors(given, self.rules))
 
     @property
     def to_fit(self) -> set[str]:
@@ -98,7 +103,16 @@ class Lineup:
         names, functions = list(self.strategies), list(self.strategies.values())
         label = safe_label(self.rules.tariff, answers or {})
         return EvidenceJob(
-            self.rules, names, functions, self.maker, fits, read, label, trials, first_trial
+            self.rules,
+            names,
+            functions,
+            self.maker,
+            fits,
+            read,
+            label,
+            trials,
+            first_trial,
+            self.connectors,
         )
 
     def info(self, **particulars: Any) -> EvidenceInfo:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from satisfice.engine.meter import Meter
 from satisfice.evidence import tab as why
 from satisfice.evidence.adapters import FreeVoice, PaidModel, PaidVoice
 from satisfice.evidence.cases import Case
+from satisfice.evidence.live import Connector, LiveCase, LiveRecords
 from satisfice.evidence.mock import Mock
 from satisfice.evidence.observation import OK
 from satisfice.evidence.replies import read_reply
@@ -42,6 +43,7 @@ class EvidenceJob:
     """What a failed decision answers."""
     trials: int = 1
     first_trial: int = 0
+    connectors: Mapping[str, Connector] | None = None
 
     @property
     def max_seconds(self) -> float:
@@ -55,7 +57,10 @@ class OpenedCase:
     __slots__ = ("brief", "detail", "facts", "fitted", "job", "seed")
 
     def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
-        records = CaseRecords(case, job.rules)
+        if job.connectors or type(case) is LiveCase:
+            records: CaseRecords = LiveRecords(case, job.rules, job.connectors or {})
+        else:
+            records = CaseRecords(case, job.rules)
         self.job, self.facts, self.detail = job, facts, records.detail
         self.brief = Brief(case.request, copier(case.initial_facts), case.stake, records.serve)
         self.fitted: Any = job.fits.for_case(case) if job.fits else None

@@ -6,7 +6,8 @@ import json
 import queue
 import threading
 from collections.abc import Awaitable, Callable, Mapping
-from copy import deepcopy
+from copy import copy
+from dataclasses import dataclass
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -40,8 +41,16 @@ def checked_connectors(given: Mapping[str, Connector] | None, rules: Rules) -> d
     return dict(given or {})
 
 
-def subject_of(case: Case) -> dict[str, Any]:
-    """What a connector is given for a recorded case."""
+@dataclass(slots=True, kw_only=True)
+class LiveCase(Case):
+    """A request that is being decided now. It holds no records, and its answer is not known."""
+
+    subject: Any
+
+
+def _subject_of(case: Case) -> Any:
+    if isinstance(case, LiveCase):
+        return case.subject
     return {"case_id": case.case_id, "subject_id": case.subject_id, **case.initial_facts}
 
 
@@ -50,11 +59,9 @@ class LiveRecords(CaseRecords):
 
     __slots__ = ("_bought", "_connectors", "_subject", "_turn")
 
-    def __init__(
-        self, case: Case, rules: Rules, connectors: Mapping[str, Connector], subject: Any
-    ) -> None:
+    def __init__(self, case: Case, rules: Rules, connectors: Mapping[str, Connector]) -> None:
         super().__init__(case, rules)
-        self._connectors, self._subject = connectors, subject
+        self._connectors, self._subject = connectors, _subject_of(case)
         self._bought: list[str] = []
         self._turn = threading.Lock()
 
@@ -89,7 +96,7 @@ def _within(seconds: float, connector: Connector, subject: Any) -> tuple[list[An
 
     def ask() -> None:
         try:
-            payloads = _payloads(connector(deepcopy(subject)))
+            payloads = _payloads(connector(copy(subject)))
             answer.put((payloads, "" if payloads else "The connector found nothing."))
         except BaseException as error:
             answer.put(([], f"The connector failed. {describe_error(error)}"))

@@ -52,26 +52,8 @@ class BatchWriter:
 
     def append(self, parcel: Parcel) -> None:
         """Stores finished cases, and forgets the paid calls that their outcomes now account for."""
-        number, span = self._batch.number, (min(parcel.positions), max(parcel.positions))
         with self._writing("done_cases = done_cases + ?", len(parcel.positions)) as connection:
-            connection.execute(
-                "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 0, ?, ?)",
-                (number, parcel.decisions, parcel.block),
-            )
-            connection.execute(
-                "INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, parcel.traces)
-            )
-            if connection.execute("SELECT 1 FROM paid_calls WHERE batch = ?", (number,)).fetchone():
-                connection.executemany(
-                    "DELETE FROM paid_calls WHERE batch = ? AND position = ?",
-                    [(number, position) for position in parcel.positions],
-                )
-            blocks, decisions = connection.execute(
-                "SELECT count(*), sum(decisions) FROM blocks WHERE batch = ? AND folded = 0",
-                (number,),
-            ).fetchone()
-            if blocks >= MAX_TAIL_BLOCKS or decisions >= BLOCK_DECISIONS:
-                self._fold(connection)
+            store_parcel(connection, self._batch.number, parcel)
 
     def record_payments(self, calls: Sequence[PaidCall], cash: float) -> None:
         with self._writing("cash = ?", cash) as connection:
@@ -88,7 +70,7 @@ class BatchWriter:
     def close(self, stopped: str | None) -> None:
         text = stopped and stopped.encode(errors="backslashreplace").decode()
         with self._writing("stopped = ?", text) as connection:
-            self._fold(connection)
+            _fold(connection, self._batch.number)
 
     @contextmanager
     def _writing(self, change: str, value: object) -> Iterator[sqlite3.Connection]:
@@ -101,14 +83,35 @@ class BatchWriter:
                 raise StoreError(f"Another process has resumed {self._batch.id}.")
             yield connection
 
-    def _fold(self, connection: sqlite3.Connection) -> None:
-        """Joins the small blocks at the tail into one, which is far quicker to read."""
-        tail = "FROM blocks WHERE batch = ? AND folded = 0"
-        rows = sorted(connection.execute(f"SELECT number, data {tail}", (self._batch.number,)))
-        if rows:
-            block = Block.join([decode_block(data) for _, data in rows]).compacted()
-            connection.execute(f"DELETE {tail}", (self._batch.number,))
-            connection.execute(
-                "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 1, ?, ?)",
-                (self._batch.number, block.n_decisions, encode_block(block)),
-            )
+
+def store_parcel(connection: sqlite3.Connection, number: int, parcel: Parcel) -> None:
+    span = min(parcel.positions), max(parcel.positions)
+    connection.execute(
+        "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 0, ?, ?)",
+        (number, parcel.decisions, parcel.block),
+    )
+    connection.execute("INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, parcel.traces))
+    if connection.execute("SELECT 1 FROM paid_calls WHERE batch = ?", (number,)).fetchone():
+        connection.executemany(
+            "DELETE FROM paid_calls WHERE batch = ? AND position = ?",
+            [(number, position) for position in parcel.positions],
+        )
+    blocks, decisions = connection.execute(
+        "SELECT count(*), sum(decisions) FROM blocks WHERE batch = ? AND folded = 0",
+        (number,),
+    ).fetchone()
+    if blocks >= MAX_TAIL_BLOCKS or decisions >= BLOCK_DECISIONS:
+        _fold(connection, number)
+
+
+def _fold(connection: sqlite3.Connection, number: int) -> None:
+    """Joins the small blocks at the tail into one, which is far quicker to read."""
+    tail = "FROM blocks WHERE batch = ? AND folded = 0"
+    rows = sorted(connection.execute(f"SELECT number, data {tail}", (number,)))
+    if rows:
+        block = Block.join([decode_block(data) for _, data in rows]).compacted()
+        connection.execute(f"DELETE {tail}", (number,))
+        connection.execute(
+            "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 1, ?, ?)",
+            (number, block.n_decisions, encode_block(block)),
+        )

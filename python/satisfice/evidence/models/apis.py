@@ -57,6 +57,10 @@ class Decisions(Api):
     path = "/decisions"
     MAX_CHOICES = 255
 
+    @property
+    def reasons(self) -> bool:
+        return False
+
     def request(self, question: Question) -> dict[str, Any]:
         choices = [{"value": c, "description": text or c} for c, text in question.choices.items()]
         asked = {"type": "choice", "name": question.field, "instructions": question.instructions}

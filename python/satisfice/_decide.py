@@ -1,0 +1,151 @@
+"""Decides one live request with the strategy that won an experiment."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satisfice._settings import resolve_rules
+from satisfice.domains import DomainLike
+from satisfice.engine.cashier import Cashier
+from satisfice.engine.crew import failures_of
+from satisfice.engine.lanes import decide_now
+from satisfice.engine.problems import ProblemLog
+from satisfice.engine.run import require_writable
+from satisfice.evidence.assembly import Lineup, line_up
+from satisfice.evidence.datasets import data_folder, find_cases, read_item
+from satisfice.evidence.live import Connector, LiveCase
+from satisfice.evidence.runs import Origin, RunResult
+from satisfice.inputs.config import ConfigLike
+from satisfice.inputs.documents import check_nesting
+from satisfice.inputs.errors import InputError
+from satisfice.ledger.database import StoreError
+from satisfice.ledger.live import LIVE, append_live, live_batch_id
+from satisfice.ledger.outcome import fingerprint
+from satisfice.ledger.store import Store
+from satisfice.providers.prices import load_prices
+from satisfice.providers.redaction import redact
+
+if TYPE_CHECKING:
+    from satisfice.evidence.learning import Fits
+
+MAX_KEPT_FITS = 16
+
+_fits: dict[tuple[Any, ...], Fits] = {}
+_fitting = threading.Lock()
+
+
+def decide(
+    domain: DomainLike,
+    request: str,
+    connectors: Mapping[str, Connector] | None = None,
+    subject: Any = None,
+    initial_facts: Mapping[str, Any] | None = None,
+    stake: float = 1,
+    strategy: Any = "selective",
+    provider: str | None = None,
+    save: bool = True,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    adapter_factory: Callable[[], Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    config: ConfigLike = None,
+) -> RunResult:
+    """One decision, under the limits and with the trace of an experiment's. It is not graded.
+
+    A connector is called with `subject`, and only if the strategy fetches its source. `provider`
+    is the domain's default unless given: `mock`, or `learned` for a table. See docs/live.md.
+    """
+    rules = resolve_rules(domain, config, overrides, paid=_calls_a_model(provider, adapter_factory))
+    cfg = rules.cfg
+    lineup = line_up(
+        rules,
+        [strategy],
+        provider,
+        load_prices(cfg.pricing_file),
+        adapter_factory=adapter_factory,
+        model=model,
+        base_url=base_url,
+    ).with_connectors(connectors)
+    lineup.check(None)
+    case = _live_case(request, subject, initial_facts, stake)
+    store = _open_store(Path(cfg.db_path).absolute()) if save else None
+    job = lineup.job(_fitted(lineup) if lineup.to_fit else None, read_item)
+    finished = decide_now(job, Cashier(), case)
+    info, batch_id = lineup.info(split=LIVE), None
+    if store:
+        saved = info.to_dict()
+        batch_id = live_batch_id(saved)
+        ProblemLog(cfg.log_path, batch_id).write(failures_of([finished], job))
+        try:
+            append_live(store, batch_id, saved, finished)
+        except (StoreError, InputError) as error:  # The decision is paid for, and still wanted.
+            warnings.warn(f"The decision was not saved: {error}", RuntimeWarning, stacklevel=2)
+    origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
+    return RunResult.of(origin, finished.facts, finished.outcomes[0], finished.detail)
+
+
+def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
+    return bool(adapter_factory) or provider not in (None, "mock", "learned")
+
+
+def _live_case(request: str, subject: Any, facts: Any, stake: float) -> LiveCase:
+    if not isinstance(facts, Mapping | None):
+        raise InputError("initial_facts must map names to values.")
+    facts = dict(facts or {})
+    check_nesting(facts, "initial_facts")
+    check_nesting(subject, "subject")
+    name = subject if isinstance(subject, str) else json.dumps(subject, default=str, skipkeys=True)
+    return LiveCase(
+        # There is no column for the time of a decision, and an id must be unique anyway.
+        case_id=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(5).hex()}",
+        request=request,
+        oracle_action="",
+        hidden_evidence={},
+        split=LIVE,
+        subject_id=None if subject is None else redact(name),
+        initial_facts=facts,
+        stake=stake,
+        subject={} if subject is None else subject,
+    )
+
+
+def _fitted(lineup: Lineup) -> Fits:
+    """Fitted on all of `dev`, and again only when its file or the settings change."""
+    domain, cfg = lineup.rules.domain, lineup.rules.cfg
+    dev = Path(domain.recorded_splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
+    settings = fingerprint([lineup.rules.config_hash, domain.describe()])
+    with _fitting:
+        cases = None if dev.exists() else find_cases(domain, cfg, "dev")
+        file = dev.stat()
+        key = (dev.absolute(), file.st_mtime_ns, file.st_size, settings, frozenset(lineup.to_fit))
+        if key not in _fits:
+            if len(_fits) >= MAX_KEPT_FITS:
+                del _fits[next(iter(_fits))]
+            cases = cases or find_cases(domain, cfg, "dev")
+            _fits[key] = lineup.fit(cases.lazy or list(cases), cross_fit=False)
+        return _fits[key]
+
+
+def _open_store(path: Path) -> Store:
+    """Opening and closing the file would take longer than a decision, so it is kept open."""
+    store = _kept_store(path, os.getpid())
+    if store.path and not store.path.exists():
+        store.close()
+        require_writable(path.parent)
+    return store
+
+
+@lru_cache(maxsize=8)
+def _kept_store(path: Path, process: int) -> Store:
+    """A connection must not cross a fork, so each process has its own."""
+    require_writable(path.parent)
+    return Store(path)
