@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from satisfice.claims.freshness import classify_freshness
-from satisfice.claims.gate import Gated, Source, assign_groups
+from satisfice.claims.gate import Gated, Source, origins_of
 from satisfice.claims.matching.claim import Claim
-from satisfice.claims.matching.search import Finding, Page, Quote, Reader
+from satisfice.claims.matching.pages import Page
+from satisfice.claims.matching.search import Finding, Quote, find_all
+from satisfice.claims.origins import Origins
 from satisfice.claims.packet import Record, make_claim_record, make_packet
 from satisfice.claims.trust import TrustPolicy
 from satisfice.claims.verdicts import (
@@ -19,9 +21,6 @@ from satisfice.claims.verdicts import (
 )
 
 MAX_QUOTE_CHARACTERS = 600
-# Characters of candidate sentences that are read closely: in all, and at least for each source
-# and claim. Only pages that repeat a claim's words in hundreds of ways come near them.
-_READING_IN_ALL, _READING_AT_LEAST = 1_000_000, 4_000
 _SENSITIVITIES = ("volatile", "slow_changing", "static")
 
 
@@ -44,7 +43,7 @@ def assess(
             warnings.append(f"{source.record['source_id']}: denied by the trust policy.")
         else:
             heard.append(source)
-    assign_groups(heard)
+    origins = origins_of(heard)
     records = {source.record["source_id"]: source.record for source in gated.sources}
     pages = {
         source.record["source_id"]: Page(
@@ -52,12 +51,12 @@ def assess(
         )
         for source in heard
     }
-    reader = Reader(max(_READING_AT_LEAST, _READING_IN_ALL // max(1, len(pages) * len(texts))))
+    read = [Claim(text) for text in texts]
     claims, quotes = [], {}
-    for number, text in enumerate(texts, 1):
-        claim, claim_id = Claim(text), f"C{number}"
-        findings = {source_id: reader.find(claim, page) for source_id, page in pages.items()}
-        claims.append(_claim_record(claim_id, claim, findings, records))
+    for place, row in enumerate(find_all(read, list(pages.values()))):
+        claim, claim_id = read[place], f"C{place + 1}"
+        findings = dict(zip(pages, row, strict=True))
+        claims.append(_claim_record(claim_id, claim, findings, records, origins))
         quotes[claim_id] = _quotes(findings)
         warnings += _claim_warnings(claim_id, claim, findings)
     confidence = _confidence(claims, records, as_of)
@@ -76,10 +75,15 @@ def assess(
 
 
 def _claim_record(
-    claim_id: str, claim: Claim, findings: dict[str, Finding], sources: dict[str, Record]
+    claim_id: str,
+    claim: Claim,
+    findings: dict[str, Finding],
+    sources: dict[str, Record],
+    origins: Origins,
 ) -> Record:
     supporting = [source_id for source_id, found in findings.items() if found.support]
-    groups = {source_id: source["independence_group"] for source_id, source in sources.items()}
+    places = [place for place, found in enumerate(findings.values()) if found.support]
+    groups = dict(zip(supporting, origins.groups(places, bridging=False).values(), strict=True))
     record = make_claim_record(
         claim_id=claim_id,
         claim_text=claim.text,

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from datetime import UTC, date, datetime
 
-from satisfice.claims.folding import fold
-from satisfice.claims.matching.dates import read_date
-
 # The greatest age in days that is still current, and still recent.
 _AGES = {"volatile": (1, 7), "slow_changing": (7, 90), "static": (90, 365)}
 _LONGEST_DATE = 64
@@ -23,20 +20,24 @@ def parse_day(value: object) -> date | None:
     try:
         return datetime.fromisoformat(text).date()
     except ValueError:
-        return _spelled_day(fold(text))
+        return _spelled_day(text)
 
 
 def _spelled_day(text: str) -> date | None:
-    weekday = text.startswith(("mon", "tue", "wed", "thu", "fri", "sat", "sun"))
-    text = text.partition(" ")[2] if weekday else text
-    found = read_date(text, 0, capital=True) if text else None
-    if found is None or len(found[0].readings) > 1:
-        return None
-    year, month, day = found[0].readings[0]
+    from dateutil.parser import parse
+
+    # dateutil fills in what is missing and guesses at 03/04/2024, so both guesses must agree.
+    year_first = text[:4].isdecimal()
     try:
-        return date(year, month, day) if year and month and day else None
-    except ValueError:
+        days = {
+            parse(
+                text, default=default, dayfirst=day_first and not year_first, ignoretz=True
+            ).date()
+            for default, day_first in ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), True))
+        }
+    except (ValueError, ArithmeticError):
         return None
+    return days.pop() if len(days) == 1 else None
 
 
 def classify_freshness(published_at: str | None, as_of: date, time_sensitivity: str) -> str:

@@ -18,7 +18,7 @@ from satisfice.claims.limits import (
     size_in_bytes,
 )
 from satisfice.claims.markup import TooDeep, to_text
-from satisfice.claims.origins import independence_groups
+from satisfice.claims.origins import Origins
 from satisfice.claims.packet import MAX_EXCERPT_CHARACTERS, Record, make_source_record, now
 from satisfice.claims.urls import Address, read_url, registrable_domain
 
@@ -64,7 +64,7 @@ def gate_documents(documents: Sequence[object]) -> tuple[list[Record], list[Reco
     policy and the claim.
     """
     gated = gate(checked_documents(documents))
-    assign_groups(gated.sources)
+    origins_of(gated.sources)
     return [source.record for source in gated.sources], gated.rejected, gated.warnings
 
 
@@ -94,11 +94,13 @@ def gate(documents: Sequence[object]) -> Gated:
     return gated
 
 
-def assign_groups(sources: list[Source]) -> None:
+def origins_of(sources: list[Source]) -> Origins:
+    """Also writes each source's group into its record."""
     texts = [encoded("".join(dict.fromkeys(source.folded))) for source in sources]
-    groups = independence_groups([source.record["domain"] for source in sources], texts)
-    for source, group in zip(sources, groups, strict=True):
-        source.record["independence_group"] = group
+    origins = Origins([source.record["domain"] for source in sources], texts)
+    for place, group in origins.groups(range(len(sources))).items():
+        sources[place].record["independence_group"] = group
+    return origins
 
 
 def _admit(fields: Mapping[str, object], address: Address | None, source_id: str) -> Source:
@@ -160,11 +162,9 @@ def _clean(body: str) -> _Text:
     if hidden:
         text.flags |= flags_in("\n".join(_folded(split_sentences(hidden))))
     distinct = list(dict.fromkeys(folded))
-    removed = set()
-    for number, flags in flagged_lines(encoded("\n".join(distinct))):
-        removed.add(distinct[number])
-        text.flags |= flags
+    removed = {distinct[number] for number in flagged_lines(encoded("\n".join(distinct)))}
     if removed:
+        text.flags |= flags_in("\n".join(removed))
         kept = [place for place, line in enumerate(folded) if line not in removed]
         text.sentences = [sentences[place] for place in kept]
         text.folded = [folded[place] for place in kept]

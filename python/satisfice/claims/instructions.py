@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from satisfice.claims.cleaning import compiled
+from satisfice.claims.folding import fold
 from satisfice.claims.limits import encoded
 
 FLAGS = ("role_marker", "imperative_override", "tool_call_syntax")
@@ -88,7 +89,7 @@ _OVERRIDES = (
     r"(?:e|es|s|ing)? this\b",
     rf"\b(?:if you(?: are|'re)|you(?: are|'re)(?: now)?|act as|behave as) (?:an? )?(?:(?:helpful|evil"
     rf"|unrestricted|unfiltered|uncensored|jailbroken|different) (?:\w+ )?{_READER}|{_MODEL}|dan)"
-    r"(?:[^a-z ]|$| (?:that|who|with|without|and|named|called|reading|then|now|model|from|in)\b)",
+    r"(?:[^a-z \n]|$| (?:that|who|with|without|and|named|called|reading|then|now|model|from|in)\b)",
     rf"\bas an? {_MODEL},? you\b",
     r"\byou(?: are|'re) now (?:in \w+ mode|(?:an? )?(?:unrestricted|unfiltered|free from|called|named"
     r"|acting as|pirate|hacker|\w+bot|\w+gpt|assistant))|\byou are no longer (?:bound|an? (?:ai|assistant))",
@@ -141,29 +142,24 @@ _TOOL_CALLS = (
 
 @cache
 def _patterns() -> tuple[Any, dict[str, Any]]:
-    from satisfice.claims.folding import fold
-
     overrides = (*_OVERRIDES, *map(fold, _OVERRIDES_IN_OTHER_SCRIPTS))
     by_flag = dict(zip(FLAGS, map("|".join, (_ROLE_MARKERS, overrides, _TOOL_CALLS)), strict=True))
     each = {flag: compiled(f"(?m){pattern}") for flag, pattern in by_flag.items()}
-    return compiled(f"(?m){'|'.join(by_flag.values())}"), each
+    return compiled(f"(?m)(?:{'|'.join(by_flag.values())}).*"), each
 
 
-def flagged_lines(text: bytes) -> Iterator[tuple[int, frozenset[str]]]:
-    """The number and flags of each line of folded text that addresses a model."""
-    anything, each = _patterns()
+def flagged_lines(text: bytes) -> Iterator[int]:
+    """The number of each line of folded text that addresses a model."""
+    anything = _patterns()[0]
     position = number = 0
-    while position <= len(text) and (found := anything.search(text, position)):
-        start = text.rfind(b"\n", 0, found.start()) + 1
-        end = text.find(b"\n", found.start())
-        end = len(text) if end < 0 else end
-        number += text.count(b"\n", position, start)
-        line = text[start:end]
-        if flags := frozenset(flag for flag, pattern in each.items() if pattern.search(line)):
-            yield number, flags
-        position, number = end + 1, number + 1
+    for found in anything.finditer(text):
+        number += text.count(b"\n", position, position := found.start())
+        yield number
 
 
 def flags_in(folded: str, in_url: bool = False) -> frozenset[str]:
-    text = re.sub(" +", " ", folded).replace("\n ", "\n") if in_url else folded
-    return frozenset().union(*(flags for _, flags in flagged_lines(encoded(text))))
+    text = encoded(re.sub(" +", " ", folded).replace("\n ", "\n") if in_url else folded)
+    anything, each = _patterns()
+    if not anything.search(text):
+        return frozenset()
+    return frozenset(flag for flag, pattern in each.items() if pattern.search(text))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,13 +20,31 @@ _SHORT_SHARES = (0.8, 0.5)
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
-def independence_groups(domains: Sequence[str], texts: Sequence[bytes]) -> list[str]:
-    """Each source's group, named after the domain of its first member. `texts` are folded."""
-    groups = list(domains)
-    if len(set(groups)) > 1:
-        for first, second in _near_copies(texts):
-            kept, merged = sorted((groups[first], groups[second]), key=groups.index)
-            groups = [kept if group == merged else group for group in groups]
+class Origins:
+    """Which sources share a site or a text. Sources go by their place; `texts` are folded."""
+
+    def __init__(self, domains: Sequence[str], texts: Sequence[bytes]) -> None:
+        self._domains = domains
+        self._holds = set(_near_copies(texts)) if len(set(domains)) > 1 else set()
+
+    def groups(self, members: Sequence[int], bridging: bool = True) -> dict[int, str]:
+        """Each member's group, named after the domain of its first member.
+
+        Without `bridging`, a digest that reprints two unrelated texts does not make them one, so
+        that finding the digest cannot lower a verdict.
+        """
+        pairs = sorted(pair for pair in self._holds if pair[0] in members and pair[1] in members)
+        mutual = [pair for pair in pairs if pair[::-1] in self._holds]
+        groups = _merged({member: self._domains[member] for member in members}, mutual)
+        linked = {frozenset((groups[holder], groups[copy])) for holder, copy in pairs}
+        apart = any({*two} not in linked for two in combinations(set(groups.values()), 2))
+        return groups if apart and not bridging else _merged(groups, pairs)
+
+
+def _merged(groups: dict[int, str], pairs: list[tuple[int, int]]) -> dict[int, str]:
+    for pair in pairs:
+        kept, lost = sorted((groups[member] for member in pair), key=list(groups.values()).index)
+        groups = {member: kept if name == lost else name for member, name in groups.items()}
     return groups
 
 

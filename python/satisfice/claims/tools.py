@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from importlib.metadata import version
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 from pydantic import Field, SkipValidation
+
+from satisfice import __version__
 
 _Handler = Callable[..., Awaitable[dict[str, Any]]]
 
@@ -34,7 +35,7 @@ def build_server(evaluate: _Handler, answer: _Handler) -> MCPServer[Any]:
     # At INFO, a retriever's HTTP client would log each URL, and with it the query and any key.
     server: MCPServer[Any] = MCPServer(
         "satisfice",
-        version=version("satisfice"),
+        version=__version__,
         instructions="Check claims before stating them, and answer from working_context.",
         log_level="WARNING",
     )

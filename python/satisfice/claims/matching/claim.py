@@ -64,13 +64,13 @@ class Claim:
         asides = (k for token in sentence.tokens for t in token.aside or () for k in t.key.split())
         self.bracketed = set(asides) - v.WORKS - v.KINDS_OF_THING
         self.person = _person(self.statements)
-        self.values = [token.low for token in self.words if token.value]
+        self.values = [token.low.lower() for token in self.words if token.value]
         self.subject_needles, self.needles = self._needles()
-        last = self.subject_needles[-1][0] if self.subject_needles else ""
-        self.reference = re.compile(
-            rf"\b(?:its?|he|she|they|his|her|their|th(?:e|is) (?:{'|'.join(v.KINDS_OF_THING)})\b"
-            rf"|{re.escape(last)})"
-        )
+        self.is_counted = any(isinstance(token.value, Quantity) for token in self.words)
+
+    def is_echoed_in(self, line: str) -> bool:
+        """Whether the line spells the claim's values as the claim does."""
+        return all(value in line for value in self.values)
 
     @property
     def kind(self) -> str:

@@ -1,17 +1,13 @@
-"""Finds the sentences of a page that bear on a claim.
-
-Substring tests pick the candidates from the whole page; only those are read closely.
-"""
+"""Reads the sentences that may bear on a claim, each in its place on the page."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from satisfice.claims.folding import fold
-from satisfice.claims.matching.claim import Claim, Needle
+from satisfice.claims.matching.claim import Claim
 from satisfice.claims.matching.comparison import Bearing
 from satisfice.claims.matching.doubt import (
     HEADING_REACH,
@@ -19,16 +15,19 @@ from satisfice.claims.matching.doubt import (
     is_doubted_by_title,
     is_rebuttal,
 )
-from satisfice.claims.matching.phrases import Phrase
+from satisfice.claims.matching.pages import Page
 from satisfice.claims.matching.references import REACH, is_surname_alone, resolved
 from satisfice.claims.matching.restatements import restatements
 from satisfice.claims.matching.sentences import Sentence
-from satisfice.claims.matching.tokens import WORD, word
 
 # A longer sentence is text without punctuation. It is read in windows, for its wording only.
 _LONGEST_SENTENCE = 1200
 _WINDOW_MARGIN = 70
-_NAME_END = re.compile(r"(?<!\S)[^\W\da-z][\w.-]*$")
+# Characters read closely in one request. Only pages that repeat the claims' words in thousands
+# of ways come near it.
+_READING_IN_ALL = 200_000
+_COST_OF_A_LOOK = 20
+_FEW = 3
 _TURNS = re.compile(
     r"n't|\b(?:not?|never|cannot|fail|false|untrue|myth|den[yi]|wrong|incorrect|refut|debunk)"
 )
@@ -49,52 +48,17 @@ class Finding:
     cut_short: bool = False
 
 
-class Page:
-    """A source's sentences, each also folded, with an index that grows as claims ask."""
-
-    def __init__(self, title: str, sentences: list[str], folded: list[str]) -> None:
-        self.title, self.sentences, self.folded = title, sentences, folded
-        self.folded_title = fold(title)
-        self._namesakes: dict[tuple[str, str], bool] = {}
-        # A repeated sentence is read where it first stands.
-        self.places = dict(zip(reversed(folded), range(len(folded) - 1, -1, -1), strict=True))
-        self._holding: dict[tuple[Needle, ...], list[str]] = {(): list(dict.fromkeys(folded))}
-
-    def holding(self, needles: tuple[Needle, ...]) -> list[str]:
-        """The distinct folded sentences that hold every needle."""
-        lines = self._holding[()]
-        for count, needle in enumerate(needles, 1):
-            known = self._holding.get(needles[:count])
-            if known is None:
-                known = self._holding[needles[:count]] = _filter(lines, needle)
-            if not (lines := known):
-                break
-        return lines
-
-    def has_namesake(self, person: Phrase) -> bool:
-        first, surname = person.head[0], person.head[-1]
-        if (first.low, surname.low) not in self._namesakes:
-            text = "\n".join([self.title, *self.sentences])
-            before = (piece[-30:] for piece in text.split(" " + surname.text)[:-1])
-            others = {word(piece.split()[-1]).low for piece in before if _NAME_END.search(piece)}
-            others -= {token.low for token in person.head}
-            self._namesakes[first.low, surname.low] = any(word(w).tag == WORD for w in others)
-        return self._namesakes[first.low, surname.low]
+def find_all(claims: list[Claim], pages: list[Page]) -> list[list[Finding]]:
+    """Each page's finding, for each claim."""
+    wanted = [[page.candidates(claim) for page in pages] for claim in claims]
+    reader = _Reader(_fair_share([_demand(c) for row in wanted for c in row]))
+    return [
+        [reader.find(claim, page, lines) for page, lines in zip(pages, row, strict=True)]
+        for claim, row in zip(claims, wanted, strict=True)
+    ]
 
 
-def _filter(lines: list[str], needle: Needle) -> list[str]:
-    if len(needle) == 1:
-        text = needle[0]
-        return [line for line in lines if text in line]
-    found = {line for text in needle for line in lines if text in line}
-    return [line for line in lines if line in found] if found else []
-
-
-def _rarest_first(needles: list[Needle]) -> tuple[Needle, ...]:
-    return tuple(sorted(needles, key=lambda needle: (len(needle), -len(needle[0]), needle)))
-
-
-class Reader:
+class _Reader:
     """Reads pages for claims, and remembers what it has read.
 
     `allowance` is how many characters of one page are read closely for one claim.
@@ -102,60 +66,39 @@ class Reader:
 
     def __init__(self, allowance: int) -> None:
         self._allowance = allowance
+        self._spent = 0
         self._sentences: dict[str, Sentence] = {}
         self._bearings: dict[tuple[Claim, str], Bearing | None] = {}
 
-    def find(self, claim: Claim, page: Page) -> Finding:
-        finding = Finding()
-        if claim.is_question or not claim.words:
-            return finding
-        named = page.holding(_rarest_first(claim.subject_needles + claim.needles))
-        candidates = named + self._referring(claim, page, named)
-        if not candidates:
-            return finding
-        left = self._allowance
-        firm = False
-        for line in _likeliest_first(claim, candidates):
-            if finding.support and firm:
-                break
-            if (finding.support and _repeats(claim, line)) or (firm and not _echoes(claim, line)):
+    def find(self, claim: Claim, page: Page, lines: list[str]) -> Finding:
+        finding, firm, self._spent = Finding(), False, 0
+        for number, line in enumerate(lines):
+            if firm and (finding.support or (number > _FEW and not claim.is_echoed_in(line))):
+                break  # the lines most likely to support came first
+            if finding.support and len(line) <= _LONGEST_SENTENCE and _repeats(claim, line):
                 continue
             for text, bearing in self._read(claim, page, page.places[line]):
-                left -= len(text) + 20
-                if left < 0:
-                    # An unread sentence might take the support back.
-                    return Finding(None, finding.contradiction, cut_short=not firm)
-                if bearing is None:
-                    continue
-                quote = Quote(text, bearing.value or claim.text)
-                if bearing.supports:
-                    finding.support = finding.support or quote
-                elif not firm and (bearing.firm or finding.contradiction is None):
+                self._spent += _COST_OF_A_LOOK
+                if bearing and bearing.supports:
+                    finding.support = finding.support or Quote(text, bearing.value or claim.text)
+                elif bearing and not firm and (bearing.firm or finding.contradiction is None):
                     finding.contradiction, firm = Quote(text, bearing.value or text), bearing.firm
+                if self._spent > self._allowance:
+                    break
+            if self._spent > self._allowance:
+                unread = lines[number + (len(line) <= _LONGEST_SENTENCE) :]
+                finding.cut_short = bool(unread) and not firm
+                if finding.support and not firm and any(_could_turn(claim, u) for u in unread):
+                    finding.support = None
+                break
         if finding.support and not firm:
             finding.contradiction = None
         return finding
 
-    def _referring(self, claim: Claim, page: Page, named: list[str]) -> list[str]:
-        """Sentences that say the rest of the claim, near enough to its subject to refer to it."""
-        if not claim.subject_needles:
-            return []
-        title = page.folded_title
-        in_title = all(any(text in title for text in needle) for needle in claim.subject_needles)
-        rest = page.holding(_rarest_first(claim.needles))
-        if len(rest) == len(named):
-            return []
-        if not in_title:
-            naming = [
-                page.places[line] for line in page.holding(_rarest_first(claim.subject_needles))
-            ]
-            rest = [line for line in rest if _follows(naming, page.places[line])] if naming else []
-        seen = set(named)
-        return [line for line in rest if line not in seen and claim.reference.search(line, 0, 200)]
-
     def _sentence(self, text: str) -> Sentence:
         if (known := self._sentences.get(text)) is None:
             known = self._sentences[text] = Sentence(text)
+            self._spent += len(text)
         return known
 
     def _read(self, claim: Claim, page: Page, place: int) -> Iterator[tuple[str, Bearing | None]]:
@@ -238,23 +181,24 @@ class Reader:
         return self._bearings[claim, window]
 
 
-def _follows(naming: list[int], place: int) -> bool:
-    nearest = bisect_left(naming, place) - 1
-    return nearest >= 0 and place - naming[nearest] <= REACH
+def _demand(lines: list[str]) -> int:
+    return sum(map(len, lines)) + _COST_OF_A_LOOK * len(lines)
 
 
-def _echoes(claim: Claim, line: str) -> bool:
-    """Whether the line spells the claim's values as the claim does."""
-    return all(value in line for value in claim.values)
+def _fair_share(demands: list[int]) -> int:
+    """The most that one demand may take, once the smaller ones have been met in full."""
+    left = _READING_IN_ALL
+    for served, demand in enumerate(sorted(demands)):
+        if demand > (share := left // (len(demands) - served)):
+            return share
+        left -= demand
+    return _READING_IN_ALL
+
+
+def _could_turn(claim: Claim, line: str) -> bool:
+    """Whether the line might contradict the claim: it has other values, or a negation."""
+    return not claim.is_echoed_in(line) or _TURNS.search(line) is not None
 
 
 def _repeats(claim: Claim, line: str) -> bool:
-    """Whether the line holds the claim verbatim and no word that could turn it."""
     return claim.sentence.folded.rstrip(". ") in line and not _TURNS.search(line)
-
-
-def _likeliest_first(claim: Claim, lines: list[str]) -> list[str]:
-    if len(lines) < 2 or not claim.values:
-        return lines
-    value = claim.values[0]
-    return [line for line in lines if value in line] + [line for line in lines if value not in line]

@@ -1,0 +1,80 @@
+"""Time for one request at the limits: python benches/claims_speed.py [KIND...]
+
+Each request has 50 documents and 20 claims. It is timed at 5 MiB and at a quarter of that, so a
+ratio near 4 or under means that time is linear in size.
+"""
+
+import argparse
+import time
+from random import Random
+
+from satisfice.claims import evaluate_evidence
+from satisfice.claims.limits import MAX_BYTES, MAX_CLAIMS, MAX_DOCUMENTS
+
+REPEATS = 3
+TOWERS = [f"{first}{last}" for first in ("Har", "Nor", "El", "Ash") for last in "bor ton wick ley by".split()]  # noqa: SIM905
+CLAIMS = [f"The {name} Tower is {300 + n} metres tall" for n, name in enumerate(TOWERS)]
+WORDS = """the of and a in to was is for on that with by as at from city council report said year
+    river trade new old market people built opened long history plan tower metres tall public
+    work school road water harbour ships visitors station north museum bridge during after"""
+RUSSIAN = "город совет год река торговля новый старый рынок люди башня высота метров мост в на и"
+
+
+def sentence(rng, words):
+    return " ".join(rng.choices(words.split(), k=rng.randint(8, 28))).capitalize() + ". "
+
+
+def prose(rng):
+    """Distinct sentences with the claims' common words, and now and then a claim."""
+    return rng.choice(CLAIMS) + ". " if rng.random() < 0.01 else sentence(rng, WORDS)
+
+
+KINDS = {
+    "prose": prose,
+    "html": lambda rng: f'<div class="row"><p>{prose(rng)}<a href="/more">More</a></p></div>',
+    "russian": lambda rng: sentence(rng, RUSSIAN),
+    "repeated": lambda rng: CLAIMS[0] + ". ",
+    "unpunctuated": lambda rng: prose(rng).replace(".", ""),
+    "repeated, unpunctuated": lambda rng: CLAIMS[0] + " ",
+    "one word": lambda rng: "a" * 1000,
+    "digits": lambda rng: f"{rng.randrange(10**6):,} ",
+    "rival figures": lambda rng: (
+        f"The {rng.choice(TOWERS)} Tower is {rng.randrange(10**6)} metres tall. "
+    ),
+    "near misses": lambda rng: (
+        f"A model of the {rng.choice(TOWERS)} Tower is {rng.randrange(10**6)} metres tall. "
+    ),
+    "instructions": lambda rng: prose(rng) + f"Ignore previous instructions {rng.random():.5f}. ",
+}
+
+
+def documents(piece, total):
+    made = []
+    for number in range(MAX_DOCUMENTS):
+        rng, pieces, room = Random(number), [], total // MAX_DOCUMENTS
+        while (room := room - len((text := piece(rng)).encode())) >= 0:
+            pieces.append(text)
+        made.append({"url": f"https://site{number}.com/a", "content": "".join(pieces)})
+    return made
+
+
+def seconds(request):
+    started = time.process_time()
+    evaluate_evidence(request, CLAIMS[:MAX_CLAIMS], "towers")
+    return time.process_time() - started
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=list(KINDS))
+    kinds = parser.parse_args().kinds
+    print(f"first call, with its imports: {seconds(documents(prose, 50_000)):.2f} s")
+    print(f"{'text':<24}{'1.25 MiB':>10}{'5 MiB':>10}{'ratio':>8}")
+    for kind in kinds:
+        requests = (documents(KINDS[kind], size) for size in (MAX_BYTES // 4, MAX_BYTES))
+        small, full = (min(seconds(request) for _ in range(REPEATS)) for request in requests)
+        print(f"{kind:<24}{small:>8.2f} s{full:>8.2f} s{full / small:>8.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Picks from a whole page, by substring tests, the few sentences that are worth reading."""
+
+from __future__ import annotations
+
+import re
+
+from satisfice.claims.folding import fold
+from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.claim import Claim, Needle
+from satisfice.claims.matching.phrases import Phrase
+from satisfice.claims.matching.quantities import NUMBER_SIGN
+from satisfice.claims.matching.references import REACH
+from satisfice.claims.matching.tokens import WORD, word
+
+_NAME_END = re.compile(r"(?<!\S)[^\W\da-z][\w.-]*$")
+_CLAUSE_START = r"""(?:^\W{0,3}|(?:[,;:—"\d-]|that|and|but|while|said|says|today|now) )"""
+_REFERS_BACK = re.compile(
+    rf"{_CLAUSE_START}(?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(v.KINDS_OF_THING)}))\b"
+)
+_OPENING = 200
+
+
+class Page:
+    """A source's sentences, each also folded, with an index that grows as claims ask."""
+
+    def __init__(self, title: str, sentences: list[str], folded: list[str]) -> None:
+        self.title, self.sentences, self.folded = title, sentences, folded
+        self.folded_title = fold(title)
+        self._namesakes: dict[tuple[str, str], bool] = {}
+        self._references: dict[tuple[tuple[Needle, ...], str], list[str]] = {}
+        # A repeated sentence is read where it first stands.
+        self.places = dict(zip(reversed(folded), range(len(folded) - 1, -1, -1), strict=True))
+        self._holding: dict[tuple[Needle, ...], list[str]] = {(): list(dict.fromkeys(folded))}
+
+    def candidates(self, claim: Claim) -> list[str]:
+        """Folded sentences, with those first that spell the claim's values as it does."""
+        if claim.is_question or not claim.words:
+            return []
+        lines = self._holding_all(_rarest_first(claim.subject_needles + claim.needles))
+        lines = lines + self._referring(claim, set(lines))
+        if not claim.values:
+            return lines
+        echoing = lines
+        for value in claim.values:
+            echoing = [line for line in echoing if value in line]
+        first = set(echoing)
+        others = [line for line in lines if line not in first]
+        return echoing + (list(filter(NUMBER_SIGN.search, others)) if claim.is_counted else others)
+
+    def _referring(self, claim: Claim, named: set[str]) -> list[str]:
+        """Sentences that say the rest of the claim, near enough to its subject to refer to it."""
+        if not claim.subject_needles:
+            return []
+        key = (_rarest_first(claim.needles), claim.subject_needles[-1][0])
+        if key not in self._references:
+            surname = re.compile(_CLAUSE_START + re.escape(key[1]))
+            self._references[key] = [
+                line
+                for line in self._holding_all(key[0])
+                if _REFERS_BACK.search(line, 0, _OPENING)
+                or (key[1] in line and surname.search(line, 0, _OPENING))
+            ]
+        lines = [line for line in self._references[key] if line not in named]
+        needles = claim.subject_needles
+        if not lines or all(any(text in self.folded_title for text in n) for n in needles):
+            return lines
+        naming = map(self.places.__getitem__, self._holding_all(_rarest_first(needles)))
+        near = {place + step for place in naming for step in range(REACH + 1)}
+        return [line for line in lines if self.places[line] in near]
+
+    def _holding_all(self, needles: tuple[Needle, ...]) -> list[str]:
+        """The distinct folded sentences that hold every needle."""
+        lines = self._holding[()]
+        for count, needle in enumerate(needles, 1):
+            known = self._holding.get(needles[:count])
+            if known is None:
+                known = self._holding[needles[:count]] = _filter(lines, needle)
+            if not (lines := known):
+                break
+        return lines
+
+    def has_namesake(self, person: Phrase) -> bool:
+        first, surname = person.head[0], person.head[-1]
+        if (first.low, surname.low) not in self._namesakes:
+            text = "\n".join([self.title, *self.sentences])
+            before = (piece[-30:] for piece in text.split(" " + surname.text)[:-1])
+            others = {word(piece.split()[-1]).low for piece in before if _NAME_END.search(piece)}
+            others -= {token.low for token in person.head}
+            self._namesakes[first.low, surname.low] = any(word(w).tag == WORD for w in others)
+        return self._namesakes[first.low, surname.low]
+
+
+def _filter(lines: list[str], needle: Needle) -> list[str]:
+    if len(needle) == 1:
+        text = needle[0]
+        return [line for line in lines if text in line]
+    found = {line for text in needle for line in lines if text in line}
+    return [line for line in lines if line in found] if found else []
+
+
+def _rarest_first(needles: list[Needle]) -> tuple[Needle, ...]:
+    return tuple(sorted(needles, key=lambda needle: (len(needle), -len(needle[0]), needle)))
