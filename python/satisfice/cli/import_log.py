@@ -101,6 +101,7 @@ def _info(
     log: Log, priced: dict[str, Any] | None, cfg: Config, overrides: Mapping[str, Any]
 ) -> EvidenceInfo:
     """Prices come from --domain; else from the export, the configuration, or --set alone."""
+    from satisfice.ledger.decision_logs.log import LOG
     from satisfice.ledger.decision_logs.prices import tariff_from
     from satisfice.ledger.info import EvidenceInfo
 
@@ -113,16 +114,15 @@ def _info(
     if priced is None:
         configured = {} if cfg.domain else _configured_prices(cfg)
         priced = {"domain": log.path.stem, "tariff": tariff_from(log, configured, overrides)}
-    return EvidenceInfo(strategies=[], provider="log", **priced, **scoring)
+    return EvidenceInfo(strategies=[], provider=LOG, **priced, **scoring)
 
 
 def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
-    from satisfice.domains import get_domain
-    from satisfice.evidence.domain import declared_tariff
+    from satisfice._settings import resolve_rules
 
-    domain = get_domain(reference)
-    tariff = declared_tariff(domain).with_overrides(_configured_prices(cfg), "config")
-    return {"domain": domain.name, "tariff": tariff, "description": domain.describe()}
+    rules = resolve_rules(reference, cfg)
+    domain = rules.domain
+    return {"domain": domain.name, "tariff": rules.tariff, "description": domain.describe()}
 
 
 def _configured_prices(cfg: Config) -> dict[str, Any]:

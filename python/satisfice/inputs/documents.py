@@ -68,7 +68,7 @@ def parse_json(text: str, place: str) -> Any:
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
         raise InputError(
-            f"{place}: not valid JSON ({error.msg}: {line}column {error.colno})."
+            f"{place}: not valid JSON ({error.msg}: {line}column {error.colno}).{_slip(error)}"
         ) from None
     except RecursionError:
         raise too_deep(place) from None
@@ -77,6 +77,18 @@ def parse_json(text: str, place: str) -> Any:
     if text.count("{") + text.count("[") > MAX_NESTING:
         check_nesting(value, place)
     return value
+
+
+def _slip(error: json.JSONDecodeError) -> str:
+    """The way out of a mistake that hand-edited files often have."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("#", "//", "/*", "```")):
+        return " Delete the comment or code fence; JSON has none."
+    if before == "[" and not after:
+        return " Write one {...} on each line, with no list around them."
+    if (before.endswith(",") and after[:1] in "}]") or after.strip() == ",":
+        return " Delete the comma that has nothing after it."
+    return ""
 
 
 def check_nesting(value: object, place: str) -> None:

@@ -6,6 +6,7 @@ and validation converts the values that are meant to be numbers.
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from satisfice.inputs.errors import InputError, quote
 
 MAX_YAML_BYTES = MIB
 MAX_VALUES = 500_000
+_COLON_WITHOUT_SPACE = re.compile(r"^ *\w+:[^ \r\n]", re.MULTILINE)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
@@ -27,13 +29,28 @@ def read_yaml(path: Path | str) -> dict[str, Any]:
         root = yaml.compose(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML ({error.problem}).") from None
+        way_out = _slip(text, error.problem_mark.index) if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML ({error.problem}).{way_out}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not valid YAML (it holds a control character).") from None
     value = None if root is None else _Builder(str(path)).build(root, 0)
     if not isinstance(value, dict | None):
         raise InputError(f"{path}: expected lines of the form `key: value`.")
     return value or {}
+
+
+def _slip(text: str, at: int) -> str:
+    """The way out of a mistake that hand-edited files often have."""
+    if text.startswith("\t", at):
+        return " Use spaces, not tabs."
+    if text.startswith("```", at):
+        return " Delete the code fence."
+    if found := _COLON_WITHOUT_SPACE.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        return f" Put an ordinary space after the colon on line {line}."
+    if text.startswith(":", at):
+        return ' Check the indenting, and put text that holds ": " in quotes.'
+    return ""
 
 
 def _check_nesting(text: str, place: str) -> None:

@@ -52,9 +52,10 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
     found.append(
         "Mistake penalties are assumptions. See how the ranking moves with them before acting."
     )
-    if info.provider == "mock":
+    provider = info.origin or info.provider
+    if provider == "mock":
         found.append("The mock follows rules and is not a model: it shows mechanics, not quality.")
-    if "confidence_threshold" in info.strategies and info.provider != LOG:
+    if "confidence_threshold" in info.strategies and provider != LOG:
         found.append("Confidence is not calibration: a stated 90% need not be right 9 times in 10.")
     if info.split == "test":
         found.append(

@@ -38,7 +38,7 @@ def read_parquet(path: Path, wanted: Wanted) -> Grid:
             read = {name: names[at] for name, at in wanted.locate(names, str(path)).items()}
             batches = file.iter_batches(BLOCK_ROWS, columns=list(dict.fromkeys(read.values())))
             columns, _ = _columns(batches, read, path, wanted)
-            return Grid(str(path), columns, rows=range(1, count + 1))
+            return Grid(str(path), names, columns, rows=range(1, count + 1))
     except pa.ArrowException as error:
         raise InputError(f"{path}: cannot be read as Parquet ({error}). Export it again.") from None
 
@@ -75,7 +75,7 @@ def read_regular_csv(
     numbers = range(header.index + 2, header.index + 2 + count)
     if numbers.stop - 1 != n_lines:
         return None
-    return Grid(str(path), columns, numbers, numbers, separator)
+    return Grid(str(path), header.names, columns, numbers, numbers, separator)
 
 
 def read_regular_json(path: Path, wanted: Wanted) -> Grid | None:
@@ -98,11 +98,11 @@ def read_regular_json(path: Path, wanted: Wanted) -> Grid | None:
         columns, count = _columns(batches, read, path, wanted)
     except (pa.ArrowException, ValueError, OverflowError):
         return None
-    return Grid(str(path), columns, lines=range(1, count + 1)) if count == n_lines else None
+    return Grid(str(path), names, columns, lines=range(1, count + 1)) if count == n_lines else None
 
 
 def merged(chunks: list[Chunk]) -> tuple[list[str], NDArray[np.uint32]]:
-    """Packed chunks as one: each value once, and every row's code. Thrice as quick as a dict."""
+    """Packed chunks as one: each value once, and every row's code."""
     coded = pa.chunked_array(
         [chunk.packed.cast(pa.large_string()) for chunk in chunks]
     ).dictionary_encode()
@@ -136,7 +136,7 @@ def _type(sample: list[Any]) -> Any:
     inner = found.value_type if pa.types.is_list(found) else found
     if pa.types.is_nested(inner):
         raise ValueError("nested values")
-    return found
+    return pa.float64() if pa.types.is_null(found) else found  # A wrong guess only costs time.
 
 
 def _columns(

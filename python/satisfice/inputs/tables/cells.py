@@ -47,6 +47,7 @@ class Chunk:
 class Grid:
     source: str
     """The file, and the sheet where there is a choice."""
+    header: Sequence[str]
     columns: dict[str, list[Chunk]]
     rows: Sequence[int] | None = None
     """Each row's number in a spreadsheet."""

@@ -37,7 +37,7 @@ def _read_rows(
     path: Path, separator: str, header: Header, located: dict[str, int], wanted: Wanted
 ) -> Grid:
     numbers, lines = cells.numbering(), cells.numbering()
-    grid = Grid(str(path), {name: [] for name in located}, numbers, lines, separator)
+    grid = Grid(str(path), header.names, {name: [] for name in located}, numbers, lines, separator)
     least, most = header.width, len(header.names)
     chunk_rows = max(cells.CHUNK_CELLS // most, 1024)
     pending: list[list[str]] = []

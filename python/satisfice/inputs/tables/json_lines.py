@@ -43,7 +43,7 @@ def read_objects(path: Path, wanted: Wanted) -> Grid:
         name: [chunks.get(names[index]) or Chunk.of([""] * size) for size, chunks in parts]
         for name, index in wanted.locate(names, str(path)).items()
     }
-    return Grid(str(path), columns, lines=lines)
+    return Grid(str(path), names, columns, lines=lines)
 
 
 def _chunk(rows: list[dict[str, Any]], key: str) -> Chunk:

@@ -15,7 +15,7 @@ from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
 from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_number
-from satisfice.inputs.tables.spelling import Vocabulary, is_missing, value_key, whole
+from satisfice.inputs.tables.spelling import Vocabulary, is_missing, name_key, value_key, whole
 from satisfice.inputs.validation import MAX_AMOUNT
 
 _NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
@@ -105,6 +105,12 @@ class Table:
         self.separator = grid.separator
         self.notes = grid.notes
         """What the user should be told, such as a row of totals that was left out."""
+
+    @property
+    def unread(self) -> list[str]:
+        """The file's other columns."""
+        read = {name_key(name) for name in self.names}
+        return [name for name in self._grid.header if name and name_key(name) not in read]
 
     def __len__(self) -> int:
         if self._kept is not None:

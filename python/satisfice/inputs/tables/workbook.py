@@ -63,7 +63,7 @@ def _read_book(book: calamine.CalamineWorkbook, path: Path, wanted: Wanted) -> G
 def _read_sheet(sheet: calamine.CalamineSheet, header: Header, source: str, wanted: Wanted) -> Grid:
     located = wanted.locate(header.names, source)
     numbers = cells.numbering()
-    grid = Grid(source, {name: [] for name in located}, rows=numbers)
+    grid = Grid(source, header.names, {name: [] for name in located}, rows=numbers)
     pending: list[list[str]] = []
     for number, row in islice(_rows(sheet), header.index + 1, None):
         if len(pending) * len(row) >= cells.CHUNK_CELLS:

@@ -39,7 +39,7 @@ def import_log(
         data_hash = beside.submit(table_digest, log.path)
         checks = read_checks(log, info.tariff, tariff)
         decisions = Decisions(log, tariff, checks)
-    notes = [*log.table.notes, *checks.caveats]
+    notes = [*log.notes, *checks.caveats]
     info = replace(
         info,
         strategies=decisions.strategies,

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 from satisfice.inputs.documents import parse_json
-from satisfice.inputs.errors import InputError
+from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.formulas import unguard
 from satisfice.inputs.tables import read_table
+from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
 from satisfice.inputs.validation import validate, whole_number
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.tariff import Tariff
 
+LOG = "log"
+"""The provider of an imported batch."""
 REQUIRED = ("case_id", "strategy", "decision", "answer")
 SETTINGS = "batch_settings"
+_WEIGHTY = ("sources", "check_cost", "model_cost", "trial", "scenario", "stake", "cluster")
 OPTIONAL = (
-    *("sources", "check_cost", "model_cost", "trial", "scenario", "stake", "cluster"),
+    *_WEIGHTY,
     *("run_status", "stop_reason", "model_cost_known", "model_cost_open"),
     *("sim_latency_ms", "wall_ms", SETTINGS),
 )
@@ -29,6 +34,7 @@ class Log:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.table = read_table(path, REQUIRED, OPTIONAL, by_line=True)
+        self.notes = [*self.table.notes, *self._near_misses()]
         self.saved = self._saved()
         """What the batch that was exported knew of itself; None in any other log."""
 
@@ -45,6 +51,15 @@ class Log:
     def names(self, name: str) -> Column:
         """As `texts`, with slips of case and spacing merged. An export has none."""
         return self.texts(name) if self.saved else self.texts(name).unified()
+
+    def _near_misses(self) -> Iterator[str]:
+        """A misspelt cost column would otherwise count as free, with nothing to show for it."""
+        absent = {name_key(name): name for name in _WEIGHTY if name not in self.table}
+        for unread in self.table.unread:
+            key = name_key(unread[:100])
+            starts = [name for name in absent if key.startswith(f"{name} ")]
+            for near in get_close_matches(key, absent, 1, 0.85) or starts[:1]:
+                yield f"The log's column {quote(unread)} is not read. Did you mean {absent[near]}?"
 
     def _saved(self) -> EvidenceInfo | None:
         if SETTINGS not in self.table:
@@ -67,11 +82,16 @@ class Log:
 
 def settings_cell(info: EvidenceInfo) -> str:
     """All that scoring needs. Paths, addresses and prompts stay behind, as the file travels."""
-    saved: dict[str, Any] = replace(info, settings={}, recipe={}).to_dict()
-    saved["description"] = {
-        key: value for key, value in info.description.items() if key in ("title", "placeholders")
-    }
-    return json.dumps(saved, separators=(",", ":"))
+    saved = replace(info, provider=LOG, origin=info.origin or info.provider)
+    return json.dumps(_bare(saved).to_dict(), separators=(",", ":"))
+
+
+def _bare(info: EvidenceInfo) -> EvidenceInfo:
+    stand_ins = info.description.get("placeholders")
+    if not isinstance(stand_ins, dict):
+        stand_ins = {}
+    kept = {key: value for key, value in stand_ins.items() if isinstance(value, float)}
+    return replace(info, description={"placeholders": kept}, settings={}, recipe={})
 
 
 def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
@@ -87,4 +107,4 @@ def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
         raise InputError(f"{place}: its labels or groups do not fit together.")
     blank = Tariff(given.labels, given.fallback, given.prices, given.group_of, given.fees)
     prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
-    return replace(saved, tariff=blank.with_overrides(prices, place), settings={}, recipe={})
+    return replace(_bare(saved), provider=LOG, tariff=blank.with_overrides(prices, place))

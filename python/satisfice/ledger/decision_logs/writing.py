@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from satisfice.inputs.formulas import guard
 from satisfice.ledger.columns import Coded
-from satisfice.ledger.decision_logs.rows import Rows
+
+Rows = dict[str, Coded | NDArray[Any]]
+"""Columns of text or of numbers. NaN is an empty cell."""
 
 # Any separator is quoted, so that no spreadsheet's guess at it can cut a formula out of a cell.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,28 +11,18 @@ from numpy.typing import NDArray
 from satisfice.ledger.block import Block
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.decision_logs.log import SETTINGS, settings_cell
+from satisfice.ledger.decision_logs.writing import Rows
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.report.pricing import Floats, KindCosts, price_kinds
 
 CHUNK_DECISIONS = 32_768
 
-Floats = NDArray[np.float64]
-Rows = dict[str, Coded | NDArray[Any]]
-"""Columns of text or of numbers. NaN is an empty cell."""
 
-
-@dataclass(frozen=True, slots=True)
-class KindCosts:
-    """What each kind of decision costs, as the report counts it."""
-
-    checks: Floats
-    model_known: Floats
-    model_open: Floats
-    penalty: Floats
-    """At a stake of 1."""
-
-
-def log_rows(block: Block, info: EvidenceInfo, costs: KindCosts) -> Iterator[Rows]:
+def log_rows(block: Block, info: EvidenceInfo) -> Iterator[Rows]:
     """Cases come in the order of the input, however the run finished them."""
+    costs = price_kinds(block.kinds, info.tariff)
+    is_priced = np.isnan(block.kinds.check_cost)
+    costs = replace(costs, checks=np.where(is_priced, _tidy(costs.checks), costs.checks))
     in_order = np.argsort(block.cases.position, kind="stable")
     sizes = np.bincount(block.case, minlength=block.n_cases)
     starts = np.cumsum(sizes) - sizes
@@ -68,7 +57,7 @@ def _rows(
         return Coded([column.values[code] for code in used.tolist()], codes.astype(np.uint32))
 
     stake = block.cases.stake[cases][case]
-    known, still_open = costs.model_known[kind], costs.model_open[kind]
+    known, still_open = costs.model[kind], costs.model_open[kind]
     model_cost = np.where(still_open > 0, np.nan, known)
     penalty = costs.penalty[kind] * stake
     return {
@@ -83,8 +72,8 @@ def _rows(
         "scenario": text(kinds.scenario),
         "stake": stake,
         "cluster": Coded(block.cases.cluster.take(cases.tolist()), case),
-        "penalty": penalty,
-        "total_cost": costs.checks[kind] + model_cost + penalty,
+        "penalty": _tidy(penalty),
+        "total_cost": _tidy(costs.checks[kind] + model_cost + penalty),
         "run_status": text(kinds.status),
         "stop_reason": text(kinds.stop_reason),
         "model_cost_known": np.where(still_open > 0, known, np.nan),
@@ -92,3 +81,10 @@ def _rows(
         "sim_latency_ms": kinds.latency_ms[kind],
         "wall_ms": block.wall_ms[decisions],
     }
+
+
+def _tidy(amounts: Floats) -> Floats:
+    """Without the noise that sums leave in the last digits, as in 0.30000000000000004."""
+    scale = 10.0 ** (13 - np.floor(np.log10(np.clip(amounts, 1e-9, 1e13))))
+    tidy: Floats = np.rint(amounts * scale) / scale
+    return tidy

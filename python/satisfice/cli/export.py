@@ -1,0 +1,116 @@
+"""`satisfice export`"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+import typer
+
+from satisfice.cli._shared import ConfigOption, JsonFlag, show, show_json, warn
+from satisfice.inputs.config import load_config
+from satisfice.inputs.errors import InputError, not_one_of
+
+_FORMATS = ("csv", "jsonl", "parquet")
+_READ_AS = {
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
+
+
+def command(
+    batch: Annotated[
+        str | None, typer.Argument(metavar="[BATCH]", help="A batch's id; by default the latest.")
+    ] = None,
+    chosen_format: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="csv|jsonl|parquet", help="By default the file's suffix, or csv."
+        ),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write, or to replace."),
+    ] = None,
+    config: ConfigOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a batch with one row a decision. `satisfice import` reads it back to the same report.
+
+    Without --output, text goes to stdout if that is a pipe or a file. Otherwise the rows go to
+    decisions.FORMAT in the batch's folder under runs/exports.
+    """
+    from satisfice.ledger.decision_logs.writing import WRITERS
+    from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+    from satisfice.ledger.store import Store
+    from satisfice.report.formats import count
+    from satisfice.report.log_rows import log_rows
+
+    kind, cfg = _format(chosen_format, output), load_config(config)
+    with Store(cfg.db_path) as store:
+        found = store.batch(batch, EVIDENCE)
+        block = store.read(found)
+    if not block.n_cases:
+        raise InputError(f"{found.id} holds no decisions. Name another batch, or resume it.")
+    info = EvidenceInfo.from_dict(found.info)
+    if block.n_cases < found.planned_cases:
+        note = (
+            f"The exported batch was unfinished: it held {count(block.n_cases)} of "
+            f"{count(found.planned_cases, 'case')}."
+        )
+        warn(f"Note: {note}")
+        info = replace(info, caveats=[*info.caveats, note])
+
+    def write(file: BinaryIO) -> None:
+        WRITERS[kind](log_rows(block, info), file)
+
+    if output is None and kind != "parquet" and not as_json and not sys.stdout.isatty():
+        write(sys.stdout.buffer)
+        sys.stdout.flush()
+        return
+    path = Path(output) if output else Path(cfg.exports_dir, found.id, f"decisions.{kind}")
+    _write_whole(path, write)
+    if as_json:
+        sizes = {"n_cases": block.n_cases, "n_decisions": block.n_decisions}
+        show_json({"batch_id": found.id, "format": kind, "path": str(path), **sizes})
+    else:
+        show(f"Wrote {count(block.n_decisions, 'decision')} of {found.id} to {path}")
+
+
+def _format(chosen: str | None, output: str | None) -> str:
+    """`import` goes by the suffix, so a file is not given one that would mislead it."""
+    if chosen is not None and (chosen := chosen.lower()) not in _FORMATS:
+        raise InputError(not_one_of("--format", chosen, _FORMATS))
+    if output is None:
+        return chosen or "csv"
+    suffix = Path(output).suffix.lower()
+    kind = chosen or _READ_AS.get(suffix, "csv")
+    if _READ_AS.get(suffix, kind) != kind or suffix in (".xlsx", ".xls", ".db", ".gz", ".zip"):
+        raise InputError(f"{output}: this would hold {kind}. End its name in .{kind}.")
+    return kind
+
+
+def _write_whole(path: Path, write: Callable[[BinaryIO], None]) -> None:
+    """A log that was cut short would still import, so it gets its name only once it is whole."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Name a file, or leave --output out.")
+    target = path.resolve()
+    partial = target.with_name(f".satisfice-{os.getpid()}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        file = partial.open("wb")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another.") from None
+    try:
+        with file:
+            write(file)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
