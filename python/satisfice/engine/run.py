@@ -111,7 +111,10 @@ class Runner:
                 keeper.progress = None
                 keeper.keep(crew.close())
                 keeper.close()
-            error.add_note(f"Batch {batch.id} keeps the {keeper.done:,} cases that were finished.")
+            if store.path:
+                error.add_note(
+                    f"{keeper.done:,} cases are saved. To go on, use --resume {batch.id}"
+                )
             raise
         crew.close()
         keeper.close()

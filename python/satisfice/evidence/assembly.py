@@ -146,6 +146,9 @@ def line_up(
     base_url: str | None = None,
 ) -> Lineup:
     chosen = choose_strategies(rules, strategies)
+    known = [*chosen, *registered, *FITTED]
+    if (reference := rules.cfg.reference_strategy) and reference not in known:
+        raise InputError(not_one_of("reference_strategy", reference, dict.fromkeys(known)))
     provider = provider or rules.domain.default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
