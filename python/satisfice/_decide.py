@@ -21,6 +21,7 @@ from satisfice.engine.problems import ProblemLog
 from satisfice.engine.run import require_writable
 from satisfice.evidence.assembly import Lineup, line_up
 from satisfice.evidence.datasets import data_folder, find_cases, read_item
+from satisfice.evidence.domain import Domain
 from satisfice.evidence.live import Connector, LiveCase
 from satisfice.evidence.runs import Origin, RunResult
 from satisfice.inputs.config import ConfigLike
@@ -78,7 +79,8 @@ def decide(
     lineup.check(None)
     case = _live_case(request, subject, initial_facts, stake)
     store = _open_store(Path(cfg.db_path).absolute()) if save else None
-    job = lineup.job(_fitted(lineup) if lineup.to_fit else None, read_item)
+    fits = _fitted(lineup) if lineup.to_fit else None
+    job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))
     finished = decide_now(job, Cashier(), case)
     info, batch_id = lineup.info(split=LIVE), None
     if store:
@@ -95,6 +97,12 @@ def decide(
 
 def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
     return bool(adapter_factory) or provider not in (None, "mock", "learned")
+
+
+def _past_answers(domain: Domain) -> Mapping[str, int]:
+    """They choose what a failure answers where there is no fallback. A service may lack them."""
+    dev = None if domain.fallback else domain.recorded_splits().get("dev")
+    return domain.recorded_answers("dev") if dev and Path(dev).exists() else {}
 
 
 def _live_case(request: str, subject: Any, facts: Any, stake: float) -> LiveCase:
