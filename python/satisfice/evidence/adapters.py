@@ -73,7 +73,7 @@ class PaidVoice:
             if self._adapter is None:
                 self._adapter = self._paid.factory()
             reservation = getattr(self._adapter, "reservation", None)
-            estimate = reservation(role, obs) if callable(reservation) else None
+            estimate = reservation(kind, obs) if callable(reservation) else None
         except (Exception, SystemExit) as error:
             return failure(kind, PROVIDER_ERROR, describe_error(error))
         if room <= 0 if estimate is None else estimate > room:

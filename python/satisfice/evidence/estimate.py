@@ -14,7 +14,7 @@ from satisfice.evidence.observation import STOP, UNQUERIED, Observation, Remaini
 from satisfice.evidence.serving import to_serve
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.strategies import FITTED
-from satisfice.evidence.trace import CLASSIFY
+from satisfice.evidence.trace import CLASSIFY, SELECT
 
 MEASURED_CASES = 500
 """Prompts and live checks are counted on this many cases, and scaled to the rest."""
@@ -73,7 +73,7 @@ def _dearest_call(lineup: Lineup, cases: CaseSet) -> float | None:
         return maker.call(CLASSIFY, 2 * len(lineup.rules.sources)).known_usd
     if maker.built_in and lineup.prices.has_price(maker.provider, maker.model):
         shown = (_all_shown(case, lineup.rules) for case in islice(cases, MEASURED_CASES))
-        roles = ("selector", "classifier")
+        roles = (SELECT, CLASSIFY)
         return _mean([max(maker.factory.reservation(role, obs) for role in roles) for obs in shown])
     tokens = settings.est_input_tokens, settings.est_output_tokens
     return lineup.prices.most(maker.provider, maker.model, *tokens)

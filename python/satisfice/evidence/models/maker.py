@@ -9,8 +9,9 @@ from typing import Any
 
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.models.apis import Api, Chat, Decisions, Responses
-from satisfice.evidence.models.prompt import CLASSIFY, SELECT, Prompt
+from satisfice.evidence.models.prompt import Prompt
 from satisfice.evidence.observation import Observation
+from satisfice.evidence.trace import CLASSIFY, SELECT
 from satisfice.inputs.config import Config
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.ledger.tariff import Tariff
