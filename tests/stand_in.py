@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
+KEY = "sk-stand-in-0123456789abcdef"
 
 
 @dataclass
@@ -144,15 +144,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
-
-
-KEY = "sk-stand-in-0123456789abcdef"
-
-
-@pytest.fixture
-def server(monkeypatch):
-    """A stand-in that takes OpenAI's place, with a key for it."""
-    with StandIn() as running:
-        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
-        monkeypatch.setenv("OPENAI_API_KEY", KEY)
-        yield running

@@ -4,8 +4,6 @@ import time
 from pathlib import Path
 
 import pytest
-from stand_in import KEY, Reply, StandIn, answer, error, server  # noqa: F401
-
 from satisfice import InputError
 from satisfice.domains.chargebacks import ChargebacksDomain
 from satisfice.evidence.domain import declared_tariff
@@ -14,6 +12,7 @@ from satisfice.evidence.observation import Evidence, Observation, Remaining
 from satisfice.inputs.config import Config, ProviderConfig
 from satisfice.providers.calls import CallFailed
 from satisfice.providers.prices import Rates, own_prices
+from stand_in import KEY, Reply, StandIn, answer, error
 
 PRICES = own_prices({"m": Rates(1, 10), "decisions:m": Rates(1, 10)})
 every_api = pytest.mark.parametrize("provider", MODEL_PROVIDERS)
@@ -175,8 +174,8 @@ def test_a_server_that_is_not_there_costs_nothing():
 
 def test_a_reservation_grows_with_the_case(server):
     setup = factory("openai-chat")
-    assert setup.reservation("classifier", seen("word " * 20_000)) > 25_000 / 1e6
-    assert factory("openai-chat", model="unpriced").reservation("classifier", seen()) is None
+    assert setup.reservation("classify", seen("word " * 20_000)) > 25_000 / 1e6
+    assert factory("openai-chat", model="unpriced").reservation("classify", seen()) is None
 
 
 def test_parameters_that_a_server_refuses_can_be_left_out(server):

@@ -1,0 +1,140 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from satisfice import Experiment, InputError, decide, evaluate
+from satisfice.evidence.stored import StoredRuns
+from satisfice.ledger.store import Store
+from stand_in import StandIn, answer
+
+RECORDS = {
+    "get_order": {"order_status": "delivered", "purchase_age_days": 3},
+    "get_policy": {"return_window_days": 30},
+    "get_inspection": {"damage_status": "confirmed_damaged"},
+}
+
+
+def recording(calls, **changed):
+    def connector(source, payload):
+        return lambda subject: calls.append((source, subject)) or payload
+
+    return {source: connector(source, payload) for source, payload in (RECORDS | changed).items()}
+
+
+def fetches(run):
+    return {step.action: step for step in run.steps if step.kind == "fetch"}
+
+
+def test_a_skipped_source_is_never_called():
+    calls, late = [], {"order_status": "delivered", "purchase_age_days": 99}
+    run = decide("returns", "It broke.", recording(calls, get_order=late), {"id": 7})
+    assert calls == [("get_policy", {"id": 7}), ("get_order", {"id": 7})]
+    assert (run.terminal.action, run.correct, run.costs.total) == ("reject", None, None)
+    assert run.costs.retrieval == pytest.approx(0.03)
+
+
+@pytest.mark.parametrize(
+    ("connector", "reason"),
+    [
+        (lambda _: None, "found nothing"),
+        (lambda _: 1 / 0, "ZeroDivisionError"),
+        (lambda _: __import__("sys").exit(0), "SystemExit"),
+        (lambda _: "damaged", "not a payload"),
+        (lambda _: threading.Event().wait(), "timed out"),
+    ],
+)
+def test_a_connector_that_fails_gives_an_unavailable_source(connector, reason):
+    connectors = recording([]) | {"get_inspection": connector}
+    run = decide("returns", "It broke.", connectors, overrides={"limits": {"max_seconds": 2}})
+    step = fetches(run)["get_inspection"]
+    assert (run.status, run.terminal.action, step.status) == (
+        "completed",
+        "escalate",
+        "unavailable",
+    )
+    assert reason in step.summary
+
+
+def test_a_payload_arrives_as_a_case_file_would_hold_it():
+    async def order(subject):
+        return [{"purchase_age_days": Decimal(3), "on": date(2026, 1, 2), "available": False}]
+
+    run = decide("returns", "It broke.", {"get_order": order}, strategy="fetch_all")
+    assert run.evidence[0].payload == {
+        "purchase_age_days": 3,
+        "on": "2026-01-02",
+        "available": False,
+    }
+    assert "no connector" in fetches(run)["get_policy"].summary
+
+
+def test_limits_are_checked_before_a_connector_is_called():
+    calls, capped = [], {"limits": {"spend_cap_usd": 0.05}}
+    run = decide("returns", "It broke.", recording(calls), strategy="fetch_all", overrides=capped)
+    assert (len(calls), run.stop_reason) == (2, "budget_spend")
+
+
+def test_bad_input_is_refused_before_any_call():
+    calls = []
+    with pytest.raises(InputError, match='Did you mean "get_order"'):
+        decide("returns", "It broke.", recording(calls, get_ordr={}))
+    with pytest.raises(InputError, match="stake"):
+        decide("returns", "It broke.", recording(calls), stake=-1)
+    Path("runs").write_text("a file, so no folder can be made")
+    with pytest.raises(InputError, match="runs"):
+        decide("returns", "It broke.", recording(calls))
+    assert not calls
+
+
+def test_decisions_are_saved_side_by_side_and_are_never_the_latest_experiment():
+    latest = Experiment(limit=5).run().batch_id
+    with ThreadPoolExecutor(8) as pool:
+        runs = list(pool.map(lambda n: decide("returns", "?", recording([]), {"n": n}), range(24)))
+    assert evaluate("latest").batch_id == latest
+    with Store("runs/satisfice.db") as store:
+        saved = StoredRuns(store, store.batch(runs[0].batch_id, "live"))
+        assert {run.run_id: run.steps for run in saved} == {run.run_id: run.steps for run in runs}
+        assert len(saved) == 24
+
+
+def test_an_unsaved_decision_writes_nothing():
+    assert decide("returns", "It broke.", recording([]), save=False).terminal.action == "approve"
+    assert not list(Path().iterdir())
+
+
+def test_a_model_is_not_sent_the_subject():
+    with StandIn(answer) as server:
+        given = {"provider": "openai-chat", "model": "m", "base_url": server.url}
+        decide("returns", "It broke.", recording([]), {"email": "ann@shop"}, **given)
+    assert len(server.requests[-1].case["evidence"]) == 3
+    assert "ann@shop" not in json.dumps([request.body for request in server.requests])
+
+
+def without(source, count):
+    cases = Experiment(cases=count).load_cases()
+    for case in cases:
+        del case.hidden_evidence[source]
+    return cases
+
+
+def test_an_experiment_calls_a_connector_once_a_case_and_only_for_what_it_lacks():
+    calls, cases = [], without("get_inspection", 10)
+    planned = Experiment(cases=cases, connectors=recording(calls), trials=2, concurrency=8)
+    assert planned.estimate()["max_cash_usd"] == pytest.approx(1.0)
+    assert planned.run().runs.batch.cash == pytest.approx(1.0)
+    seen = sorted((source, subject["case_id"], subject["subject_id"]) for source, subject in calls)
+    assert seen == [("get_inspection", case.case_id, case.subject_id) for case in cases]
+
+
+def test_connectors_count_against_the_budget_and_a_resume_pays_for_none_twice():
+    calls, empty = [], {"hidden_evidence": {}}
+    cases = [case.model_copy(update=empty) for case in Experiment(cases=10).load_cases()]
+    given = {"cases": cases, "connectors": recording(calls)}
+    first = Experiment(**given, budget=0.45, concurrency=4).run()
+    assert "budget" in first.stopped and first.runs.batch.cash <= 0.45
+    assert len(Experiment.resume(**given, budget=5).run().runs) == 50
+    assert len(calls) == 30
