@@ -19,7 +19,7 @@ from satisfice.ledger.outcome import COMPLETED, FAILED, UNAVAILABLE, digest
 from satisfice.ledger.store import BLOCK_DECISIONS
 from satisfice.ledger.tariff import Tariff
 
-MAX_STRATEGIES = 200
+MAX_STRATEGIES = 256
 MAX_TRIALS = 1000
 LOGGED = "logged"
 """The stop reason of a decision whose log gives none."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.inputs.errors import InputError, did_you_mean, not_one_of, quote
+from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables.spelling import Vocabulary, is_missing
 from satisfice.inputs.tables.table import Column
 from satisfice.ledger.decision_logs.log import Log
@@ -128,7 +129,7 @@ def _price(paths: Column, tariff: Tariff) -> NDArray[np.float64]:
 def _why_unpriced(path: str, tariff: Tariff) -> str:
     for source in path.split(PATH_SEPARATOR):
         if source not in tariff.prices:
-            if any(mark in source for mark in ",;+ ") and not did_you_mean(source, tariff.prices):
+            if len(parts := re.split("[,;+ ]+", source)) > 1 and parts[0] in tariff.prices:
                 return f'source {quote(source)} has no price. Join several sources with "|".'
             known = not_one_of("source", source, tariff.prices) if tariff.prices else ""
             return (

@@ -17,7 +17,7 @@ from satisfice.ledger.columns import Coded
 Rows = dict[str, Coded | NDArray[Any]]
 """Columns of text or of numbers. NaN is an empty cell."""
 
-# Any separator is quoted, so that no spreadsheet's guess at it can cut a formula out of a cell.
+# Some spreadsheets split at all three separators at once, which could lay a formula bare.
 _NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
 _json_text = json.JSONEncoder(ensure_ascii=False).encode
 

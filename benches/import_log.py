@@ -1,0 +1,73 @@
+"""Times `satisfice import` and `satisfice export` on a large log, as whole processes.
+
+    python benches/import_log.py [--cases N] [--only NAME,...]
+
+The log has five decisions a case. Beside each import stands the time that pyarrow takes merely to
+load the same file. `csv-hard` is shuffled, and has a different model cost in every row.
+Memory needs Linux.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from _logs import SET_FLAGS, STRATEGIES
+
+LOGS = {
+    "csv": ("csv", "csv.read_csv", False),
+    "csv-hard": ("csv", "csv.read_csv", True),
+    "parquet": ("parquet", "parquet.read_table", False),
+    "jsonl": ("jsonl", "json.read_json", False),
+}
+MOST_MB, AIM_SECONDS = 1500, 10
+
+
+def measure(*arguments, folder):
+    """Seconds and peak megabytes of one Python process."""
+    start = time.perf_counter()
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
+    process = subprocess.Popen(
+        [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def row(name, n_cases, folder):
+    suffix, loader, hard = LOGS[name]
+    log = f"log.{suffix}"
+    write = f"write_log(Path({log!r}), {n_cases}, distinct_costs={hard}, shuffled={hard})"
+    imports = "from pathlib import Path; from _logs import write_log"
+    measure("-c", f"{imports}; {write}", folder=folder)
+    size = Path(folder, log).stat().st_size / 1e6
+    load = f"from pyarrow import {loader.partition('.')[0]}; {loader}({log!r})"
+    bare, _ = measure("-c", load, folder=folder)
+    seconds, megabytes = measure("-m", "satisfice", "import", log, *SET_FLAGS, folder=folder)
+    out, out_megabytes = measure("-m", "satisfice", "export", "--output", log, folder=folder)
+    return (
+        f"{name:<10}{size:>8.0f}{seconds:>10.1f}{megabytes:>11.0f}{seconds / bare:>16.1f}"
+        f"{out:>10.1f}{out_megabytes:>11.0f}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", type=int, default=1_000_000)
+    parser.add_argument("--only", type=lambda text: text.split(","), default=list(LOGS))
+    options = parser.parse_args()
+    print(f"{options.cases * len(STRATEGIES):,} decisions.")
+    print(f"For 5 million, the import's limit is {MOST_MB:,} MB and its aim {AIM_SECONDS} s.\n")
+    print("log        file MB  import s  import MB  x pyarrow load  export s  export MB")
+    for name in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            print(row(name, options.cases, folder), flush=True)
+
+
+if __name__ == "__main__":
+    main()
