@@ -53,7 +53,7 @@ def read_probes(path):
 
 
 def passes(expected, found):
-    return found != "supported" if expected == "N" else found == EXPECTED[expected]
+    return found != "supported" if expected == "N" else found == EXPECTED[expected.upper()]
 
 
 def main():

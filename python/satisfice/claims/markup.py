@@ -39,7 +39,9 @@ _NEVER_NESTED = frozenset(
 )
 _ANY_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
-_LONG_REFERENCE = 12
+_MARKDOWN_LINK = re.compile(
+    r"\[([^][\n]{0,200})\]\((?:https?:|[/#])[^()\[\s]{0,2000}(?:\([\w%-]{0,80}\))?\)"
+)
 
 
 class TooDeep(Exception):
@@ -53,6 +55,8 @@ def _comments() -> Any:
 
 def to_text(body: str) -> tuple[str, str]:
     """The visible text and the hidden text. A body that is not HTML only has entities decoded."""
+    if "](" in body:
+        body = _MARKDOWN_LINK.sub(r"\1", body)
     if "<" not in body or not _TAG.search(body):
         return (
             _ENTITY.sub(lambda found: html.unescape(found[0]), body) if "&" in body else body

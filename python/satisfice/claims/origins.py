@@ -43,6 +43,8 @@ class Origins:
 
 def _merged(groups: dict[int, str], pairs: list[tuple[int, int]]) -> dict[int, str]:
     for pair in pairs:
+        if groups[pair[0]] == groups[pair[1]]:
+            continue
         kept, lost = sorted((groups[member] for member in pair), key=list(groups.values()).index)
         groups = {member: kept if name == lost else name for member, name in groups.items()}
     return groups

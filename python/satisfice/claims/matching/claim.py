@@ -66,7 +66,7 @@ class Claim:
         self.person = _person(self.statements)
         self.values = [token.low.lower() for token in self.words if token.value]
         self.subject_needles, self.needles = self._needles()
-        self.is_counted = any(isinstance(token.value, Quantity) for token in self.words)
+        self.is_counted = any(isinstance(t.value, Quantity) and t.low != "one" for t in self.words)
 
     def is_echoed_in(self, line: str) -> bool:
         """Whether the line spells the claim's values as the claim does."""
@@ -149,7 +149,7 @@ class Claim:
     def _is_misread(self, sentence: Sentence) -> bool:
         """Whether the claim's verb was not taken for a verb in the sentence."""
         stem = self.statements[0].verb.stem
-        return not any(said.verb.stem == stem for said in sentence.forms)
+        return not any(said.verb.stem == stem and said.subjects for said in sentence.forms)
 
     def wording_in(self, sentence: Sentence, english: bool) -> tuple[Bearing, int, int] | None:
         found = match_wording(self.words, sentence.tokens, sentence.spoken, english)
@@ -173,7 +173,7 @@ def _person(statements: list[Statement]) -> Phrase | None:
         return None
     named = any(token.capital for phrase in statements[0].phrases for token in phrase.tokens)
     personal = is_given_name(name.head[0]) and name.head[1].key not in v.KINDS_OF_THING
-    return name if named and personal else None
+    return name if named and personal and statements[0].verb.stem != "be" else None
 
 
 def _needles_of(tokens: Iterable[Token]) -> list[Needle]:

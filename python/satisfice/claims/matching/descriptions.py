@@ -32,6 +32,9 @@ BROADER = {
     }.items()
     for narrow in narrows.split()
 }
+_NAMED_FOR_A_PEOPLE = v.words(
+    "football language history literature food restaurant translator teacher interpreter tutor"
+)
 _GENRES = v.words("drama comedy thriller musical western documentary sitcom romance")
 _AFTER_THE_NOUN = v.words("native endemic famous notable responsible popular available capable")
 _NAMED_FOR_KIND = v.words("university college museum hospital airport river")
@@ -64,7 +67,13 @@ def from_description(statement: Statement) -> Iterator[Statement]:
     for phrases in _relations(kind, rest):
         yield replace(statement, phrases=phrases)
     year = kind.head[0].low
-    if is_work(kind) and kind.article == "a" and len(year) == 4 and year.isdecimal():
+    if (
+        is_work(kind)
+        and kind.article == "a"
+        and len(year) == 4
+        and year.isdecimal()
+        and kind.head[1].low not in ("ad", "bc")
+    ):
         date = [[Token(year, year, year, VALUE, value=Date(((int(year), None, None),)))]]
         yield replace(statement, phrases=[kind, Phrase("from", "", date)])
         for verb in (Verb("releas", tense="past", passive=True), Verb("come out", tense="past")):
@@ -110,7 +119,12 @@ def _qualities(kind: Phrase) -> Iterator[list[Token]]:
             continue
         before = modifiers[place - 1] if place else None
         bound = before and (before.tag == ADVERB or before.low in v.NAME_PREFIXES)
-        if not token.hyphenated or token.capital:
+        after = kind.head[place + 1]
+        if token.capital:
+            of_the_noun = after.low not in _NAMED_FOR_A_PEOPLE
+        else:  # "a large format printer"
+            of_the_noun = not token.hyphenated and (after is noun or bool(bound))
+        if of_the_noun:
             yield modifiers[place - bool(bound) : place + 1]
 
 

@@ -43,6 +43,7 @@ _IS = r"(?:is|was|are|were|'s|has been|have been|turned out to be|proved)"
 _FRAMED_DENIAL = re.compile(
     r"(?:the |any )?(?:\w+ )?(?:claim|idea|notion|belief|rumou?r|report|statement|assertion|story)s?"
     rf" that (?P<a>.+?),? {_IS} {_VERDICT}\b[^?]*$"
+    r"|(?:(?!\bno|n't|\bnever|\bif )[^?])*? (?:disproved|debunked|refuted) the \w+ that (?P<d>[^?,]+)$"
     rf"|(?:myth|false|untrue|not true|misconception|hoax)(?: #?\d+)? ?[:–—-] (?P<b>[^?]+)$"
     rf"|(?P<c>[^?]+?) ?[,;–—-]+ (?:but |though |although )?(?:which|this|that) {_IS} {_VERDICT}\W*$"
 )
@@ -104,6 +105,8 @@ def doubts(folded: str, tokens: list[Token], foreign: bool) -> set[str]:
     """Each sign of doubt in the sentence. Those that the claim has too do not count."""
     lows = [token.low for token in tokens if not token.capital or not _in_name(tokens, token)]
     found = set(_HEDGES.intersection(lows)) | (_DENIALS.intersection(lows))
+    if "no doubt" in folded:
+        found.discard("doubt")
     if "?" in folded:
         found.add("?")
     if sign := _NOT_TRUE.search(folded):

@@ -70,7 +70,7 @@ def _examples(statement: Statement) -> Iterator[Statement]:
     for place, example in enumerate(phrases[1:2], 1):
         group = phrases[0]
         whole = group.head and len(group.parts) == 1 and group.head[-1].key in _GROUPS
-        if example.link == "including" and whole and example.head:
+        if example.link == "including" and whole and example.head and group.head[0].low != "no":
             yield replace(statement, phrases=[example.linked(group.link), *phrases[place + 1 :]])
 
 
@@ -169,7 +169,8 @@ def _casting(statement: Statement) -> Iterator[Statement]:
         else:
             return
         for stem in stems:
-            timeless = Verb(stem, adverbs=verb.adverbs)
+            tense = verb.tense if verb.stem == "appear" else ""
+            timeless = Verb(stem, tense=tense, adverbs=verb.adverbs)
             yield Statement([[actor.linked("")]], timeless, [work.linked("in")])
         if verb.stem == "star":
             for stem in v.CASTING:
@@ -192,7 +193,8 @@ def _doer(statement: Statement) -> Iterator[Statement]:
         if not more and doer.is_name and thing.is_name:
             role = Phrase("", "the", [[word(_DOERS[verb.stem])], *thing.parts])
             being = replace(verb, stem="be", passive=False)
-            being.tense = verb.tense if verb.stem in ("own", "host", "win") else ""
+            lasting = verb.stem not in ("own", "host", "win") and len(statement.phrases) < 3
+            being.tense = "" if lasting else verb.tense
             yield replace(statement, subjects=[[doer.linked("")]], verb=being, phrases=[role])
 
 

@@ -53,6 +53,15 @@ def next_item(
     return [*found, replace(source, verb=verb, phrases=phrases, mood=mood)]
 
 
+def denied_item(source: Statement, phrases: list[Phrase]) -> list[Statement]:
+    """Reads "Bats are mammals, not birds"."""
+    item, *rest = phrases
+    if rest or len(source.phrases) != 1 or source.verb.negated or not item.head[1:]:
+        return []
+    other = Phrase(source.phrases[0].link, "", [item.head[1:], *item.parts[1:]])
+    return [replace(source, verb=replace(source.verb, negated=True), phrases=[other])]
+
+
 def _apposed(last: Phrase, phrases: list[Phrase], mood: str) -> list[Statement]:
     """Reads "... sued Acme, a maker of anvils"."""
     item = phrases[0]

@@ -8,7 +8,10 @@ from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.names import has_birth_date
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 from satisfice.claims.matching.statements import Statement, Subject
-from satisfice.claims.matching.tokens import STOP, word
+from satisfice.claims.matching.tokens import STOP, Token, word
+
+# A shorter span of years is more likely a time in office than a life.
+_LONGEST_TERM = 12
 
 
 def life_dates(statement: Statement) -> Iterator[Statement]:
@@ -23,7 +26,8 @@ def life_dates(statement: Statement) -> Iterator[Statement]:
         return
     first = dates[0]
     opens = first == 0 or aside[first - 1].tag == STOP or not aside[first - 1].text.isascii()
-    if dates == [first, first + 2] and aside[first + 1].tag == STOP and opens:
+    spans = dates == [first, first + 2] and aside[first + 1].tag == STOP and opens
+    if spans and _year(aside[first + 2]) - _year(aside[first]) > _LONGEST_TERM:
         events = [("born", first), ("die", first + 2)]
     elif len(dates) == 1 and any(token.low == "born" for token in aside[:first]):
         events = [("born", first)]
@@ -38,3 +42,7 @@ def life_dates(statement: Statement) -> Iterator[Statement]:
         yield Statement(subjects, verb, phrases + [Phrase("in", "", [where[1:]])] * placed)
     if len(events) == 2:
         yield Statement(subjects, Verb("be"), [Phrase("", "", [[word("dead")]])])
+
+
+def _year(token: Token) -> int:
+    return (token.value.readings[0][0] or 0) if isinstance(token.value, Date) else 0

@@ -8,15 +8,16 @@ from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.claim import Claim, Needle
 from satisfice.claims.matching.phrases import Phrase
-from satisfice.claims.matching.quantities import NUMBER_SIGN
+from satisfice.claims.matching.quantities import NUMBER_WORDS
 from satisfice.claims.matching.references import REACH
 from satisfice.claims.matching.tokens import WORD, word
 
 _NAME_END = re.compile(r"(?<!\S)[^\W\da-z][\w.-]*$")
-_CLAUSE_START = r"""(?:^\W{0,3}|(?:[,;:—"\d-]|that|and|but|while|said|says|today|now) )"""
-_REFERS_BACK = re.compile(
-    rf"{_CLAUSE_START}(?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(v.KINDS_OF_THING)}))\b"
+_CLAUSE_OPENERS = (*",;:—–-`0123456789", *v.words("that and but while said says now"))
+_REFERENCE = re.compile(
+    rf" (?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(sorted(v.KINDS_OF_THING))}))\b"
 )
+_DIGIT = re.compile(r"\d")
 _OPENING = 200
 
 
@@ -45,7 +46,7 @@ class Page:
             echoing = [line for line in echoing if value in line]
         first = set(echoing)
         others = [line for line in lines if line not in first]
-        return echoing + (list(filter(NUMBER_SIGN.search, others)) if claim.is_counted else others)
+        return echoing + (list(filter(_has_number, others)) if claim.is_counted else others)
 
     def _referring(self, claim: Claim, named: set[str]) -> list[str]:
         """Sentences that say the rest of the claim, near enough to its subject to refer to it."""
@@ -53,13 +54,8 @@ class Page:
             return []
         key = (_rarest_first(claim.needles), claim.subject_needles[-1][0])
         if key not in self._references:
-            surname = re.compile(_CLAUSE_START + re.escape(key[1]))
-            self._references[key] = [
-                line
-                for line in self._holding_all(key[0])
-                if _REFERS_BACK.search(line, 0, _OPENING)
-                or (key[1] in line and surname.search(line, 0, _OPENING))
-            ]
+            lines = self._holding_all(key[0])
+            self._references[key] = [line for line in lines if _refers_back(line, key[1])]
         lines = [line for line in self._references[key] if line not in named]
         needles = claim.subject_needles
         if not lines or all(any(text in self.folded_title for text in n) for n in needles):
@@ -88,6 +84,19 @@ class Page:
             others -= {token.low for token in person.head}
             self._namesakes[first.low, surname.low] = any(word(w).tag == WORD for w in others)
         return self._namesakes[first.low, surname.low]
+
+
+def _has_number(line: str) -> bool:
+    return bool(_DIGIT.search(line)) or any(number in line for number in NUMBER_WORDS)
+
+
+def _refers_back(line: str, surname: str) -> bool:
+    """Whether a clause opens with a pronoun, with "the company" or with the surname."""
+    opening = " " + line[:_OPENING].replace('"', "")
+    places = [found.start() for found in _REFERENCE.finditer(opening)]
+    if surname not in v.KINDS_OF_THING:
+        places.append(opening.find(f" {surname}"))
+    return any(p == 0 or (p > 0 and opening.endswith(_CLAUSE_OPENERS, 0, p)) for p in places)
 
 
 def _filter(lines: list[str], needle: Needle) -> list[str]:

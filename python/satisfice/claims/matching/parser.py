@@ -7,7 +7,7 @@ from dataclasses import replace
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_only_past
-from satisfice.claims.matching.lists import next_item
+from satisfice.claims.matching.lists import denied_item, next_item
 from satisfice.claims.matching.phrases import WHEN, Phrase, Segment, Verb, segments, without_asides
 from satisfice.claims.matching.statements import (
     ASSERTED,
@@ -26,6 +26,7 @@ from satisfice.claims.matching.verbs import mark_verbs
 
 # Far more than a real sentence holds. Lists of lists would otherwise multiply without end.
 _MAX_STATEMENTS = 80
+_OF_ANY_BODY = v.stems("base locate founded born")
 _OF_A_WORK = v.CASTING | v.stems("premiere air consist")
 
 
@@ -129,6 +130,8 @@ class _Parser:
                 self.current.verb.adverbs |= segment.adverbs
         elif phrases[0].head and phrases[0].head[0].tag == NEG:
             self.plain = False  # "Alice, not Bob, won"
+            if self.current and not self.waiting:
+                self.found += denied_item(self.current, phrases)
             self.all_in_doubt |= len(phrases[0].head) == 1 and len(phrases) == 1
         elif self.waiting and segment.opens_with(AND, OR):
             self._join(segment, phrases)
@@ -265,14 +268,18 @@ class _Parser:
         last = current.phrases[-1] if current.phrases else Phrase()
         if main and main.describes and current.subjects is main.subjects:
             other_work = last.link in ("to", "on", "of", "for") or len(last.parts) > 1
-            if not (last.is_name and other_work) and (verb.tense or verb.stem in _OF_A_WORK):
+            other_work |= last.link == "by" and verb.stem in _OF_ANY_BODY
+            named = any(token.capital for token in last.parts[-1][-1:])
+            if not (named and other_work) and (verb.tense or verb.stem in _OF_A_WORK):
                 subjects = main.subjects
         if verb.stem == "make" and main and follower and follower.is_pronoun:
             subjects = main.subjects
         elif main is current and not subjects and not verb.tense and follower and not follower.link:
             # "Norland won the cup, beating Estmark"
             led = current.verb
-            if led.tense == "past" and not (led.negated or led.modal):
+            if led.tense == "past" and not (
+                led.negated or led.modal or last.is_name and not last.link
+            ):
                 verb.tense, verb.adverbs = "past", verb.adverbs | led.adverbs
                 self.current = self._add(replace(current, verb=verb, phrases=[]))
                 return

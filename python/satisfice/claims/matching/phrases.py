@@ -284,7 +284,9 @@ def _ends_before(tokens: list[Token], place: int, last: Token) -> bool:
         return True
     if token.tag == ADVERB:
         return _starts_verb(tokens, place) or not _modifies_word(tokens, place)
-    if isinstance(last.value, Date):
+    if isinstance(last.value, Date) or (
+        last.low.endswith("day") and last.low in v.TIME_NOUNS and token.capital
+    ):
         return tokens[place - 2].tag == PREP
     if _starts_time(tokens, place):
         return last.low not in ("early", "late", "mid", "year")

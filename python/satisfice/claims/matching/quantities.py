@@ -71,12 +71,11 @@ _BOUND = re.compile(rf"({_any_of(_BOUNDS)}|between)(?:(?<![a-z]) ?| )")
 _LATE_BOUND = re.compile("|".join(map(re.escape, _LATE_BOUNDS)))
 _RANGE_JOINT = re.compile(r" ?(?:-|–|--) ?| to | and ")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))? ?([ap])\.?m\b\.?|(\d\d?):(\d\d)(?![\d:])")
-_SCORE = re.compile(r"(\d{1,4}) ?(?:-|–|--) ?(\d{1,4})(?![\d%-]|[.,]\d)")
+_SCORE = re.compile(r"(\d{1,4}) ?(?:-|–|--|:(?=\d\b)) ?(\d{1,4})(?![\d%-]|[.,]\d)")
 _PLURAL_NEXT = re.compile(r" (?:people|[a-z]+[^suia ]s)\b")
 _BELOW_ZERO = re.compile(r" below (?:zero|freezing)")
 
-# No text without this holds a quantity.
-NUMBER_SIGN = re.compile(rf"\d|{_any_of([*_NUMBERS, *ORDINALS, *_SCALES])}")
+NUMBER_WORDS = (*_NUMBERS, *ORDINALS, *_SCALES)
 QUANTITY_STARTS = frozenset(
     {re.split(r"[ $]", phrase)[0] or "$" for phrase in (*_BOUNDS, *CURRENCY_MARKS)}
     | {*_NUMBERS, *ORDINALS, "between", "minus", "negative", "half", "-", "–", "+", "."}

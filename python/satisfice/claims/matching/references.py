@@ -92,8 +92,15 @@ def _rivals(statements: list[Statement], reference: Phrase) -> list[Phrase]:
         for said in statements
         for phrase in said.phrases[said.verb.stem == "be" :]
         if phrase.head and not phrase.is_name and not phrase.head[-1].value and phrase.link != WHEN
-        if phrase.article in ("a", *v.POSSESSIVES)
+        if phrase.article in ("a", *v.POSSESSIVES) or (phrase.article and not phrase.link)
     ]
+    if _is_description(reference) and reference.head[-1].key in (
+        "city",
+        "town",
+        "country",
+        "state",
+    ):
+        return [p for said in statements if not said.describes for p in said.phrases if p.is_name]
     if _is_description(reference):
         return [p for p in objects if p.head[-1].key == reference.head[-1].key]
     if _pronoun(reference) in ("he", "she", "his", "her"):

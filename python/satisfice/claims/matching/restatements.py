@@ -33,6 +33,8 @@ def simplified(statement: Statement) -> Statement:
     if first.has_quantity:
         if verb.stem in _AMOUNTS_TO and first.link in ("", "at", "to") and not verb.passive:
             verb, first = replace(verb, stem="be"), first.linked("")
+        elif verb.stem in ("report", "post") and not first.link and len(first.parts) > 1:
+            verb = replace(verb, stem="have")  # "reported revenue of $5 million"
         elif verb.stem in ("rise", "fall") and first.link == "by":
             first = first.linked("")
         elif verb.stem == "employ" and first.head[-1].key in ("person", "employee"):

@@ -7,7 +7,7 @@ from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_plural
 from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import WHEN, Phrase
-from satisfice.claims.matching.statements import Statement
+from satisfice.claims.matching.statements import VAGUE_SPEAKERS, Statement
 from satisfice.claims.matching.tokens import NEG
 
 _SCOPE_LINKS = v.words("in at to for from among outside within on with after behind by besides")
@@ -20,13 +20,16 @@ _UNREAL = v.words(
 )
 _STATES = v.stems("be have cost weigh earn charge take last")
 _IN_PART = v.words("mostly largely chiefly mainly primarily")
-_WHOLES = v.words("total all world fact height length width depth size weight average")
+_WHOLES = v.words(
+    """total all world fact height length width depth size weight average payroll report filing
+    survey census statement interview count"""
+)
+_PARTS = v.words("north south east west centre capital city country region sector industry")
 
 
 def is_comment(phrase: Phrase) -> bool:
     """Whether it tells of the source or the cause, and so limits nothing."""
-    said_by = [token.low for token in phrase.head] == ["according"]
-    return said_by or phrase.link in ("according to", "despite", "after")
+    return phrase.link in ("according to", "despite", "after")
 
 
 def is_barrier(phrase: Phrase) -> bool:
@@ -44,6 +47,7 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
     counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
     measured = any(phrase.has_quantity for phrase in wanted)
     state = _is_state(claim)
+    figure = any(phrase.has_quantity and phrase.tokens[-1].value for phrase in wanted)
     if state and (said.verb.adverbs - claim.verb.adverbs) & _IN_PART:
         return False
     behind_barrier = False
@@ -57,12 +61,14 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             return False  # "closed its factory" is not "closed"
         if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):
             return False
+        if extra.link == "according to" and any(t.low in VAGUE_SPEAKERS for t in extra.head):
+            return False
         if extra.link == "that" and (ranked or counted):
             return False
         if behind_barrier or is_comment(extra):
-            behind_barrier = True
+            behind_barrier = behind_barrier or extra not in said.fronted
             continue
-        if state and not _leaves_state_whole(extra):
+        if state and not _leaves_state_whole(extra, figure):
             return False
         if extra.link == "than" or (extra.link in ("from", "to") and _ended(claim, said)):
             return False
@@ -70,7 +76,8 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             return False
         if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
             return False  # "a day" makes it a rate
-        if measured and extra.link in ("in", "at", "from", "outside") and _narrows(extra, counted):
+        placed = extra.link in ("in", "from", "outside") and not heads & _WHOLES
+        if measured and placed and _narrows(extra, counted):
             return False
         behind_barrier = is_barrier(extra)
     return True
@@ -83,7 +90,7 @@ def _is_circumstance(phrase: Phrase) -> bool:
 
 def _narrows(extra: Phrase, counted: bool) -> bool:
     """ "500 staff in Germany" is not the whole staff; "in 12 countries" is."""
-    return not extra.has_quantity and (extra.is_name or counted) and extra.link != "at"
+    return not extra.has_quantity and (extra.is_name or counted)
 
 
 def _ended(claim: Statement, said: Statement) -> bool:
@@ -104,11 +111,18 @@ def _is_state(claim: Statement) -> bool:
     return first.has_quantity or (quality and not any(t.capital for t in first.head))
 
 
-def _leaves_state_whole(extra: Phrase) -> bool:
+def _leaves_state_whole(extra: Phrase, figure: bool) -> bool:
+    """`figure`: the claim gives a measure with no noun, such as 4% or 5 km."""
     last = extra.head[-1] if extra.head else None
     if last is None or extra.link in ("besides", "as of") or is_barrier(extra):
         return extra.link not in ("to", "without") or extra.has_quantity
     if extra.link == WHEN or last.low in v.TIME_NOUNS or isinstance(last.value, Date):
         return not is_plural(last.low) or last.value is not None  # "free on Sundays"
     spread = extra.link in ("in", "across", "at", "from", "to") and extra.has_quantity
-    return spread or (last.low in _WHOLES and len(extra.parts) == 1)
+    occasion = extra.link in ("in", "at", "on") and extra.article in ("the", "that", "this", "its")
+    group = last.capital or is_plural(last.low) or last.low in _PARTS or is_ranked(extra)
+    return (
+        spread
+        or (figure and occasion and not group)
+        or (last.low in _WHOLES and len(extra.parts) == 1)
+    )

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.inflection import verb_stem
 from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 
 ASSERTED, DENIED, UNASSERTED = "asserted", "denied", "unasserted"
-_VAGUE_SPEAKERS = v.words(
+VAGUE_SPEAKERS = v.words(
     """some many people critics skeptics sceptics opponents supporters believers proponents others
     they few no nobody none neither post posts tweet video meme blog blogger bloggers users locals
     someone somebody folklore tradition ad advert advertisement sources insiders fans enemies
@@ -63,7 +64,7 @@ def speaks_vaguely(statement: Statement) -> bool:
     if statement.verb.passive and statement.verb.stem in ("say", "report", "tell"):
         return True
     heads = (token for subject in statement.subjects for token in subject[0].head)
-    return any(token.low in _VAGUE_SPEAKERS for token in heads)
+    return any(token.low in VAGUE_SPEAKERS for token in heads)
 
 
 def mood_under(governor: Statement, loosely: bool) -> str:
@@ -72,6 +73,8 @@ def mood_under(governor: Statement, loosely: bool) -> str:
     if governor.mood != ASSERTED or verb.modal or not verb.adverbs <= v.SAFE_ADVERBS:
         return UNASSERTED
     last = described.head[-1].low if verb.stem == "be" and described and described.head else ""
+    if last == "doubt" and verb.negated:
+        return ASSERTED
     if last in TRUE_WORDS or last in _FALSE_WORDS:
         if verb.negated and last not in ("true", "case", "correct"):
             return UNASSERTED
@@ -80,7 +83,7 @@ def mood_under(governor: Statement, loosely: bool) -> str:
         return UNASSERTED
     if verb.stem in v.DENYING:
         return DENIED
-    harmless = verb.stem in v.REPORTING or (loosely and verb.stem not in v.ATTITUDES)
+    harmless = verb_stem(verb.low) in v.REPORTING or (loosely and verb.stem not in v.ATTITUDES)
     return ASSERTED if harmless and not verb.ongoing else UNASSERTED
 
 

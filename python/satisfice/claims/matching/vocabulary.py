@@ -43,7 +43,7 @@ BARRIERS = words(
 PREPOSITIONS = BARRIERS | words(
     """of in on at by for from to with as into onto over under between among across through
     throughout during until till within near around outside inside above below behind via per
-    toward towards upon along alongside"""
+    according toward towards upon along alongside"""
 )
 
 # Adverbs that add nothing a claim could need.
@@ -60,7 +60,7 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     first soon always very originally permanently legally famously notably greatly extremely
     best better well commonly professionally popularly decisively convincingly unexpectedly
     dramatically safely abruptly quietly promptly duly newly only solely exclusively primarily
-    co mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
+    co plainly simply mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
     overall altogether"""
 )
 ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(

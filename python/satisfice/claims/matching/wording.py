@@ -7,6 +7,7 @@ from satisfice.claims.matching.comparison import Bearing
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.doubt import FOREIGN_NEGATORS
 from satisfice.claims.matching.inflection import verb_stem
+from satisfice.claims.matching.statements import VAGUE_SPEAKERS
 from satisfice.claims.matching.tokens import (
     COMMA,
     NEG,
@@ -121,7 +122,7 @@ def _stands_alone(tokens: list[Token], first: int, last: int) -> bool:
     after = [token for token in tokens[last + 1 :] if token.tag not in PUNCTUATION]
     if _is_negated(before + after) or any(t.low in v.MODALS for t in before):
         return False
-    if any(verb_stem(token.low) in v.ATTITUDES for token in before + after):
+    if any(verb_stem(t.low) in v.ATTITUDES or t.low in VAGUE_SPEAKERS for t in before + after):
         return False
     if before and before[-1].low == "that":
         before.pop()

@@ -1,0 +1,2 @@
+pin: [daily-post.example]
+deny: [town-guide.example]
