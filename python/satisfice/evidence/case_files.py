@@ -102,4 +102,7 @@ def _plain(value: Any) -> Any:
     names = getattr(value, "__dataclass_fields__", None)
     if names is None:
         return str(value)
-    return {name: item for name in names if (item := getattr(value, name)) is not None}
+    given = {name: item for name in names if (item := getattr(value, name)) is not None}
+    if given.get("stake") == 1:
+        del given["stake"]
+    return given
