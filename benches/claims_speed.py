@@ -12,7 +12,8 @@ from satisfice.claims import evaluate_evidence
 from satisfice.claims.limits import MAX_BYTES, MAX_CLAIMS, MAX_DOCUMENTS
 
 REPEATS = 3
-TOWERS = [f"{first}{last}" for first in ("Har", "Nor", "El", "Ash") for last in "bor ton wick ley by".split()]  # noqa: SIM905
+ENDINGS = ("bor", "ton", "wick", "ley", "by")
+TOWERS = [first + last for first in ("Har", "Nor", "El", "Ash") for last in ENDINGS]
 CLAIMS = [f"The {name} Tower is {300 + n} metres tall" for n, name in enumerate(TOWERS)]
 WORDS = """the of and a in to was is for on that with by as at from city council report said year
     river trade new old market people built opened long history plan tower metres tall public

@@ -21,16 +21,11 @@ _INVISIBLE = re.compile(
 _ODD_SPACES = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\x85\u2028\u2029\ufb00-\ufb06]")
 _LINE_ENDS = "\x85\u2028\u2029"
 # A line break inside a sentence, as in hard-wrapped text.
+_OPEN_ENDS = "a the of that not no and or to is was by in if"
+_AFTER_AN_OPEN_END = "|".join(rf"(?<= {word}\n)" for word in _OPEN_ENDS.split())
 _WRAPPED = re.compile(
-    r"\n(?<![.!?:\n]\n)(?:(?=[a-zà-ÿа-я])(?![a-z_]+ ?:)|(?:"
-    + "|".join(
-        rf"(?<={ending}\n)"
-        for ending in (
-            ",",
-            *(f" {w}" for w in "a the of that not no and or to is was by in if".split()),
-        )  # noqa: SIM905
-    )
-    + r")(?!\n))"
+    r"\n(?<![.!?:\n]\n)(?:(?=[a-zà-ÿа-я])(?![a-z_]+ ?:)"
+    rf"|(?:(?<=,\n)|{_AFTER_AN_OPEN_END})(?!\n))"
 )
 _ABBREVIATIONS = """Mr Mrs Ms Dr Prof St Mt Jr Sr Inc Corp Ltd Co Gen Gov Sen Rep Rev vs approx ca
     Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec Fig bzw Mio Mrd Nr"""
@@ -68,7 +63,8 @@ def redacted(text: str) -> str:
         return text
 
     def replacement(found: Any) -> bytes:
-        return masked(group and group.decode() for group in found.groups()).encode()
+        kept = masked(group and group.decode() for group in found.groups()).encode()
+        return kept + b"." if found[0].endswith(b".") else kept  # the sentence still ends here
 
     return str(_secrets().sub(replacement, data).decode("utf-8", "replace"))
 

@@ -26,7 +26,9 @@ def read_documents(path: str) -> list[object]:
     if isinstance(found, dict):
         found = next((found[key] for key in _WRAPPERS if key in found), [found])
     if not isinstance(found, list):
-        raise InputError(f'{path}: not a list of documents. Write [{{"url": ..., "content": ...}}].')
+        raise InputError(
+            f'{path}: not a list of documents. Write [{{"url": ..., "content": ...}}].'
+        )
     _check_count(path, len(found))
     return found
 

@@ -93,6 +93,10 @@ async def _retrieve(retriever: Retriever, query: str, count: int) -> list[object
         return await run_sync(lambda: list(islice(results, count)))
     except (Exception, SystemExit) as error:
         raise _RetrieverFailed(type(error).__name__) from None
+    finally:
+        # While it serves, the library diverts stdout. Left in the buffer, a retriever's prints
+        # would reach the client at exit.
+        sys.stdout.flush()
 
 
 def _guarded(

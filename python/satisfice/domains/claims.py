@@ -53,7 +53,7 @@ class ClaimsDomain(SyntheticDomain):
             "uncontradicted": "No source contradicts the claim.",
         }
     )
-    loss = MappingProxyType({SUPPORTED: 10.0, CONFLICTING: 3.0, INSUFFICIENT: 1.0})
+    loss = MappingProxyType({SUPPORTED: 25.0, CONFLICTING: 8.0, INSUFFICIENT: 4.0})
 
     trust_policy: Mapping[str, Any] = MappingProxyType({})
     """Set it in a subclass, in the form that `TrustPolicy.from_config` takes."""
@@ -99,6 +99,8 @@ def _judged(request: str) -> tuple[str, frozenset[str]]:
     documents, policy = json.loads(request)
     claim = documents[0].get("claim")
     if not isinstance(claim, str) or any(other.get("claim") != claim for other in documents):
-        raise InputError('each record of a case needs the same "claim", beside its url and content.')
+        raise InputError(
+            'each record of a case needs the same "claim", beside its url and content.'
+        )
     result = evaluate_evidence(documents, [claim], "", trust_policy=policy)["claims"][0]
     return result["verdict"], frozenset(quote["stance"] for quote in result["quotes"])

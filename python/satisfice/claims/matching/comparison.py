@@ -132,7 +132,7 @@ def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
 def _fit_subject(wanted: Subject, given: Subject, measured: bool) -> Fit | None:
     if len(given) < len(wanted):
         return None
-    # "Core inflation" is not inflation, but "the old bridge" is a bridge that "the bridge" can mean.
+    # "Core inflation" is not inflation, but "the bridge" can mean "the old bridge".
     exact = measured or wanted[0].article != "the" or given[0].article != "the"
     fit = Fit()
     for mine, theirs in zip(wanted, given, strict=False):
@@ -198,7 +198,7 @@ def _in_order(wanted: Phrase, given: Phrase) -> Fit | None:
 def _reachable(
     wanted: Phrase, said: Statement, place: int, used: dict[int, Phrase], previous: int
 ) -> bool:
-    """Whether the source's phrase belongs to the verb, and not to something the claim leaves out."""
+    """Whether the source's phrase belongs to the verb, not to something the claim leaves out."""
     if place >= len(said.phrases):
         opening = said.fronted[: place - len(said.phrases)]
         return not any(map(is_barrier, opening))

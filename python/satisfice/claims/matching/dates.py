@@ -16,12 +16,8 @@ _MONTHS = {
     for number, name in enumerate(_NAMES.split(), 1)
     for spelling in (name, name[:3])
 } | {"sept": 9}
-_DECADES = {
-    f"{stem}ties": year
-    for year, stem in zip(
-        range(1930, 2000, 10), "thir for fif six seven eigh nine".split(), strict=True
-    )  # noqa: SIM905
-}
+_TENS = ("thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
+_DECADES = {word: 1930 + 10 * place for place, word in enumerate(_TENS)}
 DATE_STARTS = frozenset({*_MONTHS, *ORDINALS, *_DECADES})
 
 _MONTH = rf"(?P<month>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})(?![a-z])"

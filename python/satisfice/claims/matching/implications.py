@@ -15,14 +15,9 @@ from satisfice.claims.matching.phrases import Phrase, Verb
 from satisfice.claims.matching.statements import ASSERTED, Statement
 from satisfice.claims.matching.tokens import word
 
-_DOERS = {
-    verb_stem(verb): noun
-    for verb, noun in (
-        pair.split("/")
-        for pair in """founded/founder direct/director write/writer create/creator own/owner win/winner
-        produce/producer invent/inventor publish/publisher compose/composer host/host""".split()  # noqa: SIM905
-    )
-}
+_ROLES = """founded/founder direct/director write/writer create/creator own/owner win/winner
+    produce/producer invent/inventor publish/publisher compose/composer host/host"""
+_DOERS = {verb_stem(pair.split("/")[0]): pair.split("/")[1] for pair in _ROLES.split()}
 _DEEDS = {noun: stem for stem, noun in _DOERS.items()}
 _MAKING = v.stems("record write direct create perform compose paint")
 _SITED = v.stems("locate base")

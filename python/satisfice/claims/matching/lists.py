@@ -8,7 +8,9 @@ from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.phrases import WHEN, Phrase, Segment, Verb
 from satisfice.claims.matching.statements import UNASSERTED, Statement
-from satisfice.claims.matching.tokens import AND, OR
+from satisfice.claims.matching.tokens import AND, COMMA, OR
+
+_OPENERS = v.words("yes well first second third next later earlier instead separately update")
 
 
 def next_item(
@@ -108,3 +110,11 @@ def _is_shared_modifier(before: Phrase, item: Phrase, listed: bool) -> bool:
         return False
     last = before.head[-1]
     return not item.is_name and not v.is_person(last.key) and not (listed and last.key in v.PLACES)
+
+
+def qualifies(first: list[Phrase], segment: Segment, second: list[Phrase]) -> bool:
+    """Whether the second name only says which first is meant: "Paris, Texas has ..."."""
+    comma = [joint.tag for joint in segment.joints] == [COMMA]
+    names = first[-1].is_name and second[0].is_name and not second[0].article
+    opener = first[-1].head[-1].low if names else ""
+    return comma and names and not opener.endswith("ly") and opener not in _OPENERS

@@ -7,8 +7,22 @@ from dataclasses import replace
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_only_past
-from satisfice.claims.matching.lists import denied_item, next_item
-from satisfice.claims.matching.phrases import WHEN, Phrase, Segment, Verb, segments, without_asides
+from satisfice.claims.matching.lists import denied_item, next_item, qualifies
+from satisfice.claims.matching.participles import (
+    extends_description,
+    goes_with,
+    participle_subjects,
+    share_helpers,
+)
+from satisfice.claims.matching.phrases import (
+    DATELINE,
+    WHEN,
+    Phrase,
+    Segment,
+    Verb,
+    segments,
+    without_asides,
+)
 from satisfice.claims.matching.statements import (
     ASSERTED,
     TRUE_WORDS,
@@ -26,8 +40,6 @@ from satisfice.claims.matching.verbs import mark_verbs
 
 # Far more than a real sentence holds. Lists of lists would otherwise multiply without end.
 _MAX_STATEMENTS = 80
-_OF_ANY_BODY = v.stems("base locate founded born")
-_OF_A_WORK = v.CASTING | v.stems("premiere air consist")
 
 
 def parse(tokens: list[Token]) -> Parse:
@@ -76,7 +88,7 @@ class _Parser:
                 self.current.phrases.append(item)
             elif item is not items[first_verb]:
                 self._read_later_verb(item, items)
-            elif lead and self._extends_description(segment, lead, item):
+            elif lead and extends_description(self.current, segment, lead, item):
                 self._branch(segment, lead)
                 self._read_later_verb(item, items)
             elif lead:
@@ -88,16 +100,6 @@ class _Parser:
                 self.current.verb.adverbs |= segment.adverbs
         if first_verb < len(items):
             self._settle_voice()
-
-    def _extends_description(self, segment: Segment, lead: list[Phrase], verb: Verb) -> bool:
-        """Whether this is "... is a town and port located in Spain", and no new clause."""
-        if not self.current or not self.current.describes or not segment.opens_with(AND):
-            return False
-        after = segment.items[len(lead) + 1 :]
-        linked = bool(after) and isinstance(after[0], Phrase) and bool(after[0].link)
-        common = not (lead[0].is_name or lead[0].is_pronoun or lead[0].article or lead[0].link)
-        singular = bool(lead[0].head) and lead[0].head[-1].low == lead[0].head[-1].key
-        return verb.bare and not is_only_past(verb.low) and linked and common and singular
 
     def _cross_joint(self, segment: Segment, starts_with_verb: bool) -> None:
         if segment.opens_with(STOP, SUB):
@@ -192,15 +194,16 @@ class _Parser:
         elif self.waiting and verb.stem in v.REPORTING | v.ATTITUDES and segment.opens_with(COMMA):
             self.current = self._add(Statement([lead], verb))  # "The tower, he says, is"
             return
+        elif self.waiting and qualifies(self.waiting[0], segment, lead):
+            self.plain = False
         else:
             if self.waiting:
                 self.plain = False
-                self.fronted += [phrase.linked("besides") for phrase in self.waiting[0]]
+                link = DATELINE if len(self.waiting[0][0].tokens) == 1 else "besides"
+                self.fronted += [phrase.linked(link) for phrase in self.waiting[0]]
             opens_event = lead[0].link in ("after", "since", "as")
-            self.waiting, self.joint = (
-                [[lead[0].linked(""), *lead[1:]] if opens_event else lead],
-                False,
-            )
+            self.waiting = [[lead[0].linked(""), *lead[1:]] if opens_event else lead]
+            self.joint = False
             self.plain &= not opens_event
         self.fronted += fronted
         self._start_main(verb, segment)
@@ -264,26 +267,12 @@ class _Parser:
     def _read_trailing_participle(
         self, verb: Verb, current: Statement, follower: Phrase | None
     ) -> None:
-        main, subjects = self.main, []
-        last = current.phrases[-1] if current.phrases else Phrase()
-        if main and main.describes and current.subjects is main.subjects:
-            other_work = last.link in ("to", "on", "of", "for") or len(last.parts) > 1
-            other_work |= last.link == "by" and verb.stem in _OF_ANY_BODY
-            named = any(token.capital for token in last.parts[-1][-1:])
-            if not (named and other_work) and (verb.tense or verb.stem in _OF_A_WORK):
-                subjects = main.subjects
-        if verb.stem == "make" and main and follower and follower.is_pronoun:
-            subjects = main.subjects
-        elif main is current and not subjects and not verb.tense and follower and not follower.link:
-            # "Norland won the cup, beating Estmark"
-            led = current.verb
-            if led.tense == "past" and not (
-                led.negated or led.modal or last.is_name and not last.link
-            ):
-                verb.tense, verb.adverbs = "past", verb.adverbs | led.adverbs
-                self.current = self._add(replace(current, verb=verb, phrases=[]))
-                return
-        self._modify(subjects, verb, current.mood)
+        subjects = participle_subjects(self.main, current, verb, follower)
+        if not subjects and self.main is current and goes_with(current, verb, follower):
+            verb.tense, verb.adverbs = "past", verb.adverbs | current.verb.adverbs
+            self.current = self._add(replace(current, verb=verb, phrases=[]))
+        else:
+            self._modify(subjects, verb, current.mood)
 
     def _read_relative(self, segment: Segment, verb: Verb) -> None:
         current, subjects, mood = self.current, [], self.mood
@@ -308,19 +297,7 @@ class _Parser:
 
     def _read_second_verb(self, segment: Segment, verb: Verb, source: Statement) -> None:
         """Reads "... and sells bikes", which shares the subject and perhaps the helpers."""
-        mood = UNASSERTED if segment.opens_with(OR) else source.mood
-        first = source.verb
-        contrast = segment.opens_with(SUB)
-        if verb.bare and verb.tense and first.passive and not is_only_past(verb.low):
-            takes_object = any(isinstance(i, Phrase) and not i.link for i in segment.items[1:2])
-            verb.passive |= not takes_object
-            verb.tense = first.tense if verb.passive else verb.tense
-        if verb.bare and not contrast:
-            verb.modal = first.modal
-            verb.adverbs |= first.adverbs - v.SAFE_ADVERBS
-            mood = UNASSERTED if first.negated and first.passive else mood
-        if (first.tense and not verb.tense) or (contrast and segment.joints[-1].low != "but"):
-            mood = UNASSERTED
+        first, mood = source.verb, share_helpers(source, segment, verb)
         fronted = [phrase.linked("besides") for phrase in source.fronted]
         second = replace(source, verb=verb, phrases=[], fronted=fronted, mood=mood)
         if not source.phrases and first.passive and verb.passive:
@@ -340,7 +317,9 @@ class _Parser:
         after = items[next(n for n, item in enumerate(items) if item is verb) + 1 :]
         by_agent = bool(after) and isinstance(after[0], Phrase) and after[0].link == "by"
         takes_clause = current.verb.stem in v.REPORTING | v.DENYING | v.ATTITUDES
-        if self.waiting and not verb.bare:  # "The firm that bought Acme has"
+        linked = bool(after) and isinstance(after[0], Phrase) and bool(after[0].link)
+        finite = not verb.bare or (verb.tense and not verb.passive and not linked)
+        if self.waiting and finite:  # "The firm that bought Acme has"
             self._start_main(verb, Segment())
         elif phrases and (opening or takes_clause) and not (verb.bare and by_agent):
             start = opening[-1] if opening else 0

@@ -30,6 +30,8 @@ from satisfice.claims.matching.tokens import (
 from satisfice.claims.matching.units import COUNT, RANK
 
 WHEN = "when"
+# The link of words that only open a sentence: "LISBON -", "Yes,".
+DATELINE = "dateline"
 # Stands as the article of a quality: "a fish market" is "fish" in no sense that "a fish" has.
 ADJECTIVE = "adjective"
 _TIME_LINKS = v.words("in on at during for") | {""}
@@ -227,9 +229,11 @@ def _inflect(verb: Verb, chain: list[str]) -> None:
     verb.passive = is_past(main) and (after_be or (len(chain) == 1 and is_only_participle(main)))
     verb.ongoing = (after_be and main.endswith("ing")) or "being" in chain
     verb.bare = len(chain) == 1 and not verb.modal and (is_past(main) or main.endswith("ing"))
-    if first in ("was", "were", "had", "did") or is_past(first):
-        verb.tense = "past"
-    elif first in v.HAVE and len(chain) > 1 and main != "been":
+    if (
+        first in ("was", "were", "had", "did")
+        or is_past(first)
+        or (first in v.HAVE and len(chain) > 1 and main != "been")
+    ):
         verb.tense = "past"
     elif not first.endswith("ing"):
         verb.tense = "present"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
-from satisfice.claims.matching.inflection import is_plural
+from satisfice.claims.matching.inflection import is_past, is_plural, verb_stem
 from satisfice.claims.matching.nouns import is_ranked
-from satisfice.claims.matching.phrases import WHEN, Phrase
+from satisfice.claims.matching.phrases import DATELINE, WHEN, Phrase
 from satisfice.claims.matching.statements import VAGUE_SPEAKERS, Statement
 from satisfice.claims.matching.tokens import NEG
 
@@ -29,7 +29,14 @@ _PARTS = v.words("north south east west centre capital city country region secto
 
 def is_comment(phrase: Phrase) -> bool:
     """Whether it tells of the source or the cause, and so limits nothing."""
-    return phrase.link in ("according to", "despite", "after")
+    first = phrase.head[0].low if phrase.head else ""
+    if phrase.link in ("in", "for"):
+        return len(phrase.tokens) == 1 and first in ("fact", "record", "short", "reality")
+    if phrase.link == "as":
+        return is_past(first) and verb_stem(first) in v.REPORTING
+    if phrase.link == "per":
+        return phrase.article == "the"
+    return phrase.link in ("according to", "despite", "after", DATELINE)
 
 
 def is_barrier(phrase: Phrase) -> bool:
@@ -51,11 +58,17 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
     if state and (said.verb.adverbs - claim.verb.adverbs) & _IN_PART:
         return False
     behind_barrier = False
+    cited = any(phrase.link == "according to" for phrase in said.fronted)
     for extra in extras:
         heads = {token.key for token in extra.head}
-        if extra.link in _LIMITING_LINKS or any(token.tag == NEG for token in extra.head):
+        limits = extra.link in _LIMITING_LINKS and not is_comment(extra)
+        if limits or any(token.tag == NEG for token in extra.head):
             return False
-        if extra.link in ("in", "under", "on", "besides") and heads & _UNREAL and not extra.is_name:
+        if (
+            extra.link in ("in", "under", "on", "besides", DATELINE)
+            and heads & _UNREAL
+            and not extra.is_name
+        ):
             return False
         if extra is said.object and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
             return False  # "closed its factory" is not "closed"
@@ -65,8 +78,13 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             return False
         if extra.link == "that" and (ranked or counted):
             return False
-        if behind_barrier or is_comment(extra):
-            behind_barrier = behind_barrier or extra not in said.fronted
+        opens = any(extra is phrase for phrase in said.fronted)
+        if (
+            behind_barrier
+            or is_comment(extra)
+            or (cited and opens and extra.link in ("by", "from"))
+        ):
+            behind_barrier = behind_barrier or not opens
             continue
         if state and not _leaves_state_whole(extra, figure):
             return False

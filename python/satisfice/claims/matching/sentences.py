@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching.doubt import FOREIGN_WORDS, doubts
 from satisfice.claims.matching.parser import parse
+from satisfice.claims.matching.reports import reported_clause
 from satisfice.claims.matching.restatements import restatements
-from satisfice.claims.matching.statements import Parse, Statement
+from satisfice.claims.matching.statements import UNASSERTED, Parse, Statement
 from satisfice.claims.matching.tokens import Token, tokenize
 from satisfice.claims.matching.vocabulary import words
 from satisfice.claims.matching.wording import spoken
@@ -33,17 +35,23 @@ class Sentence:
         plain = [token.low for token in self.tokens if not token.capital and token.value is None]
         signs = sum(low in FOREIGN_WORDS or (low.isalpha() and not low.isascii()) for low in plain)
         signs += sum(t.text.islower() and not t.text.isascii() for t in self.tokens)
-        return signs > 3 * sum(low in _ENGLISH for low in plain) and not self._opens_in_english
-
-    @property
-    def _opens_in_english(self) -> bool:
-        return any(
-            token.low in ("is", "was") and token.text.isascii() for token in self.tokens[:30]
-        ) and any(token.low in ("a", "an", "the") for token in self.tokens)
+        if signs <= 3 * sum(low in _ENGLISH for low in plain):
+            return False
+        # An English definition may open with a name in several other languages.
+        lows = {token.text for token in self.tokens}
+        return not (lows & {"is", "was"} and lows & {"a", "an", "the"})
 
     @cached_property
     def parsed(self) -> Parse:
-        return Parse([], plain=False) if self.foreign else parse(self._without_subtitle())
+        if self.foreign:
+            return Parse([], plain=False)
+        whole = parse(self._without_subtitle())
+        lost = any(said.mood == UNASSERTED or not said.subjects for said in whole.statements)
+        if lost and (clause := reported_clause(self.tokens)):
+            start, past = clause
+            reported = parse(tokenize(self.text)[start:]).statements
+            whole.statements += [replace(said, reported=past) for said in reported]
+        return whole
 
     def _without_subtitle(self) -> list[Token]:
         found = _SUBTITLED.match(self.text) if ":" in self.text else None
