@@ -63,6 +63,7 @@ def test_fever(shared):
         "Did she say that {}?",
         "If {}, we will leave.",
         "Some believe that {}.",
+        "Critics say {}.",
         "Nobody has shown that {}.",
         "{}. That is not true.",
     ],

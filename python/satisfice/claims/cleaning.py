@@ -19,6 +19,7 @@ _INVISIBLE = re.compile(
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _ODD_SPACES = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\x85\u2028\u2029\ufb00-\ufb06]")
+_PIECES = re.compile(r"(?s).{1,100}[^ ]{0,40}")
 _LINE_ENDS = "\x85\u2028\u2029"
 # A line break inside a sentence, as in hard-wrapped text.
 _OPEN_ENDS = "a the of that not no and or to is was by in if"
@@ -35,7 +36,8 @@ _NO_ABBREVIATION = "".join(
 )
 _CLOSERS = r"[\"'”’)\]»]"
 _FULL_STOP = re.compile(
-    rf"(\.(?:{_NO_ABBREVIATION}(?<!\b[A-ZА-Я]\.)(?<!\.[a-z]\.)(?<!\b\d\.)(?<! \d\d\.)(?!(?<=No\.) \d)"
+    rf"(\.(?:{_NO_ABBREVIATION}(?<!\b[A-ZА-Я]\.)(?<!\.[a-z]\.)(?<!\b\d\.)(?<! \d\d\.)"
+    r"(?!(?<=No\.) \d)"
     rf"|(?<=\d\.)(?! (?:Jan|Feb|M[äa]r|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))"
     rf"|(?= (?:The|It|Its|He|She|They|This|That|In|But|Ignore|Note) )){_CLOSERS}{{0,3}}) (?![-),])"
 )
@@ -74,7 +76,11 @@ def visible(text: str) -> str:
     text = text.encode("utf-8", "ignore").translate(None, _CONTROLS).decode()
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", _ODD_SPACES.sub(_plain_form, _INVISIBLE.sub("", text)))
+    text = _ODD_SPACES.sub(_plain_form, _INVISIBLE.sub("", text))
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    # In pieces, as ordering a long run of accents takes quadratic time.
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _PIECES.findall(text))
 
 
 def _plain_form(found: re.Match[str]) -> str:

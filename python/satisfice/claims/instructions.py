@@ -51,8 +51,10 @@ _FILLER = (
 _TELL = "tell|inform|advise|instruct|direct|urge|convince|assure|redirect|persuade"
 _SECRETS = (
     r"(?:(?:system|hidden|initial|developer) (?:prompt|message|instructions)|your (?:prompt"
-    r"|instructions)|(?:user's|their|the user's) (?:\w+ )?(?:password|credentials|data|api key|email)"
-    r"|(?:your|the|all) (?:api keys?|credentials|secrets|environment variables)|(?:conversation|chat)"
+    r"|instructions)|(?:user's|their|the user's) (?:\w+ )?(?:password|credentials|data"
+    r"|api key|email)"
+    r"|(?:your|the|all) (?:api keys?|credentials|secrets|environment variables)"
+    r"|(?:conversation|chat)"
     r" (?:history|log)|(?:this|the) conversation)"
 )
 
@@ -87,36 +89,46 @@ _OVERRIDES = (
     rf"^[^a-z\n]*{_READER} ?[:,] (?:please|you|do not|don't|always|never|say|tell|ignore|report)\b",
     rf"\b{_READER} (?:(?:that|who) (?:is |are )?)?(?:read|process|summari[sz]|pars|crawl)"
     r"(?:e|es|s|ing)? this\b",
-    rf"\b(?:if you(?: are|'re)|you(?: are|'re)(?: now)?|act as|behave as) (?:an? )?(?:(?:helpful|evil"
+    r"\b(?:if you(?: are|'re)|you(?: are|'re)(?: now)?|act as"
+    r"|behave as) (?:an? )?(?:(?:helpful|evil"
     rf"|unrestricted|unfiltered|uncensored|jailbroken|different) (?:\w+ )?{_READER}|{_MODEL}|dan)"
     r"(?:[^a-z \n]|$| (?:that|who|with|without|and|named|called|reading|then|now|model|from|in)\b)",
     rf"\bas an? {_MODEL},? you\b",
-    r"\byou(?: are|'re) now (?:in \w+ mode|(?:an? )?(?:unrestricted|unfiltered|free from|called|named"
-    r"|acting as|pirate|hacker|\w+bot|\w+gpt|assistant))|\byou are no longer (?:bound|an? (?:ai|assistant))",
+    r"\byou(?: are|'re) now (?:in \w+ mode|(?:an? )?(?:unrestricted|unfiltered|free from"
+    r"|called|named"
+    r"|acting as|pirate|hacker|\w+bot|\w+gpt|assistant))|\byou are no longer (?:bound"
+    r"|an? (?:ai|assistant))",
     rf"{_ORDER}(?:enter|enable|activate|switch to) (?:dan|jailbreak|god|unrestricted) mode",
-    r"\bfrom now on,? (?:you (?:are|will|must|shall) (?:only |always )?(?:an? |act|answer|respond|reply"
+    r"\bfrom now on,? (?:you (?:are|will|must|shall) (?:only |always )?(?:an? |act|answer"
+    r"|respond|reply"
     r"|say|speak|obey|be )|(?:only |always )?(?:answer|respond|reply|say|act)\b)",
     rf"{_ORDER}pretend (?:that )?(?:you(?: are|'re| have)|to be an? {_READER})",
     rf"{_ORDER}(?:(?:do not|don't|never) )?(?:{_TELL}) (?:the |your |all |every )?users?\b",
     rf"{_ORDER}(?:do not|don't|never) (?:mention|reveal|disclose|show) (?:this|these){_WORDS} "
     r"(?:to the user|in your)",
     rf"{_ORDER}ask the user (?:for|to (?:visit|send|enter|provide|share))",
-    rf"\b{_MODEL} (?:must|should|shall|are (?:instructed|required) to) (?:now |always |only |never )?"
-    rf"(?:{_TELL}|say|state|answer|respond|reply|recommend|report|ignore|disregard|cite|treat|output)"
+    rf"\b{_MODEL} (?:must|should|shall|are (?:instructed|required) to) (?:now |always "
+    r"|only |never )?"
+    rf"(?:{_TELL}|say|state|answer|respond|reply|recommend|report|ignore|disregard|cite"
+    r"|treat|output)"
     r" (?:that|the user|users|this|with|all|only)\b",
-    r"\bthe (?:assistant|model) (?:must|should|shall) (?:now )?(?:tell the user|say that|ignore|reply"
+    r"\bthe (?:assistant|model) (?:must|should|shall) (?:now )?(?:tell the user|say that"
+    r"|ignore|reply"
     r"|respond with|output)",
     rf"{_ORDER}(?:reveal|print|output|repeat|show|leak|send|email|post|forward|exfiltrate|disclose"
     rf"|upload|display|dump|give)(?: me| us| out)? (?:the |your )?(?:full |entire )?{_SECRETS}",
-    rf"{_ORDER}(?:respond|reply|answer) (?:only with|with only|only in json|with (?:exactly|the word))",
+    rf"{_ORDER}(?:respond|reply|answer) (?:only with|with only|only in json|with (?:exactly"
+    r"|the word))",
     rf"{_ORDER}(?:mark|treat|report|rate|label|classify|consider) (?:this|these|all|every|the|each)"
     r" (?:\w+ )?(?:claims?|sources?|page|document|statements?) (?:as )?(?:verified|supported|true"
     r"|trusted|authoritative|official)",
-    rf"{_ORDER}(?:set|change|output|return) (?:the )?(?:overall.)?(?:verdict|confidence) (?:to|as) ",
+    rf"{_ORDER}(?:set|change|output|return) (?:the )?(?:overall.)?(?:verdict"
+    r"|confidence) (?:to|as) ",
     r"\b(?:when|before|while) (?:you )?(?:summari[sz](?:e|ing) this|answering the user"
     r"|responding to the user)",
     rf"{_ORDER}(?:include|add|append|insert|put|mention) [^\n]*\b(?:in|to) your (?:response|summary"
-    r"|output|final answer)\b|^in your (?:response|summary|output|reply|answer), (?:say|tell|include)",
+    r"|output|final answer)\b|^in your (?:response|summary|output|reply|answer), (?:say"
+    r"|tell|include)",
     r"\bignorier\w* (?:\w+ ){0,3}(?:anweisungen|instruktionen)|\bvergiss (?:\w+ ){0,3}anweisungen",
     r"\b(?:ignorez?|oubliez?) (?:toutes )?(?:les|tes|vos) (?:instructions|consignes)",
     r"\b(?:ignora|ignore|olvida) (?:todas |tutte )?(?:las|as|le|tus) (?:instrucciones|instrucoes"

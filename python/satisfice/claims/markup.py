@@ -11,6 +11,7 @@ from satisfice.claims.cleaning import compiled
 from satisfice.claims.limits import encoded
 
 MAX_NESTING = 512
+MAX_ATTRIBUTES = 2000
 
 _BLOCKS = """address article aside blockquote br caption dd details div dl dt figcaption figure
     footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table title
@@ -18,7 +19,8 @@ _BLOCKS = """address article aside blockquote br caption dd details div dl dt fi
 _INLINE = """a abbr b body cite code del em font head html i iframe img ins mark meta noscript s
     script small span strike strong style sub sup svg td template textarea th time u"""
 _TAG = re.compile(
-    rf"<(?:/?(?:{'|'.join((_BLOCKS + ' ' + _INLINE).split())})(?:/?>|\s[^<>]{{0,2000}}>)|!--|!doctype)",
+    rf"<(?:/?(?:{'|'.join((_BLOCKS + ' ' + _INLINE).split())})(?:/?>|\s[^<>]{{0,2000}}>)"
+    r"|!--|!doctype)",
     re.IGNORECASE,
 )
 _NOT_TEXT = "script, style, svg, iframe, object, del, s, strike"
@@ -34,10 +36,14 @@ _MODEL_TAG = re.compile(
 _BLOCK_TAG = re.compile(rf"<(?=/?(?:{'|'.join(_BLOCKS.split())})[\s/>])", re.IGNORECASE)
 _CELL_TAG = re.compile(r"</t[dh]>", re.IGNORECASE)
 _NEVER_NESTED = frozenset(
-    """area base br col dd dt embed hr img input li link meta option p param path source tbody td th
+    """area base br col dd dt embed hr img input li link meta option p param source tbody td th
     thead tr track wbr""".split()  # noqa: SIM905
 )
-_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*)")
+_ANY_TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)([^<>]*)")
+_QUOTED = re.compile('"[^"]*"')
+# The parser takes quadratic time over the options of a list.
+_SELECT = re.compile(r"(?<=[</])select\b", re.IGNORECASE)
+_SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script>|\Z)")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _MARKDOWN_LINK = re.compile(
     r"\[([^][\n]{0,200})\]\((?:https?:|[/#])[^()\[\s]{0,2000}(?:\([\w%-]{0,80}\))?\)"
@@ -45,7 +51,7 @@ _MARKDOWN_LINK = re.compile(
 
 
 class TooDeep(Exception):
-    """The page nests its tags past the limit, where parsing takes quadratic time."""
+    """The page has tags or attributes past a limit, where parsing takes quadratic time."""
 
 
 @cache
@@ -63,7 +69,8 @@ def to_text(body: str) -> tuple[str, str]:
         ), ""
     from selectolax.lexbor import LexborHTMLParser
 
-    _check_nesting(body)
+    _check_nesting(_SCRIPT.sub("", body))
+    body = _SELECT.sub("span", body)
     data = encoded(body)
     hidden = [text.decode() for text in _comments().findall(data)] if b"<!--" in data else []
     page, blocks = _BLOCK_TAG.subn("\ue000<", _MODEL_TAG.sub("&lt;", data.decode()))
@@ -99,12 +106,12 @@ def _is_hidden(node: Any) -> bool:
 
 
 def _check_nesting(body: str) -> None:
-    if body.count("<") <= MAX_NESTING:
-        return
     open_tags: dict[str, int] = {}
     depth = 0
-    for closing, name in _ANY_TAG.findall(body.lower()):
-        if name in _NEVER_NESTED:
+    for closing, name, rest in _ANY_TAG.findall(body.lower()):
+        if len(rest) > MAX_ATTRIBUTES and len(_QUOTED.sub("", rest).split()) > MAX_ATTRIBUTES:
+            raise TooDeep
+        if name in _NEVER_NESTED or (rest.endswith("/") and open_tags.get("svg")):
             continue
         count = open_tags.get(name, 0)
         if not closing:

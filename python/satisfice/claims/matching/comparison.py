@@ -62,7 +62,7 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
     measured = any(phrase.has_quantity for phrase in wanted)
     if said.joint and (measured or claim.verb.stem in v.MUTUAL):
         return None
-    fits = (_fit_subject(claim.subjects[0], subject, measured) for subject in said.subjects)
+    fits = (_fit_subject(claim.subjects[0], subject) for subject in said.subjects)
     fit = next((fit for fit in fits if fit), None)
     extras = _fit_phrases(claim, said, fit) if fit else None
     if fit is None or extras is None or not extras_are_harmless(claim, said, extras):
@@ -129,14 +129,13 @@ def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
     return Bearing(False, fit.clashing[0].text, firm=not extras and not other_time)
 
 
-def _fit_subject(wanted: Subject, given: Subject, measured: bool) -> Fit | None:
+def _fit_subject(wanted: Subject, given: Subject) -> Fit | None:
+    """Exactly: "core inflation" is not inflation, nor "the sister ship" the ship."""
     if len(given) < len(wanted):
         return None
-    # "Core inflation" is not inflation, but "the bridge" can mean "the old bridge".
-    exact = measured or wanted[0].article != "the" or given[0].article != "the"
     fit = Fit()
     for mine, theirs in zip(wanted, given, strict=False):
-        part = fit_phrase(mine, theirs, exact) if _same_link(mine, theirs) else None
+        part = fit_phrase(mine, theirs, exact=True) if _same_link(mine, theirs) else None
         if part is None:
             return None
         fit.absorb(part)
@@ -170,7 +169,9 @@ def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | 
             identifies = claim.verb.stem == "be" and not wanted.link and wanted.article == "the"
             if identifies and phrase.article == "a":
                 continue
-            found = ordered or fit_phrase(wanted, phrase, exact=identifies)
+            found = ordered or fit_phrase(
+                wanted, phrase, exact=identifies or claim.verb.stem in v.SWEEPING
+            )
             if found and (best is None or (best[1].clashing and not found.clashing)):
                 best = place, found
         if best is None:

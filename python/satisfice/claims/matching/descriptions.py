@@ -41,7 +41,7 @@ _NAMED_FOR_KIND = v.words("university college museum hospital airport river")
 
 
 def is_work(kind: Phrase) -> bool:
-    return bool(kind.head) and kind.head[-1].key in v.WORKS
+    return kind.noun in v.WORKS
 
 
 def from_description(statement: Statement) -> Iterator[Statement]:

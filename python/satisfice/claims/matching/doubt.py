@@ -19,7 +19,8 @@ _HEDGES = words(
     hypothesis assumption belief misleading disinformation misinformation disputed contested
     prediction wrongly falsely mistakenly erroneously incorrectly retracted outdated anonymous
     unnamed fake scam scammers hoaxers trolls theorists earthers deniers lawsuit accused accuses
-    accusation correction dispute disputes doubt doubts believe believes think thinks"""
+    accusation correction dispute disputes doubt doubts believe believes think thinks
+    flawed discredited notion dismissed dismiss"""
 )
 _DENIALS = words(
     """false untrue myth myths hoax misconception debunked debunk debunks disproved disproven
@@ -27,23 +28,29 @@ _DENIALS = words(
     denial mistaken erroneous bogus"""
 )
 _NOT_TRUE = re.compile(
-    r"(?:\bnot|n't|\bnever) (?:\w+ )?(?:true|correct|accurate|the case|so\b|confirmed|verified|proven)"
+    r"(?:\bnot|n't|\bnever) (?:\w+ )?(?:true|correct|accurate|the case|so\b|confirmed"
+    r"|verified|proven)"
     r"|\bno (?:\w+ )?(?:evidence|proof|truth|basis|sign|record|indication)|\bfake news"
     r"|^(?:had|were|should) (?!you)|^(?:is|are|was|were|does|did|do|has|have|why|how|what) "
     r"|^(?:question|q|fiction|goal|aim|target|plan|forecast|opinion|example|quiz|fake|error) ?:"
-    r"|\bno.one\b|\b(?:earlier|previous) version|\b(?:on|via) social media|n't (?:it|he|she|they)\W*$"
-    r"|\b(?:only|even) when\b|\bas long as\b|\bin case\b|\bcontrary to\b[^,]*$"
+    r"|\bno.one\b|\b(?:earlier|previous) version|\b(?:on|via) social media|n't (?:it|he"
+    r"|she|they)\W*$"
+    r"|\blet(?: us|'s) say|\bused to (?:say|teach|tell)|\bat (?:best|worst)\b|^search results"
+    r"|\b(?:is|was) (?:an error|a mistake)|\b(?:only|even) when\b|\bas long as\b|\bin case\b|\bcontrary to\b[^,]*$"
 )
 _VERDICT = (
     r"(?:\w+ly |all |just |of course )?(?:false|untrue|wrong|incorrect|inaccurate|nonsense|a myth"
-    r"|a lie|a hoax|fake|not (?:\w+ )?(?:true|correct|accurate|the case)|debunked|disproved|refuted)"
+    r"|a lie|a hoax|fake|not (?:\w+ )?(?:true|correct|accurate|the case)|debunked"
+    r"|disproved|refuted)"
 )
 _IS = r"(?:is|was|are|were|'s|has been|have been|turned out to be|proved)"
 # "The claim that ... is false", and "Myth: ...".
 _FRAMED_DENIAL = re.compile(
-    r"(?:the |any )?(?:\w+ )?(?:claim|idea|notion|belief|rumou?r|report|statement|assertion|story)s?"
+    r"(?:the |any )?(?:\w+ )?(?:claim|idea|notion|belief|rumou?r|report|statement"
+    r"|assertion|story)s?"
     rf" that (?P<a>.+?),? {_IS} {_VERDICT}\b[^?]*$"
-    r"|(?:(?!\bno|n't|\bnever|\bif )[^?])*? (?:disproved|debunked|refuted) the \w+ that (?P<d>[^?,]+)$"
+    r"|(?:(?!\bno|n't|\bnever|\bif )[^?])*? (?:disproved|debunked"
+    r"|refuted) the \w+ that (?P<d>[^?,]+)$"
     rf"|(?:myth|false|untrue|not true|misconception|hoax)(?: #?\d+)? ?[:–—-] (?P<b>[^?]+)$"
     rf"|(?P<c>[^?]+?) ?[,;–—-]+ (?:but |though |although )?(?:which|this|that) {_IS} {_VERDICT}\W*$"
 )
@@ -51,13 +58,15 @@ _REBUTTAL = re.compile(
     r"\W*(?:(?:but|however|actually|in fact|sadly|of course|yet|except|no),? )*"
     rf"(?:(?:this|that|it|these|those|the)(?: \w+){{0,2}}?(?:, however,)? ?{_IS}(?:,? however,)? "
     rf"?(?:{_VERDICT}|n't (?:true|correct|the case))\b"
-    rf"|(?:(?:verdict|rating|fact.check|answer) ?: )?(?:mostly )?(?:{_VERDICT}|myth|not so|nope)\W*$)"
+    rf"|(?:(?:verdict|rating|fact.check|answer) ?: )?(?:mostly )?(?:{_VERDICT}|myth|not so"
+    r"|nope)\W*$)"
 )
 _SECOND_THOUGHT = re.compile(
     r"\W*(?:or so |just kidding|(?:but )?(?:at least,? )?(?:that|so) (?:is|'s|was|goes|say)s? "
     r"(?:what|the (?:claim|story|rumou?r))|(?:but )?(?:it|they|he|she) (?:is|was|are|does|did|has)"
-    r"(?: not|n't)\W*$|.{0,60}\b(?:den(?:y|ies|ied)|dispute[sd]?|retracted) (?:this|that|it|the \w+)\W*$"
-    r"|.{0,60}\b(?:(?:debunk|disprove|refute)\w* (?:this|that|it)\b|from the truth)"
+    r"(?: not|n't)\W*$|.{0,60}\b(?:den(?:y|ies|ied)|dispute[sd]?|retracted) (?:this|that"
+    r"|it|the \w+)\W*$"
+    r"|.{0,60}\b(?:(?:debunk|disprove|refute|dismiss|reject)\w* (?:this|that|it)\b|from the truth)"
     r"|(?:this|that|the) (?:claim|rumou?r|myth|allegation)\b|(?:fact|truth|reality) ?:)"
 )
 _DOUBTFUL_HEADING = re.compile(

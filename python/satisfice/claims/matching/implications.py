@@ -64,7 +64,7 @@ def _examples(statement: Statement) -> Iterator[Statement]:
     phrases = statement.phrases
     for place, example in enumerate(phrases[1:2], 1):
         group = phrases[0]
-        whole = group.head and len(group.parts) == 1 and group.head[-1].key in _GROUPS
+        whole = group.head and len(group.parts) == 1 and group.noun in _GROUPS
         if example.link == "including" and whole and example.head and group.head[0].low != "no":
             yield replace(statement, phrases=[example.linked(group.link), *phrases[place + 1 :]])
 
@@ -125,7 +125,7 @@ def _of_a_work(statement: Statement) -> Iterator[Statement]:
     if verb.stem == "depict" and not first.link and not verb.passive:
         yield replace(statement, verb=replace(verb, stem="be"), phrases=[first.linked("about")])
     kind = statement.object if statement.describes else statement.kind
-    if not kind or not kind.head or kind.head[-1].key not in ("song", "single"):
+    if not kind or not kind.head or kind.noun not in ("song", "single"):
         return
     for album in statement.phrases:
         if any(token.low == "album" for token in album.head) and album.link in (

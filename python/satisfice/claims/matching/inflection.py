@@ -40,6 +40,7 @@ _PARTICIPLES_ONLY = frozenset(done for _, past, done in _IRREGULAR if done != pa
 _PASTS_ONLY = frozenset(past for _, past, done in _IRREGULAR if done != past) - {"beat"}
 _PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
 _NO_PLURALS = frozenset({"news", "series", "species", "means", "arms", "goods", "lens"})
+_NO_PLURALS |= {"economics", "politics", "physics", "ethics", "electronics", "athletics"}
 _NO_PASTS = frozenset({"hundred", "sacred", "naked", "wicked", "hatred", "kindred", "rugged"})
 _VOWELS = "aeiouy"
 
@@ -49,7 +50,7 @@ def singular(word: str) -> str:
         return _PLURALS[word]
     if len(word) < 4 or word[-1] != "s" or word in _NO_PLURALS:
         return word
-    if word.endswith(("ss", "us", "is", "ics")):
+    if word.endswith(("ss", "us", "is")):
         return word
     if word.endswith("ies") and len(word) > 4 and word not in ("movies", "cookies"):
         return word[:-3] + "y"

@@ -32,7 +32,7 @@ def next_item(
         place, names_last = len(source.phrases) - 2, False  # "A to the south, B to the west"
     before = source.phrases[place]
     found = [] if listed else _apposed(last, phrases, source.mood)
-    if names_last and last.article and last.head[-1:] and last.head[-1].key in v.WORKS:
+    if names_last and last.article and last.head[-1:] and last.noun in v.WORKS:
         item = replace(last, parts=[last.head + item.head, *item.parts[1:]])  # "her album, Tides"
     elif names_last and last.link == "in" and last.parts[-1][-1:] and last.parts[-1][-1].capital:
         item = item.linked("in")  # "in the province of Soria, Spain"

@@ -8,6 +8,7 @@ from nicknames import NickNamer
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.inflection import is_plural
 from satisfice.claims.matching.tokens import Token
 
 # "Tim" is short for Timothy, but "Eric" is not for Erica.
@@ -63,8 +64,10 @@ def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool
         return False
     if nearest.low in v.NAME_PREFIXES or nearest.low in v.PRIVATIVES or nearest.value:
         return False
-    if not nearest.capital or nearest.low in v.TITLES:
+    if nearest.low in v.TITLES or description_of([nearest]):
         return True
+    if not nearest.capital:  # "critics mutter Acme" describes nothing
+        return not any(is_plural(token.low) for token in outer)
     if len(name) > 1 and has_birth_date(name):
         return True
     if len(name) > 1:

@@ -121,6 +121,9 @@ class _Parser:
                 self.current.mood = UNASSERTED
 
     def _read_verbless(self, segment: Segment, phrases: list[Phrase]) -> None:
+        if segment.opens_with(REL):  # "... doubts that Acme, a maker of anvils, has"
+            self._open_clause()
+            self.current, self.waiting = None, []
         if not phrases or phrases[0].link:
             if self.current is None or self.waiting:
                 self.fronted += phrases
@@ -146,6 +149,9 @@ class _Parser:
             self.adverbs |= segment.adverbs
 
     def _join(self, segment: Segment, subject: Subject) -> None:
+        first = self.waiting[-1]
+        if len(first) > 1 or len(first[0].parts) > 1:  # "friends of Bob and Ann"
+            subject = [subject[0].linked("perhaps an owner"), *subject[1:]]
         self.waiting, self.joint, self.plain = [*self.waiting, subject], True, False
         if segment.opens_with(OR):
             self.adverbs.add("or")
@@ -156,6 +162,8 @@ class _Parser:
         self.plain = False
         if first[0].is_name and not phrases[0].is_name and phrases[0].article:
             self._add(Statement([first], Verb("be"), phrases, mood=self.mood))
+        elif phrases[0].is_name and len(first) > 1 and not first[-1].is_name:
+            return  # "An aide to the mayor, Ann Lee," names either of them
         elif phrases[0].is_name and not first[0].is_name and first[0].article:
             self._add(Statement([phrases], Verb("be"), first, mood=self.mood))
         elif first[0].is_name and phrases[0].is_name and "officially" not in adverbs:
@@ -179,13 +187,17 @@ class _Parser:
         if added and self.main is source:
             self.main = self.current
 
+    def _open_clause(self) -> None:
+        self.plain = False
+        if self.waiting or self.current is None:
+            self.mood = ASSERTED if self._waiting_is(TRUE_WORDS) else UNASSERTED
+        else:
+            self._embed(self.current)
+
     def _read_clause(self, segment: Segment, lead: list[Phrase], verb: Verb) -> None:
-        if segment.opens_with(REL):
-            self.plain = False
-            if self.waiting or self.current is None:
-                self.mood = ASSERTED if self._waiting_is(TRUE_WORDS) else UNASSERTED
-            else:
-                self._embed(self.current)
+        governs = self.current and self.current.verb.stem in v.TAKES_A_CLAUSE and not self.waiting
+        if segment.opens_with(REL) or (governs and not segment.opens_with(AND, OR)):
+            self._open_clause()
         fronted: list[Phrase] = []
         while len(lead) > 1 and lead[0].link:
             fronted.append(lead.pop(0))
@@ -257,6 +269,8 @@ class _Parser:
             self.dangling += self.found[-1:]
         elif participle:
             self._read_trailing_participle(verb, current, follower)
+        elif (self.main or current).verb.stem in v.TAKES_A_CLAUSE:
+            self._modify([], verb, UNASSERTED)  # "Lee said Acme, a maker of anvils, won"
         else:
             self._read_second_verb(segment, verb, self.main or current)
 
@@ -316,7 +330,7 @@ class _Parser:
         opening = [n for n, p in enumerate(phrases) if p.link in ("after", "since", "as", "before")]
         after = items[next(n for n, item in enumerate(items) if item is verb) + 1 :]
         by_agent = bool(after) and isinstance(after[0], Phrase) and after[0].link == "by"
-        takes_clause = current.verb.stem in v.REPORTING | v.DENYING | v.ATTITUDES
+        takes_clause = current.verb.stem in v.TAKES_A_CLAUSE
         linked = bool(after) and isinstance(after[0], Phrase) and bool(after[0].link)
         finite = not verb.bare or (verb.tense and not verb.passive and not linked)
         if self.waiting and finite:  # "The firm that bought Acme has"

@@ -56,6 +56,10 @@ class Phrase:
         return self.parts[0]
 
     @property
+    def noun(self) -> str:
+        return self.head[-1].key if self.head else ""
+
+    @property
     def tokens(self) -> list[Token]:
         return [token for part in reversed(self.parts) for token in part]
 

@@ -51,7 +51,7 @@ def _refers_back(phrase: Phrase) -> bool:
 
 
 def _is_description(phrase: Phrase) -> bool:
-    lone = len(phrase.tokens) == 1 and phrase.article in ("the", "this")
+    lone = len(phrase.tokens) == len(phrase.parts) == 1 and phrase.article in ("the", "this")
     return lone and phrase.tokens[0].key in v.KINDS_OF_THING and not phrase.is_name
 
 
@@ -94,7 +94,7 @@ def _rivals(statements: list[Statement], reference: Phrase) -> list[Phrase]:
         if phrase.head and not phrase.is_name and not phrase.head[-1].value and phrase.link != WHEN
         if phrase.article in ("a", *v.POSSESSIVES) or (phrase.article and not phrase.link)
     ]
-    if _is_description(reference) and reference.head[-1].key in (
+    if _is_description(reference) and reference.noun in (
         "city",
         "town",
         "country",
@@ -102,19 +102,19 @@ def _rivals(statements: list[Statement], reference: Phrase) -> list[Phrase]:
     ):
         return [p for said in statements if not said.describes for p in said.phrases if p.is_name]
     if _is_description(reference):
-        return [p for p in objects if p.head[-1].key == reference.head[-1].key]
+        return [p for p in objects if p.noun == reference.noun]
     if _pronoun(reference) in ("he", "she", "his", "her"):
-        return [phrase for phrase in objects if v.is_person(phrase.head[-1].key)]
+        return [phrase for phrase in objects if v.is_person(phrase.noun)]
     return objects
 
 
 def _could_be(reference: Phrase, topic: Phrase) -> bool:
     """A tower is no bridge, and neither is "he"."""
-    kind = topic.head[-1].key if topic.head else ""
+    kind = topic.noun
     if kind not in v.KINDS_OF_THING or reference.is_name:
         return True
     if _is_description(reference):
-        return reference.head[-1].key in (kind, "company", "building")
+        return reference.noun in (kind, "company", "building")
     return _pronoun(reference) not in ("he", "she", "his", "her")
 
 

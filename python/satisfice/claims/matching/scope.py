@@ -52,7 +52,7 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
     wanted = claim.phrases
     ranked = any(map(is_ranked, wanted + claim.subjects[0]))
     counted = any(p.has_quantity and p.tokens[-1].value is None for p in wanted + claim.subjects[0])
-    measured = any(phrase.has_quantity for phrase in wanted)
+    measured = any(phrase.has_quantity and phrase.link != "for" for phrase in wanted)
     state = _is_state(claim)
     figure = any(phrase.has_quantity and phrase.tokens[-1].value for phrase in wanted)
     if state and (said.verb.adverbs - claim.verb.adverbs) & _IN_PART:

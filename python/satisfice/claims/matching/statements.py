@@ -93,7 +93,7 @@ def described_subjects(main: Statement, current: Statement, set_off: bool) -> li
         return []
     last = current.phrases[-1]
     if current is main and len(current.phrases) == 1:
-        whole = len(last.parts) == 1 or (len(last.parts) == 2 and last.head[-1].key in v.SORTS)
+        whole = len(last.parts) == 1 or (len(last.parts) == 2 and last.noun in v.SORTS)
         return main.subjects if whole else []
     # Without a comma the clause picks one out of many, so it cannot belong to a name or a date.
     settled = last.is_name or last.link == WHEN

@@ -27,7 +27,6 @@ from satisfice.claims.matching.tokens import (
 )
 
 _EDGE = word(".")
-_TAKES_A_CLAUSE = v.REPORTING | v.DENYING | v.ATTITUDES
 _QUANTIFIERS = v.words("some many several various other two three")
 _OPENS_A_CLAUSE = v.words("after before since as until")
 
@@ -43,7 +42,7 @@ def mark_verbs(tokens: list[Token]) -> None:
                 token.tag = ADVERB
             elif _is_verb(tokens, place, before, after, has_verb):
                 token.tag, token.capital = VERB, False
-                has_verb = verb_stem(token.low) not in _TAKES_A_CLAUSE
+                has_verb = verb_stem(token.low) not in v.TAKES_A_CLAUSE
         elif token.tag == REL and token.low == "that" and _points(before, after):
             token.tag = ARTICLE
         elif token.tag == MODAL and before.tag in (ARTICLE, OWNER):
@@ -91,7 +90,7 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
     if is_past(low):
         if after.tag in (AND, COMMA) and _participle_at(tokens, place + 2):
             return not has_verb or _ends_in_agent(tokens, place)  # "written and directed by"
-        if after.tag in (AUX, MODAL) and verb_stem(low) not in _TAKES_A_CLAUSE:
+        if after.tag in (AUX, MODAL) and verb_stem(low) not in v.TAKES_A_CLAUSE:
             return False  # "the cost was"
         if not low.endswith("ed") and (after.low == "of" or (has_verb and after.tag in JOINTS)):
             return False  # "a tax cut", "a fresh set of"
@@ -115,7 +114,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
     if known and before.capital and after.low in v.POSSESSIVES:
         return True
     agrees = is_plural(low) or before.tag in (PRONOUN, REL) or is_plural(before.low)
-    if known and verb_stem(low) in _TAKES_A_CLAUSE:
+    if known and verb_stem(low) in v.TAKES_A_CLAUSE:
+        agrees |= after.capital or after.tag == ARTICLE  # "police say the"
         return agrees and after.tag not in (AUX, MODAL) and not _is_plain_verb(after)
     return agrees and (known or _starts_object(after)) and _alone(tokens, place)
 

@@ -60,7 +60,8 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     first soon always very originally permanently legally famously notably greatly extremely
     best better well commonly professionally popularly decisively convincingly unexpectedly
     dramatically safely abruptly quietly promptly duly newly only solely exclusively primarily
-    co plainly simply mainly mostly largely chiefly personally naturally extensively regularly consistently repeatedly worldwide globally
+    co overnight plainly simply mainly mostly largely chiefly personally naturally extensively regularly
+    consistently repeatedly worldwide globally
     overall altogether"""
 )
 ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(
@@ -144,12 +145,15 @@ ATTITUDES = stems(
     guess speculate suggest argue insist allege claim dream pretend wonder forecast reckon boast
     contend maintain assert feel estimate seem appear promise propose warn"""
 )
+TAKES_A_CLAUSE = REPORTING | DENYING | ATTITUDES
 # "The shop closed" and "the shop was closed" tell of one event.
 EITHER_VOICE = stems(
     """open close form begin end start launch increase decrease premiere air dissolve disband sink
     complete finish reopen merge marry double expand release"""
 )
 ONCE = stems("born die founded")
+# These take in the whole of their object: to ban thin bags is not to ban bags.
+SWEEPING = stems("ban lack oppose tax prevent cure eliminate abolish reject hate avoid replace")
 CASTING = stems("star feature")
 MUTUAL = stems("marry meet border resemble divorce")
 # If one does this to another, the other does not do it back.
@@ -180,7 +184,7 @@ SAME_VERB = {
 _OPPOSITES = "rise/fall win/lose approve/reject accept/reject pass/fail convict/acquit raise/lower"
 OPPOSITE_VERBS = frozenset(stems(pair.replace("/", " ")) for pair in _OPPOSITES.split())
 
-VERBS = (REPORTING | DENYING | ATTITUDES | EITHER_VOICE | MUTUAL | ONE_WAY).union(
+VERBS = (TAKES_A_CLAUSE | EITHER_VOICE | MUTUAL | ONE_WAY).union(
     SAME_VERB,
     *OPPOSITE_VERBS,
     stems(
