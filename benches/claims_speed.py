@@ -11,7 +11,7 @@ from random import Random
 from satisfice.claims import evaluate_evidence
 from satisfice.claims.limits import MAX_BYTES, MAX_CLAIMS, MAX_DOCUMENTS
 
-REPEATS = 3
+REPEATS = 2
 ENDINGS = ("bor", "ton", "wick", "ley", "by")
 TOWERS = [first + last for first in ("Har", "Nor", "El", "Ash") for last in ENDINGS]
 CLAIMS = [f"The {name} Tower is {300 + n} metres tall" for n, name in enumerate(TOWERS)]

@@ -13,14 +13,14 @@ _HEDGES = words(
     """if unless whether suppose supposing assuming imagine hypothetical hypothetically provided
     allegedly alleged allege alleges allegation allegations reportedly supposedly purportedly
     apparently ostensibly rumour rumours rumoured rumor rumors rumored hearsay gossip unconfirmed
-    unverified unproven unsubstantiated unfounded baseless claim claims claimed claiming
-    speculation speculate speculated conspiracy legend legends folklore satire satirical parody
-    joke joking kidding viral perhaps maybe possibly probably presumably doubtful unclear
-    hypothesis assumption belief misleading disinformation misinformation disputed contested
-    prediction wrongly falsely mistakenly erroneously incorrectly retracted outdated anonymous
-    unnamed fake scam scammers hoaxers trolls theorists earthers deniers lawsuit accused accuses
-    accusation correction dispute disputes doubt doubts believe believes think thinks
-    flawed discredited notion dismissed dismiss"""
+    unverified unproven unsubstantiated unfounded baseless claim claims claimed claiming speculation
+    speculate speculated conspiracy legend legends folklore satire satirical parody joke joking
+    kidding viral perhaps maybe possibly probably presumably doubtful unclear hypothesis assumption
+    belief misleading disinformation misinformation disputed contested prediction wrongly falsely
+    mistakenly erroneously incorrectly retracted outdated anonymous unnamed fake scam scammers
+    hoaxers trolls theorists earthers deniers lawsuit accused accuses accusation correction dispute
+    disputes doubt doubts believe believes think thinks flawed discredited notion dismissed
+    dismiss"""
 )
 _DENIALS = words(
     """false untrue myth myths hoax misconception debunked debunk debunks disproved disproven
@@ -35,8 +35,10 @@ _NOT_TRUE = re.compile(
     r"|^(?:question|q|fiction|goal|aim|target|plan|forecast|opinion|example|quiz|fake|error) ?:"
     r"|\bno.one\b|\b(?:earlier|previous) version|\b(?:on|via) social media|n't (?:it|he"
     r"|she|they)\W*$"
-    r"|\blet(?: us|'s) say|\bused to (?:say|teach|tell)|\bat (?:best|worst)\b|^search results"
-    r"|\b(?:is|was) (?:an error|a mistake)|\b(?:only|even) when\b|\bas long as\b|\bin case\b|\bcontrary to\b[^,]*$"
+    r"|\blet(?: us|'s) say|\bused to (?:say|teach|tell)"
+    r"|\bat (?:best|worst)\b|^search results"
+    r"|\b(?:is|was) (?:an error|a mistake)|\b(?:only|even) when\b|\bas long as\b"
+    r"|\bin case\b|\bcontrary to\b[^,]*$"
 )
 _VERDICT = (
     r"(?:\w+ly |all |just |of course )?(?:false|untrue|wrong|incorrect|inaccurate|nonsense|a myth"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from string import punctuation
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
@@ -18,6 +19,7 @@ _REFERENCE = re.compile(
     rf" (?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(sorted(v.KINDS_OF_THING))}))\b"
 )
 _DIGIT = re.compile(r"\d")
+_MARKS = str.maketrans(dict.fromkeys(punctuation, " "))
 _OPENING = 200
 
 
@@ -87,7 +89,7 @@ class Page:
 
 
 def _has_number(line: str) -> bool:
-    return bool(_DIGIT.search(line)) or any(number in line for number in NUMBER_WORDS)
+    return bool(_DIGIT.search(line)) or not NUMBER_WORDS.isdisjoint(line.translate(_MARKS).split())
 
 
 def _refers_back(line: str, surname: str) -> bool:

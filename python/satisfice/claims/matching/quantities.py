@@ -75,7 +75,7 @@ _SCORE = re.compile(r"(\d{1,4}) ?(?:-|–|--|:(?=\d\b)) ?(\d{1,4})(?![\d%-]|[.,]
 _PLURAL_NEXT = re.compile(r" (?:people|[a-z]+[^suia ]s)\b")
 _BELOW_ZERO = re.compile(r" below (?:zero|freezing)")
 
-NUMBER_WORDS = (*_NUMBERS, *ORDINALS, *_SCALES)
+NUMBER_WORDS = frozenset({*_NUMBERS, *ORDINALS, *_SCALES})
 QUANTITY_STARTS = frozenset(
     {re.split(r"[ $]", phrase)[0] or "$" for phrase in (*_BOUNDS, *CURRENCY_MARKS)}
     | {*_NUMBERS, *ORDINALS, "between", "minus", "negative", "half", "-", "–", "+", "."}

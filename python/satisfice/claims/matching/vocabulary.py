@@ -57,12 +57,11 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     """officially formally successfully narrowly easily comfortably unanimously recently quickly
     slowly rapidly sharply steadily slightly significantly substantially strongly heavily highly
     widely fully completely entirely directly publicly immediately suddenly peacefully again later
-    first soon always very originally permanently legally famously notably greatly extremely
-    best better well commonly professionally popularly decisively convincingly unexpectedly
-    dramatically safely abruptly quietly promptly duly newly only solely exclusively primarily
-    co overnight plainly simply mainly mostly largely chiefly personally naturally extensively regularly
-    consistently repeatedly worldwide globally
-    overall altogether"""
+    first soon always very originally permanently legally famously notably greatly extremely best
+    better well commonly professionally popularly decisively convincingly unexpectedly dramatically
+    safely abruptly quietly promptly duly newly only solely exclusively primarily co overnight
+    plainly simply mainly mostly largely chiefly personally naturally extensively regularly
+    consistently repeatedly worldwide globally overall altogether"""
 )
 ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(
     "once almost nearly perhaps maybe often sometimes seldom longer together anymore twice"
@@ -71,21 +70,21 @@ ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(
 ADVERBS_BEFORE_VERBS = words("first last best better well long even all each")
 NOT_ADVERBS = words(
     """family supply assembly rally ally monopoly anomaly early daily weekly monthly quarterly
-    yearly friendly deadly costly elderly holy ugly lovely lonely silly jelly belly fly apply
-    rely reply imply comply multiply butterfly italy july sicily"""
+    yearly friendly deadly costly elderly holy ugly lovely lonely silly jelly belly fly apply rely
+    reply imply comply multiply butterfly italy july sicily"""
 )
 
 # A "former mayor" is no mayor, and a "toy gun" no gun.
 PRIVATIVES = words(
     """former ex fake false non anti vice deputy assistant associate acting interim semi pseudo
-    quasi co pre post pro un sub alleged supposed suspected purported so called self would
-    potential possible probable likely unlikely prospective future aspiring proposed planned
-    expected projected estimated predicted forecast intended presumed apparent imaginary fictional
-    fictitious mock toy model replica counterfeit imitation artificial virtual honorary shadow
-    retired outgoing incoming previous past onetime erstwhile failed attempted cancelled canceled
-    defunct less least too half near almost nearly few fewer little zero no not never neither
-    none step foster candidate nominee wannabe junior trainee partial part once rival more
-    sometimes perhaps maybe seldom draft simulated phantom bogus sham forged dummy disputed"""
+    quasi co pre post pro un sub alleged supposed suspected purported so called self would potential
+    possible probable likely unlikely prospective future aspiring proposed planned expected
+    projected estimated predicted forecast intended presumed apparent imaginary fictional fictitious
+    mock toy model replica counterfeit imitation artificial virtual honorary shadow retired outgoing
+    incoming previous past onetime erstwhile failed attempted cancelled canceled defunct less least
+    too half near almost nearly few fewer little zero no not never neither none step foster
+    candidate nominee wannabe junior trainee partial part once rival more sometimes perhaps maybe
+    seldom draft simulated phantom bogus sham forged dummy disputed"""
 )
 PAST_ROLES = words("former ex retired onetime erstwhile defunct")
 # "A form of dance" is a dance.
@@ -124,9 +123,9 @@ PLACES = words(
     mountain port suburb municipality building tower bridge park museum university airport"""
 )
 TIME_NOUNS = words(
-    """year month week day night morning evening afternoon weekend quarter season time moment
-    spring summer autumn winter monday tuesday wednesday thursday friday saturday sunday today
-    yesterday tonight tomorrow"""
+    """year month week day night morning evening afternoon weekend quarter season time moment spring
+    summer autumn winter monday tuesday wednesday thursday friday saturday sunday today yesterday
+    tonight tomorrow"""
 )
 # Only one holds these at a time, so another name contradicts.
 UNIQUE_ROLES = words(
@@ -159,8 +158,8 @@ MUTUAL = stems("marry meet border resemble divorce")
 # If one does this to another, the other does not do it back.
 ONE_WAY = stems(
     """beat acquire buy own succeed replace precede overtake outsell founded create invent kill
-    murder hire fire employ appoint sue fine arrest convict invade annex conquer cause orbit
-    contain eliminate write direct pay owe supply teach absorb outperform exceed"""
+    murder hire fire employ appoint sue fine arrest convict invade annex conquer cause orbit contain
+    eliminate write direct pay owe supply teach absorb outperform exceed"""
 )
 _SAME_VERBS = (
     "beat defeat",
@@ -189,13 +188,13 @@ VERBS = (TAKES_A_CLAUSE | EITHER_VOICE | MUTUAL | ONE_WAY).union(
     *OPPOSITE_VERBS,
     stems(
         """make take give get go come run lead hold keep leave live work play use need help serve
-        sell produce provide offer include involve require allow prevent reduce improve affect
-        cure treat protect support oppose cover carry reach stand sit measure weigh cost last span
-        total earn spend generate emit consume eat drink feed operate manage control host publish
-        print speak sing star feature flow cross connect link depend rely belong consist remain
-        become exist occur happen boil melt freeze burn spread transmit attract receive send export
-        import charge pay save cut boost harm damage destroy block stop join visit travel fly move
-        turn plan want intend aim try seek seat house rank derive originate depict signify follow
+        sell produce provide offer include involve require allow prevent reduce improve affect cure
+        treat protect support oppose cover carry reach stand sit measure weigh cost last span total
+        earn spend generate emit consume eat drink feed operate manage control host publish print
+        speak sing star feature flow cross connect link depend rely belong consist remain become
+        exist occur happen boil melt freeze burn spread transmit attract receive send export import
+        charge pay save cut boost harm damage destroy block stop join visit travel fly move turn
+        plan want intend aim try seek seat house rank derive originate depict signify follow
         represent govern rule head chair fund finance develop design manufacture deliver ship store
         process sign vote recommend trigger lack like love hate attack trade rotate revolve hunt
         migrate lay breathe survive die study apply expire taste look contribute account compete

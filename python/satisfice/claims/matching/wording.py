@@ -111,6 +111,8 @@ def _stands_unchallenged(tokens: list[Token], first: int, last: int) -> bool:
     before = tokens[first - 1] if first else None
     if before and (before.low in _BINDS_LEFT or (before.capital and tokens[first].capital)):
         return False
+    if any(token.low in VAGUE_SPEAKERS for token in tokens[max(0, first - 3) : max(0, first - 1)]):
+        return False
     if before and _is_han(before) and _is_han(tokens[first]) and before.low not in _LEADS_IN:
         return False  # 京都 stands inside 东京都
     return not _is_negated(tokens[:first]) and not _is_negated(tokens[last + 1 :])
