@@ -26,7 +26,7 @@ _WINDOW_MARGIN = 70
 # Characters read closely in one request. Only pages that repeat the claims' words in thousands
 # of ways come near it.
 _READING_IN_ALL = 200_000
-_COST_OF_A_LOOK = 20
+_COST_OF_A_LOOK = 60
 _FEW = 3
 _TURNS = re.compile(
     r"n't|\b(?:not?|never|cannot|fail|false|untrue|myth|den[yi]|wrong|incorrect|refut|debunk)"
