@@ -19,7 +19,6 @@ from pathlib import Path
 
 import numpy as np
 from _logs import SET_FLAGS, write_log
-
 from satisfice import Experiment, evaluate
 from satisfice.ledger.columns import Texts
 from satisfice.ledger.store import BLOCK_DECISIONS

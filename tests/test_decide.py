@@ -1,4 +1,5 @@
 import json
+import runpy
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -138,3 +139,19 @@ def test_connectors_count_against_the_budget_and_a_resume_pays_for_none_twice():
     assert "budget" in first.stopped and first.runs.batch.cash <= 0.45
     assert len(Experiment.resume(**given, budget=5).run().runs) == 50
     assert len(calls) == 30
+
+
+def test_live_decisions_can_be_exported(cli):
+    decide("returns", "It broke.", recording([]), case_id="order-7")
+    (row,) = map(json.loads, cli("export", "live", "--format", "jsonl").stdout.splitlines())
+    assert (row["case_id"], row["decision"], row["answer"] or None) == ("order-7", "approve", None)
+
+
+def test_the_example_ships_the_winner_and_skips_an_inspection(repo, capsys):
+    pytest.importorskip("sqlalchemy")
+    example = runpy.run_path(str(repo / "examples/live_decisions.py"))
+    example["service"].shutdown()
+    example["service"].server_close()
+    assert (example["strategy"], example["inspected"]) == ("selective", ["/inspections/1"])
+    printed = capsys.readouterr().out
+    assert "Order 1: approve" in printed and "Order 2: reject" in printed

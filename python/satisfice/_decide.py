@@ -54,6 +54,7 @@ def decide(
     provider: str | None = None,
     save: bool = True,
     *,
+    case_id: str | None = None,
     model: str | None = None,
     base_url: str | None = None,
     adapter_factory: Callable[[], Any] | None = None,
@@ -63,7 +64,8 @@ def decide(
     """One decision, under the limits and with the trace of an experiment's. It is not graded.
 
     A connector is called with `subject`, and only if the strategy fetches its source. `provider`
-    is the domain's default unless given: `mock`, or `learned` for a table. See docs/live.md.
+    is the domain's default unless given: `mock`, or `learned` for a table. `case_id` names the
+    saved decision; by default it is the time and a random suffix. See docs/live.md.
     """
     rules = resolve_rules(domain, config, overrides, paid=_calls_a_model(provider, adapter_factory))
     cfg = rules.cfg
@@ -77,7 +79,7 @@ def decide(
         base_url=base_url,
     ).with_connectors(connectors)
     lineup.check(None)
-    case = _live_case(request, subject, initial_facts, stake)
+    case = _live_case(case_id, request, subject, initial_facts, stake)
     store = _open_store(Path(cfg.db_path).absolute()) if save else None
     fits = _fitted(lineup) if lineup.to_fit else None
     job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))
@@ -105,7 +107,7 @@ def _past_answers(domain: Domain) -> Mapping[str, int]:
     return domain.recorded_answers("dev") if dev and Path(dev).exists() else {}
 
 
-def _live_case(request: str, subject: Any, facts: Any, stake: float) -> LiveCase:
+def _live_case(case_id: str | None, request: str, subject: Any, facts: Any, stake: float) -> LiveCase:
     if not isinstance(facts, Mapping | None):
         raise InputError("initial_facts must map names to values.")
     facts = dict(facts or {})
@@ -113,8 +115,7 @@ def _live_case(request: str, subject: Any, facts: Any, stake: float) -> LiveCase
     check_nesting(subject, "subject")
     name = subject if isinstance(subject, str) else json.dumps(subject, default=str, skipkeys=True)
     return LiveCase(
-        # There is no column for the time of a decision, and an id must be unique anyway.
-        case_id=f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(5).hex()}",
+        case_id=case_id or f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(5).hex()}",
         request=request,
         oracle_action="",
         hidden_evidence={},

@@ -1,7 +1,7 @@
 """The Rust core. `satisfice.stats` checks shapes and ranges first; arrays must be contiguous."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, final
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,3 +62,52 @@ def tally(
     codes: Sequence[_Codes], arms: int, cases: int, stake: _Floats | None, threads: int | None
 ) -> tuple[NDArray[np.bool_], _Integers, _Integers, _Floats, _Floats, Panel]:
     """Shared, covered, count, weight and staked, from the codes `(case, kind, kind_arm)`."""
+
+#: Prices, groups (a set of sources and its fee), the sources allowed, and the most checks a case.
+_Terms: TypeAlias = tuple[list[float], list[tuple[int, float]], int, int]
+#: 0 for a fixed set, 1 for a ladder, 2 for a tree; and a tree's two cautions.
+_Kind: TypeAlias = tuple[int, float, float]
+
+@final
+class Model:
+    """A set of sources is an integer with one bit for each."""
+
+    def __new__(cls, numbers: _Floats) -> Model: ...
+    def numbers(self) -> _Floats: ...
+    def shape(self) -> tuple[int, int, int]:
+        """Columns, sources and classes."""
+
+    def field(self, index: int) -> tuple[str, list[int], list[float]]:
+        """The sign between its two columns (empty if it is the first alone), and its cuts."""
+
+    def chances(self, values: list[float], owned: int) -> list[float]: ...
+    def all_chances(self, rows: _Floats, count: int, owned: int) -> _Floats: ...
+    def savings(
+        self, values: list[float], owned: int, offered: int, loss: list[float]
+    ) -> list[float]: ...
+
+@final
+class Learner:
+    def __new__(
+        cls,
+        columns: list[tuple[_Floats, int | None, int]],
+        facts: tuple[_Codes, _Floats, _Codes],
+        counts: tuple[int, int],
+        rows: list[int],
+        seed: int,
+        threads: int | None,
+    ) -> Learner:
+        """Columns are values, source and categories; facts are labels, stakes and clusters;
+        counts are classes and sources."""
+
+    def model(self) -> Model: ...
+    def planner(self, loss: list[float]) -> Planner: ...
+
+@final
+class Planner:
+    """A plan is nested tuples: `("decide", label or None)`, `("check", source, next)`,
+    `("settle", limits, next)` or `("ask", field, bins, yes, no)`."""
+
+    def best_subset(self, given: _Terms) -> int: ...
+    def plan(self, given: _Terms) -> tuple[tuple[Any, ...], _Kind]: ...
+    def plan_again(self, given: _Terms, kind: _Kind) -> tuple[Any, ...]: ...

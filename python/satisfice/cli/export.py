@@ -27,7 +27,7 @@ _READ_AS = {
 
 def command(
     batch: Annotated[
-        str | None, typer.Argument(metavar="[BATCH]", help="A batch's id; by default the latest.")
+        str | None, typer.Argument(metavar="[BATCH]", help="A batch's id, or live; by default the latest.")
     ] = None,
     chosen_format: Annotated[
         str | None,
@@ -49,13 +49,14 @@ def command(
     """
     from satisfice.ledger.decision_logs.writing import WRITERS
     from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+    from satisfice.ledger.live import live_batch
     from satisfice.ledger.store import Store
     from satisfice.report.formats import count
     from satisfice.report.log_rows import log_rows
 
     kind, cfg = _format(chosen_format, output), load_config(config)
     with Store(cfg.db_path) as store:
-        found = store.batch(batch, EVIDENCE)
+        found = live_batch(store, batch) or store.batch(batch, EVIDENCE)
         block = store.read(found)
     if not block.n_cases:
         raise InputError(f"{found.id} holds no decisions. Name another batch, or resume it.")

@@ -20,7 +20,7 @@ from satisfice.engine.lanes import DELIVER_SECONDS, Harvest, Order
 from satisfice.engine.meter import Meter
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
-_ORDERS_AHEAD = 8192
+_ORDERS_AHEAD = 2048
 _WATCH_SECONDS = 0.25
 
 

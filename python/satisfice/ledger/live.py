@@ -7,8 +7,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
+from satisfice.inputs.errors import InputError
 from satisfice.ledger.outcome import FinishedCase, fingerprint
-from satisfice.ledger.store import Store
+from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.writer import Parcel, store_parcel
 
 LIVE = "live"
@@ -17,6 +18,15 @@ LIVE = "live"
 
 def live_batch_id(info: dict[str, Any]) -> str:
     return f"{LIVE}_{fingerprint(info):016x}"
+
+
+def live_batch(store: Store, name: str | None) -> Batch | None:
+    """The batch with this id, or the one begun last for `live`; None if `name` is neither."""
+    if name == LIVE and not store.batches(LIVE, newest=1):
+        raise InputError(f"{store.path} holds no live decisions. satisfice.decide() saves them.")
+    if name is None or name.partition("_")[0] != LIVE:
+        return None
+    return store.batch(None if name == LIVE else name, LIVE)
 
 
 def append_live(store: Store, batch_id: str, info: dict[str, Any], case: FinishedCase) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -120,16 +120,24 @@ def _wall_latencies(scores: Scores) -> list[list[float | None]]:
     block = scores.block
     if is_constant(block.wall_ms) and np.isnan(block.wall_ms[0]):
         return [[None, None]] * scores.n_arms
-    small = np.minimum(scores.arm_of, scores.n_arms).astype(np.min_scalar_type(scores.n_arms))
-    arm_of = small[block.kind]
-    if scores.n_cases < block.n_cases:
-        arm_of[~scores.tally.shared[block.case]] = scores.n_arms
     found = []
-    for arm in range(scores.n_arms):
-        times = block.wall_ms[arm_of == arm]
+    for times in _wall_times(scores):
         times.sort()
         found.append(_percentiles(times[: times.searchsorted(np.float32("nan"))]))
     return found
+
+
+def _wall_times(scores: Scores) -> Iterator[NDArray[np.float32]]:
+    """A copy of each arm's times on the shared cases."""
+    block, arms = scores.block, scores.n_arms
+    if block.n_decisions == scores.n_cases * arms:
+        # Every case holds one decision an arm, in the same order, so an arm is a stride.
+        for slot in np.argsort(scores.arm_of[block.kind[:arms]]):
+            yield block.wall_ms[slot::arms].copy()
+        return
+    arm_of = np.minimum(scores.arm_of, arms).astype(np.min_scalar_type(arms))[block.kind]
+    arm_of[~scores.tally.shared[block.case]] = arms
+    yield from (block.wall_ms[arm_of == arm] for arm in range(arms))
 
 
 def _percentiles(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, overload
 
 import numpy as np
@@ -14,6 +15,8 @@ from satisfice.report.scores import Scores
 
 Row = dict[str, Any]
 
+LISTED = 1000
+"""How many a report's dict holds."""
 _ROWS_AT_ONCE = 100_000
 
 
@@ -71,19 +74,23 @@ class Mistakes(Sequence[Row]):
         return self._scores.costs.penalty[block.kind[decisions]] * stakes
 
     def _costliest(self, count: int) -> NDArray[np.intp]:
-        """At least this many decisions, in order. The first request ranks no more than it must."""
+        """At least this many decisions, in order. The first request ranks only the dearest."""
         if count <= len(self._ranked):
             return self._ranked
         decisions, penalties = self._found
         if not len(self._ranked):
+            count = min(max(count, LISTED), self._count)
             dear = penalties >= np.partition(penalties, -count)[-count]
             decisions, penalties = decisions[dear], penalties[dear]
         block = self._scores.block
-        cases, case_of = np.unique(block.case[decisions], return_inverse=True)
-        ids = block.cases.case_id.take(cases.tolist())
-        rank = np.argsort(sorted(range(len(ids)), key=ids.__getitem__))
+        cases, wanted = block.case[decisions], np.zeros(block.n_cases, np.bool_)
+        wanted[cases] = True
+        ids = list(compress(block.cases.case_id, wanted.tobytes()))
+        rank = np.zeros(block.n_cases, np.intp)
+        by_id = sorted(range(len(ids)), key=ids.__getitem__)
+        rank[np.flatnonzero(wanted)[by_id]] = np.arange(len(ids))
         kinds = block.kind[decisions]
-        keys = (block.kinds.trial[kinds], block.kinds.arm[kinds], rank[case_of], -penalties)
+        keys = (block.kinds.trial[kinds], block.kinds.arm[kinds], rank[cases], -penalties)
         self._ranked = decisions[np.lexsort(keys)]
         return self._ranked
 

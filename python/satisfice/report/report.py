@@ -8,13 +8,12 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from satisfice.report.mistakes import Mistakes
+from satisfice.report.mistakes import LISTED, Mistakes
 
 Row = dict[str, Any]
 RunsAt = Callable[[Sequence[int]], list[Any]]
 """Gives the `RunResult`s of the cases at these positions."""
 
-LISTED_MISTAKES = 1000
 _MOST_IN_A_LIST = 20_000
 
 
@@ -56,7 +55,7 @@ class Report:
         names = [entry.name for entry in fields(self) if not entry.name.startswith("_")]
         return {
             **copy.deepcopy({name: getattr(self, name) for name in names}),
-            "mistakes": self._mistakes[:LISTED_MISTAKES],
+            "mistakes": self._mistakes[:LISTED],
             "n_mistakes": len(self._mistakes),
         }
 

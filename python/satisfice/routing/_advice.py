@@ -12,8 +12,11 @@ from satisfice.routing.metrics import UNKNOWN_ROUTE
 
 def unused_routes(run: Mapping[str, Any]) -> Iterator[str]:
     """A declared route that nothing takes or expects is most often misspelt."""
-    seen = {*run["aggregates"]["per_route"], *_labels(run)} - {UNKNOWN_ROUTE}
-    for role, names in run["manifest"]["route_policy"].items():
+    policy = run["manifest"]["route_policy"]
+    seen = {*run["aggregates"]["per_route"]} - {UNKNOWN_ROUTE}
+    if not all(map(seen.issuperset, policy.values())):
+        seen |= _labels(run)
+    for role, names in policy.items():
         for name in names:
             if name not in seen and run["items"]:
                 yield (

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import subprocess
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -31,7 +30,6 @@ from satisfice.routing.metrics import aggregate
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-    from concurrent.futures import Future
 
 Baseline = PathLike | Mapping[str, Any] | None
 
@@ -129,24 +127,6 @@ class Evaluation:
         if setup.runs_dir is not None:
             save(run, setup.runs_dir)
         return run
-
-    def start(self) -> Future[Run]:
-        """`finish`, on a thread that will not keep the process alive."""
-        from concurrent.futures import CancelledError, Future
-
-        future: Future[Run] = Future()
-        future.set_running_or_notify_cancel()
-
-        def work() -> None:
-            try:
-                future.set_result(self.finish())
-            except Exception as error:
-                future.set_exception(error)
-            except BaseException:
-                future.set_exception(CancelledError())
-
-        threading.Thread(target=work, name="satisfice-run", daemon=True).start()
-        return future
 
     def _check_counterfactual(self) -> None:
         if (size := self._request.counterfactual) is None:

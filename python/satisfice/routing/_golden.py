@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,6 +142,7 @@ def _item(row: Mapping[str, Any], index: int) -> Item:
         name = _name(name, "id") or f"g-{index:04}"
     if type(route) is not str or not route:
         route = _name(route, "expected_route")
+    route = route and sys.intern(route)
     if cluster is not None:
         cluster = _name(cluster, "cluster")
     if (tier := row.get("tier")) is not None and type(tier) not in (str, int):

@@ -6,6 +6,7 @@ import contextvars
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +24,9 @@ from satisfice.routing._replies import (
     SCORER,
     TIMEOUT,
     VALIDATION,
+    Record,
     Reply,
+    as_record,
     failure,
     read_decision,
 )
@@ -70,7 +73,8 @@ class RoutingJob:
     """By item id, the route that needs no forcing because the pipeline took it."""
     dearest: Mapping[str, float] = field(default_factory=dict)
     """What each route is known to cost at most."""
-    calls: int = 0
+    records: dict[str, Record] = field(default_factory=dict)
+    """By id, what the pipeline's own routing gave. It saves reading the store back."""
     trials: int = 1
 
     @property
@@ -121,10 +125,13 @@ class _Attempt:
             self.future.cancel()
             self.job.code.loop().doubt()
             self.job.code.loop_in_doubt = True
-        if self.reply is None:
-            return self._outcome(failure(TIMEOUT, message, self.meter.elapsed() * 1000), False)
-        problem = f"the scorer gave {message}"
-        return self._outcome(self.reply._replace(error=problem, error_stage=SCORER), False)
+        reply = failure(TIMEOUT, message, self.meter.elapsed() * 1000)
+        if self.reply is not None:
+            reply = self.reply._replace(error=f"the scorer gave {message}", error_stage=SCORER)
+        outcome = self._outcome(reply, False)
+        if not self.job.forced:  # An answer that came just too late may have been noted.
+            self.job.records[self.item.id] = as_record(reply, False, self.item)
+        return outcome
 
     def _decide(self) -> Outcome:
         job = self.job
@@ -135,8 +142,7 @@ class _Attempt:
             reply = self._pay(route, lambda: self._call(route))
         else:
             reply = self._call(route)
-            job.calls += 1
-            if reply.latency_ms > QUICK_MS or job.calls <= CALLS_ALWAYS_JOURNALLED:
+            if reply.latency_ms > QUICK_MS or len(job.records) < CALLS_ALWAYS_JOURNALLED:
                 self._pay(route, lambda: reply)
         if reply.error is not None:
             return self._outcome(reply, False)
@@ -165,7 +171,7 @@ class _Attempt:
             made = code.pipeline(given, force_route=route) if route else code.pipeline(given)
             if type(made) is not Decision:
                 made = self._awaited(made)
-            latency_ms, stage = round((perf_counter() - began) * 1e7) / 1e4, VALIDATION
+            latency_ms, stage = (perf_counter() - began) * 1000, VALIDATION
             return read_decision(made, latency_ms, code.prices)
         except BaseException as error:
             return failure(stage, self._describe(error), (perf_counter() - began) * 1000)
@@ -186,9 +192,8 @@ class _Attempt:
     def _outcome(self, reply: Reply, correct: bool) -> Outcome:
         cost, error = reply.cost_usd, reply.error
         stated = cost if reply.cost_source == "reported" else None
-        charge = Charge(
-            "", reply.model or "", reply.tokens_in, 0, 0, reply.tokens_out, stated, None
-        )
+        if not self.job.forced:
+            self.job.records.setdefault(self.item.id, as_record(reply, correct, self.item))
         return Outcome(
             self.arm,
             0,
@@ -196,14 +201,21 @@ class _Attempt:
             reply.route or "",
             COMPLETED if error is None else FAILED,
             reply.error_stage or "decided",
-            (charge,),
+            _bill(reply.model, reply.tokens_in, reply.tokens_out, stated),
             cost or 0.0,
             math.inf if cost is None else 0.0,
             0.0,
             reply.latency_ms,
-            (correct, *reply),
+            (correct, *reply[1:]),  # Without the latency, so that equal traces are stored once.
             error,
         )
+
+
+@lru_cache(maxsize=1024)
+def _bill(
+    model: str | None, sent: int | None, received: int | None, stated: float | None
+) -> tuple[Charge, ...]:
+    return (Charge("", model or "", sent, 0, 0, received, stated, None),)
 
 
 def _as_verdict(value: object) -> bool:

@@ -10,7 +10,7 @@ import asyncio
 import atexit
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -94,6 +94,30 @@ class Loop:
         return task.result()
 
 
+class _DaemonThreads(ThreadPoolExecutor):
+    """Serves `asyncio.to_thread`. A call that hung in the usual pool would never let Python exit."""
+
+    def submit(self, call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return in_background(lambda: call(*arguments, **keywords))
+
+
+def in_background(work: Callable[[], Any]) -> Future[Any]:
+    """On a thread of its own, which will not keep the process alive."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except KeyboardInterrupt:
+            future.set_exception(asyncio.CancelledError())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="satisfice-background", daemon=True).start()
+    return future
+
+
 async def _caught(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
     """`sys.exit` in a task would otherwise stop the loop."""
     try:
@@ -105,6 +129,7 @@ async def _caught(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]
 def _idle_loop(loop: asyncio.AbstractEventLoop | None) -> asyncio.AbstractEventLoop:
     if loop is None or loop.is_running() or loop.is_closed():
         loop = asyncio.new_event_loop()
+        loop.set_default_executor(_DaemonThreads())
         atexit.register(_close, loop)
     return loop
 

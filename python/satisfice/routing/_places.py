@@ -82,4 +82,8 @@ def save(run: Run, runs_dir: PathLike) -> None:
     write_run(run, listed)
     folder = Path(runs_dir, manifest["run_id"])
     folder.mkdir(exist_ok=True)
-    shutil.copyfile(listed, folder / RUN_FILE)
+    (folder / RUN_FILE).unlink(missing_ok=True)
+    try:
+        os.link(listed, folder / RUN_FILE)
+    except OSError:  # Not every file system has links.
+        shutil.copyfile(listed, folder / RUN_FILE)

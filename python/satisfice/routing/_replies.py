@@ -13,6 +13,7 @@ from satisfice.inputs.errors import quote
 from satisfice.inputs.validation import MAX_AMOUNT
 from satisfice.providers.prices import PriceTable, Rates
 from satisfice.providers.redaction import redact
+from satisfice.routing._golden import Item
 from satisfice.routing._values import to_json
 from satisfice.routing.decision import Decision
 
@@ -21,18 +22,21 @@ PIPELINE, VALIDATION, TIMEOUT, SCORER = "pipeline", "validation", "timeout", "sc
 
 MAX_ERROR_CHARACTERS = 2000
 _FREE = Rates(0.0, 0.0)
+_NO_ITEM = Item("", None, "", None, None, None, None)
+
+Record = dict[str, Any]
 
 
 class Reply(NamedTuple):
     """One call, before it is scored. The order of the fields is part of the store's format."""
 
+    latency_ms: float
     answer: str | None
     answer_is_json: bool
     """An answer that is text or null stands as it is; any other is written as JSON."""
     route: str | None
     cost_usd: float | None
     cost_source: str
-    latency_ms: float
     model: str | None = None
     tokens_in: int | None = None
     tokens_out: int | None = None
@@ -45,8 +49,36 @@ class Reply(NamedTuple):
         return json.loads(self.answer or "") if self.answer_is_json else self.answer
 
 
+def as_record(reply: Reply, correct: bool, item: Item | None = None) -> Record:
+    """An item of the run file; without the golden item, just what concerns the call."""
+    (latency_ms, answer, is_json, route, cost, source, model, sent, received, stages, score, error,
+     error_stage) = reply  # fmt: skip
+    about = item or _NO_ITEM
+    record = {
+        "id": about.id,
+        "input_hash": about.input_hash,
+        "expected": about.expected,
+        "expected_route": about.expected_route,
+        "cluster": about.cluster,
+        "tier": about.tier,
+        "answer": json.loads(answer or "") if is_json else answer,
+        "correct": correct,
+        "route": route,
+        "cost_usd": cost,
+        "cost_source": source,
+        "model": model,
+        "tokens": {"in": sent or 0, "out": received or 0},
+        "latency_ms": latency_ms,
+        "stages": stages and json.loads(stages),
+        "score": score,
+        "error": error,
+        "error_stage": error_stage,
+    }
+    return record if item else {k: v for k, v in record.items() if k not in Item.__slots__}
+
+
 def failure(stage: str, message: str, latency_ms: float) -> Reply:
-    return Reply(None, False, None, None, "unknown", latency_ms, error=message, error_stage=stage)
+    return Reply(latency_ms, None, False, None, None, "unknown", error=message, error_stage=stage)
 
 
 def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply:
@@ -88,8 +120,8 @@ def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply
         error, stage = _safe(error), PIPELINE
     elif problems:
         error, stage = _safe(f"Decision.{problems[0]}"), VALIDATION
-    return Reply(answer, is_json, route, cost, source, latency_ms, model, tokens_in, tokens_out,
-                 stages, score, error, stage)  # fmt: skip
+    return Reply._make((latency_ms, answer, is_json, route, cost, source, model, tokens_in,
+                        tokens_out, stages, score, error, stage))  # fmt: skip
 
 
 def _price(prices: PriceTable, model: str, sent: int | None, received: int | None) -> float | None:

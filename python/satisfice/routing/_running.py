@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import contextvars
-import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,6 +15,7 @@ from satisfice.providers.prices import PriceTable
 from satisfice.routing import _counterfactual as counterfactual
 from satisfice.routing._golden import Item
 from satisfice.routing._job import RoutingJob, UserCode
+from satisfice.routing._replies import Record, Reply, as_record
 from satisfice.routing._scoring import Scorer
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ FORCED = "routing-counterfactual"
 """The `job` of a run's batch, and of the batch that holds its forced calls."""
 
 DEFAULT_TIMEOUT_SECONDS = 300.0
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +84,15 @@ class Driver:
         job = RoutingJob(self._code, ask_first=resumed or self._options.budget is not None)
         with Runner(job, self._options) as runner:
             batch = runner.run(store, batch, items, progress=progress)
-        return batch, [_record(items[row], trace, echo) for row, (trace,) in _read(store, batch)]
+        records = job.records
+        if resumed:
+            for row, (call,) in _stored(store, batch):
+                if call:
+                    records[items[row].id] = as_record(*call, items[row])
+        if echo:
+            for item in items:
+                records.get(item.id, {})["input_echo"] = item.input
+        return batch, [records[item.id] for item in items if item.id in records]
 
     def force(
         self, store: Store, run: Batch, items: Sequence[Item], records: list[Record], size: int
@@ -107,10 +113,10 @@ class Driver:
             left = None if budget is None else max(budget - run.cash, 0.0)
             with Runner(job, replace(self._options, budget=left)) as runner:
                 batch = runner.run(store, batch, [items[row] for row in rows])
-            for place, traces in _read(store, batch):
-                calls = zip(routes, traces, strict=True)
+            for place, arms in _stored(store, batch):
+                calls = zip(routes, arms, strict=True)
                 sample.append(records[rows[place]])
-                sample[-1]["counterfactual"] = {r: _call(trace) for r, trace in calls if trace}
+                sample[-1]["counterfactual"] = {r: as_record(*call) for r, call in calls if call}
             found |= {"spent_usd": batch.cash, "stopped": not batch.finished}
         return found | counterfactual.measure(sample, routes, policy)
 
@@ -147,43 +153,12 @@ def _dearest(records: Sequence[Record]) -> dict[str, float]:
     return found
 
 
-def _read(store: Store, batch: Batch) -> Iterator[tuple[int, list[Any]]]:
-    """Each finished case's position, in order, and its arms' traces."""
-    done: Sequence[int] = range(batch.planned_cases)
-    if not batch.finished:
-        done = sorted(store.read(batch).cases.position.tolist())
-    return ((case.position, case.traces) for case in store.traces(batch, done) if case)
-
-
-def _record(item: Item, trace: Sequence[Any], echo: bool) -> Record:
-    record = {
-        "id": item.id,
-        "input_hash": item.input_hash,
-        "expected": item.expected,
-        "expected_route": item.expected_route,
-        "cluster": item.cluster,
-        "tier": item.tier,
-        **_call(trace),
-    }
-    if echo:
-        record["input_echo"] = item.input
-    return record
-
-
-def _call(trace: Sequence[Any]) -> Mapping[str, Any]:
-    (correct, answer, is_json, route, cost, source, latency_ms, model, sent, received, stages,
-     score, error, error_stage) = trace  # fmt: skip
-    return {
-        "answer": json.loads(answer) if is_json else answer,
-        "correct": correct,
-        "route": route,
-        "cost_usd": cost,
-        "cost_source": source,
-        "model": model,
-        "tokens": {"in": sent or 0, "out": received or 0},
-        "latency_ms": latency_ms,
-        "stages": stages and json.loads(stages),
-        "score": score,
-        "error": error,
-        "error_stage": error_stage,
-    }
+def _stored(store: Store, batch: Batch) -> Iterator[tuple[int, list[tuple[Reply, bool] | None]]]:
+    """Each finished case's position, in order, and its arms' replies with their verdicts."""
+    block = store.read(batch)
+    arms = block.n_decisions // max(block.n_cases, 1)
+    waits = block.wall_ms.reshape(block.n_cases, arms).tolist()
+    latencies = dict(zip(block.cases.position.tolist(), waits, strict=True))
+    for case in filter(None, store.traces(batch, sorted(latencies))):
+        calls = zip(latencies[case.position], case.traces, strict=True)
+        yield case.position, [t and (Reply(latency, *t[1:]), t[0]) for latency, t in calls]

@@ -124,7 +124,7 @@ def _find_config() -> Path | None:
 
 
 def _read_config(file: Path) -> dict[str, Any]:
-    """Checked by hand, as importing pydantic would double the time of a small run."""
+    """Types are strict, so that a slip such as `"min_accuracy": false` cannot loosen a gate."""
     content = read_json(file)
     if not isinstance(content, dict):
         raise InputError(f'{file}: write an object, like {{"pipeline": "pipeline.py:pipeline"}}.')

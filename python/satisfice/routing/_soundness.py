@@ -60,7 +60,8 @@ def damage(run: Any) -> str | None:
 def unfinished(run: Mapping[str, Any]) -> list[str]:
     """Why a whole run file measures less than it set out to."""
     found = []
-    if broken := sum(item.get("error_stage") == "scorer" for item in run["items"]):
+    failures = run["items"] if run["aggregates"]["errors"] else ()
+    if broken := sum(item.get("error_stage") == "scorer" for item in failures):
         found.append(f"the scorer failed on {count(broken, 'item')}")
     if run["manifest"].get("status") == "incomplete" or not run["items"]:
         found.append(f"it stopped after {count(len(run['items']), 'item')}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import marshal
+from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
@@ -40,4 +41,5 @@ def fresh(value: Any) -> Any:
 
 def digest(value: Any) -> str:
     """The SHA-256 of a JSON value, whatever the order of its keys."""
-    return hashlib.sha256(canonical(value).encode("utf-8", "surrogatepass")).hexdigest()
+    text = encode_basestring(value) if type(value) is str else canonical(value)
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()

@@ -5,9 +5,12 @@ from __future__ import annotations
 import copy
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 from satisfice.inputs import documents
 from satisfice.inputs.errors import InputError
@@ -21,7 +24,8 @@ MAX_RUN_BYTES = 2048 * documents.MIB
 
 Run = dict[str, Any]
 
-_ITEMS_AT_ONCE = 2000
+_ITEMS_AT_ONCE = 200
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 _SHAREABLE = ("harness_version", "started_at", "finished_at", "status")
 
 
@@ -72,11 +76,18 @@ def run_lines(run: Mapping[str, Any]) -> Iterator[str]:
             continue
         yield '  "items": ['
         for start in range(0, len(value), _ITEMS_AT_ONCE):
-            text = json.dumps(value[start : start + _ITEMS_AT_ONCE], check_circular=False)[1:-1]
             more = "," if start + _ITEMS_AT_ONCE < len(value) else ""
-            yield "    " + text.replace('}, {"id": ', '},\n    {"id": ') + more
+            yield _item_lines(value[start : start + _ITEMS_AT_ONCE]) + more
         yield "  ]" + comma
     yield "}"
+
+
+def _item_lines(items: Sequence[Any]) -> str:
+    """orjson is many times quicker. `json` takes what it refuses, and escapes all but ASCII."""
+    with suppress(orjson.JSONEncodeError):
+        if (quick := b",\n".join(map(orjson.dumps, items))).isascii():
+            return quick.decode()
+    return ",\n".join(map(_compact, items))
 
 
 def summary(run: Mapping[str, Any]) -> Run:

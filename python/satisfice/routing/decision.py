@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
-@dataclass(frozen=True)
+@dataclass  # Not frozen, which is three times as slow to make; a run copies what it needs.
 class Decision:
     """One answer, the path that gave it, and what the whole decision cost.
 

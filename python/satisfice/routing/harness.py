@@ -107,10 +107,12 @@ class Harness:
         """As `run`. An async pipeline runs on the caller's loop, and may share its clients."""
         import asyncio
 
+        from satisfice.routing._loops import in_background
+
         first = _baseline_and_note(baseline_or_note, baseline, note)
         request = Request(golden, *first, tolerances, counterfactual, budget, resume)
         evaluation = Evaluation(self._setup, request, asyncio.get_running_loop())
-        done = asyncio.wrap_future(evaluation.start())
+        done = asyncio.wrap_future(in_background(evaluation.finish))
         try:
             return _warned(await asyncio.shield(done))
         except asyncio.CancelledError:

@@ -52,7 +52,7 @@ def run_document(run: Figures, *, charts: bool = False) -> Document:
     if block := run.get("baseline"):
         parts += [Heading("Against the baseline"), Paragraph(comparison_verdict(block))]
         parts += comparison_parts(block, charts)
-    parts += _failures(run.get("items", ()))
+    parts += _failures(run.get("items", ()) if figures["errors"] else ())
     parts += [Heading("This run"), _provenance(run["manifest"])]
     return Document("Routing evaluation", parts)
 

@@ -31,8 +31,8 @@ def exact(expected: Any, answer: Any) -> bool:
 
 def normalized(expected: Any, answer: Any) -> bool:
     """Equal but for letter case and spacing. A number equals its text; only null equals null."""
-    if type(expected) is str is type(answer) and expected == answer:
-        return True
+    if type(expected) is str is type(answer):
+        return expected == answer or _normal_text(expected) == _normal_text(answer)
     if isinstance(expected, dict | list) or isinstance(answer, dict | list):
         expected, answer = _parsed(expected), _parsed(answer)
     return bool(_normal(expected) == _normal(answer))
@@ -69,7 +69,12 @@ def _normal(value: Any) -> Any:
         return tuple(sorted(pairs, key=lambda pair: pair[0]))
     if isinstance(value, list | tuple):
         return [_normal(part) for part in value]
-    return None if value is None else _plain_number(_text(value))
+    return None if value is None else _normal_text(value)
+
+
+def _normal_text(value: Any) -> str:
+    text = _text(value)
+    return _plain_number(text) if "." in text or "," in text or text == "-0" else text
 
 
 def _text(value: Any) -> str:

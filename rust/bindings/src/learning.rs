@@ -1,5 +1,176 @@
-use pyo3::prelude::*;
+//! `satisfice.stats._learning` checks shapes and ranges before it calls these.
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1 as In};
+use pyo3::{IntoPyObjectExt, exceptions::PyValueError, prelude::*};
+use satisfice_core::learning::{self as core, Formula, Plan, Recipe, Sources};
+use satisfice_core::scoring::available_threads;
+
+/// Prices, groups with their fees, the sources allowed, and the most checks for one case.
+type Terms = (Vec<f64>, Vec<(Sources, f64)>, Sources, usize);
+/// A kind of plan, and for a tree its two cautions.
+type Kind = (u8, f64, f64);
+
+#[pyclass(frozen)]
+struct Model(Arc<core::Model>);
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(numbers: In<f64>) -> PyResult<Self> {
+        let model = core::Model::from_numbers(numbers.as_slice()?);
+        Ok(Self(Arc::new(
+            model.ok_or_else(|| PyValueError::new_err("not a model"))?,
+        )))
+    }
+
+    fn numbers<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.0.to_numbers().into_pyarray(py)
+    }
+
+    fn shape(&self) -> (usize, usize, usize) {
+        (self.0.columns(), self.0.sources(), self.0.classes())
+    }
+
+    fn field(&self, index: usize) -> (&'static str, [usize; 2], Vec<f64>) {
+        let field = &self.0.fields()[index];
+        let sign = match field.formula {
+            Formula::Plain(_) => "",
+            Formula::Difference(..) => "-",
+            Formula::Ratio(..) => "/",
+        };
+        (sign, field.formula.columns(), field.cuts.clone())
+    }
+
+    // These two take microseconds, less than it would cost to give up the GIL and win it back.
+    fn chances(&self, values: Vec<f64>, owned: Sources) -> Vec<f64> {
+        self.0.chances(&values, owned)
+    }
+
+    fn savings(
+        &self,
+        values: Vec<f64>,
+        owned: Sources,
+        offered: Sources,
+        loss: Vec<f64>,
+    ) -> Vec<f64> {
+        self.0.savings(&values, owned, offered, &loss)
+    }
+
+    fn all_chances<'py>(
+        &self,
+        py: Python<'py>,
+        rows: In<f64>,
+        count: usize,
+        owned: Sources,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (rows, width) = (rows.as_slice()?, self.0.columns());
+        let one = |row: usize| self.0.chances(&rows[row * width..][..width], owned);
+        Ok(py
+            .detach(|| (0..count).flat_map(one).collect::<Vec<_>>())
+            .into_pyarray(py))
+    }
+}
+
+#[pyclass(frozen)]
+struct Learner(Arc<core::Learner>);
+
+#[pymethods]
+impl Learner {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        columns: Vec<(In<f64>, Option<usize>, usize)>,
+        facts: (In<u32>, In<f64>, In<u32>),
+        counts: (usize, usize),
+        rows: Vec<usize>,
+        seed: u64,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
+        let mut cases = core::Cases {
+            columns: Vec::new(),
+            labels: facts.0.as_slice()?,
+            stakes: facts.1.as_slice()?,
+            clusters: facts.2.as_slice()?,
+            classes: counts.0,
+            sources: counts.1,
+        };
+        for &(ref values, source, categories) in &columns {
+            let values = values.as_slice()?;
+            cases.columns.push(core::Column {
+                values,
+                source,
+                categories,
+            });
+        }
+        let threads = threads.unwrap_or_else(available_threads);
+        Ok(Self(Arc::new(py.detach(|| {
+            core::Learner::fit(&cases, rows, seed, threads)
+        }))))
+    }
+
+    fn model(&self) -> Model {
+        Model(Arc::clone(&self.0.model))
+    }
+
+    fn planner(&self, py: Python<'_>, loss: Vec<f64>) -> Planner {
+        Planner(py.detach(|| core::Planner::new(Arc::clone(&self.0), &loss)))
+    }
+}
+
+#[pyclass(frozen)]
+struct Planner(core::Planner);
+
+#[pymethods]
+impl Planner {
+    fn best_subset(&self, py: Python<'_>, given: Terms) -> Sources {
+        py.detach(|| self.0.best_subset(&terms(given)))
+    }
+
+    fn plan(&self, py: Python<'_>, given: Terms) -> PyResult<(Py<PyAny>, Kind)> {
+        let (plan, recipe) = py.detach(|| self.0.plan(&terms(given)));
+        let kind = match recipe {
+            Recipe::Fixed => (0, 0.0, 0.0),
+            Recipe::Ladder => (1, 0.0, 0.0),
+            Recipe::Tree(grown, pruned) => (2, grown, pruned),
+        };
+        Ok((nested(py, &plan)?, kind))
+    }
+
+    fn plan_again(&self, py: Python<'_>, given: Terms, kind: Kind) -> PyResult<Py<PyAny>> {
+        let recipe = match kind {
+            (0, ..) => Recipe::Fixed,
+            (1, ..) => Recipe::Ladder,
+            (_, grown, pruned) => Recipe::Tree(grown, pruned),
+        };
+        nested(py, &py.detach(|| self.0.plan_again(&terms(given), recipe)))
+    }
+}
+
+fn terms((prices, groups, allowed, most_checks): Terms) -> core::Terms {
+    core::Terms {
+        prices,
+        groups,
+        allowed,
+        most_checks,
+    }
+}
+
+fn nested(py: Python<'_>, plan: &Plan) -> PyResult<Py<PyAny>> {
+    match plan {
+        Plan::Decide(label) => ("decide", label).into_py_any(py),
+        Plan::Check(source, next) => ("check", source, nested(py, next)?).into_py_any(py),
+        Plan::Settle(limits, next) => ("settle", limits, nested(py, next)?).into_py_any(py),
+        Plan::Ask(split, sides) => {
+            let (yes, no) = (nested(py, &sides[0])?, nested(py, &sides[1])?);
+            ("ask", split.field, split.bins, yes, no).into_py_any(py)
+        }
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Model>()?;
+    module.add_class::<Learner>()?;
+    module.add_class::<Planner>()
 }

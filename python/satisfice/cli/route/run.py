@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import gc
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -26,6 +31,8 @@ from satisfice.cli.route._shared import (
 Text = str | None
 Number = float | None
 Names = list[str] | None
+
+_OBJECTS_WHILE_LOADING = 1_000_000
 
 
 def command(
@@ -82,11 +89,13 @@ def command(
     prepare_page(settings.html)
     load_env()
     try:
-        evaluation = prepare(settings)
+        with _collecting_every(_OBJECTS_WHILE_LOADING):
+            evaluation = prepare(settings)
     except Unmeasurable as error:
         warn(f"Error: {error}")
         raise typer.Exit(NOT_MEASURED) from None
-    with resumable(), progress_bar(len(evaluation.golden.items), "items") as progress:
+    items = len(evaluation.golden.items)
+    with resumable(), progress_bar(items, "items") as progress, _collecting_every(5 * items):
         run = evaluation.finish(progress)
     gate = run["manifest"]["gate"]
     if as_json:
@@ -97,4 +106,24 @@ def command(
     else:
         show(render_terminal(run))
     write_page(settings.html, lambda: run_document(run, charts=True))
+    if run["aggregates"]["errors"] and any(i["error_stage"] == "timeout" for i in run["items"]):
+        _leave_hung_threads(gate["exit_code"])
     raise typer.Exit(gate["exit_code"])
+
+
+@contextmanager
+def _collecting_every(objects: int) -> Iterator[None]:
+    """Items and their records are never garbage, and looking them over costs a tenth of a run."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(objects, usual[0]))
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(*usual)
+
+
+def _leave_hung_threads(code: int) -> None:
+    """Python would wait for ever on a thread that an item left hanging in its own pool."""
+    if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+        os._exit(code)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import is_missing
 from satisfice.inputs.tables.table import Column, Table
+
+if TYPE_CHECKING:
+    from satisfice.evidence.learning.columns import Columns
 
 MAX_CASES = 10_000_000
 
@@ -47,6 +50,25 @@ class TableCases(Sequence[Case]):
             return [self._case(row) for row in self.order[index].tolist()]
         return self._case(self.order.item(index))
 
+    def columns(self, positions: NDArray[np.intp]) -> Columns:
+        """These cases for learning from, which is far quicker than making each."""
+        from satisfice.evidence.learning.columns import Columns
+
+        picked = self.order[positions]
+        rows = picked.tolist()
+        parts = [(None, self.layout.known), *self.layout.sources]
+        return Columns(
+            ids=[self._id(row) for row in rows],
+            answers=[self.answers[row] for row in rows],
+            clusters=[(self.clusters[row] or None) if self.clusters else None for row in rows],
+            folds=[self.folds[row] if self.folds else None for row in rows],
+            stakes=np.ones(len(rows)) if self.stakes is None else self.stakes[picked],
+            cells={(s, name): self.fields[name].take(picked) for s, names in parts for name in names},
+        )
+
+    def _id(self, row: int) -> str:
+        return self.ids[row] if self.ids else f"{self.split}-{row + 1}"
+
     def _case(self, row: int) -> Case:
         layout, fields = self.layout, self.fields
         evidence = {}
@@ -58,7 +80,7 @@ class TableCases(Sequence[Case]):
             else:
                 evidence[source] = FixtureSource(available=False)
         return Case(
-            case_id=self.ids[row] if self.ids else f"{self.split}-{row + 1}",
+            case_id=self._id(row),
             request=layout.request,
             oracle_action=self.answers[row],
             hidden_evidence=evidence,

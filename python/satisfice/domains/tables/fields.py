@@ -32,6 +32,11 @@ class Field:
             return self.categories[int(cell)]
         return None if cell != cell else float(cell)
 
+    def take(self, rows: NDArray[np.intp]) -> list[Value] | NDArray[np.float64]:
+        if self.categories is None:
+            return self.cells[rows].astype(np.float64)
+        return [self.categories[code] for code in self.cells[rows].tolist()]
+
     @property
     def is_empty(self) -> bool:
         if self.categories is None:

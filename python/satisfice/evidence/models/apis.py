@@ -143,8 +143,8 @@ class Chat(Api):
 def _messages(question: Question) -> list[dict[str, str]]:
     # Servers enforce the schema without showing it to the model.
     form = (
-        f'Answer in JSON: "{question.field}", a one-sentence "summary", and "evidence_refs", the '
-        "ids of the evidence that you relied on."
+        f'Answer in JSON: "{question.field}" (one of {", ".join(question.choices)}), a '
+        'one-sentence "summary", and "evidence_refs", the ids of the evidence that you relied on.'
     )
     return [
         {"role": "system", "content": f"{question.instructions}\n\n{form}"},

@@ -1,1 +1,28 @@
-//! The learned decision-maker and the planner.
+//! The `learned` decision-maker and the planner.
+//!
+//! A seed gives the same model and the same plan at any number of threads.
+
+mod binning;
+mod blend;
+mod codec;
+mod forest;
+mod histogram;
+mod ladder;
+mod learner;
+mod linear;
+mod maths;
+mod model;
+mod planner;
+mod rules;
+mod search;
+mod sketch;
+mod subsets;
+mod table;
+mod teams;
+mod terms;
+
+pub use learner::Learner;
+pub use model::Model;
+pub use planner::{Planner, Recipe};
+pub use table::{Cases, Column, Field, Formula, Sources, Split};
+pub use terms::{Plan, Terms};

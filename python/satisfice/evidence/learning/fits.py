@@ -1,0 +1,74 @@
+"""The fits of one run: for each case, one that never saw it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from satisfice.evidence.cases import Case
+from satisfice.evidence.domain import Domain
+from satisfice.evidence.learning.fitting import Fit, pose
+from satisfice.evidence.learning.folds import Folds
+from satisfice.evidence.learning.maker import Learned
+from satisfice.evidence.learning.plan import Plan, own_labels_note
+from satisfice.ledger.tariff import Tariff
+
+PLANNED, BEST_SUBSET = "planned", "best_subset"
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted:
+    decision_maker: Learned
+    plans: dict[str, Plan]
+
+    def strategy(self, name: str) -> Plan:
+        return self.plans[name]
+
+
+@dataclass(frozen=True, slots=True)
+class Fits:
+    fitted: list[Fitted]
+    folds: Folds | None
+    """None where one fit on all of `dev` decides other cases."""
+    warnings: list[str]
+
+    def for_case(self, case: Case) -> Fitted:
+        return self.fitted[self.folds.of(case) if self.folds else 0]
+
+
+def fit_for_run(
+    domain: Domain,
+    tariff: Tariff,
+    dev_cases: Sequence[Case],
+    *,
+    cross_fit: bool,
+    seed: int,
+    needs: Collection[str],
+    unavailable: Collection[str] = (),
+    max_fetches: int | None = None,
+    own_labels: bool = True,
+) -> Fits:
+    """The decision-maker, and those of `planned` and `best_subset` that are among `needs`."""
+    problem = pose(
+        domain,
+        tariff,
+        dev_cases,
+        seed=seed,
+        unavailable=frozenset(unavailable),
+        max_fetches=max_fetches,
+        own_labels=own_labels,
+    )
+    notes = problem.warnings + ([own_labels_note(PLANNED)] if own_labels and PLANNED in needs else [])
+    if not cross_fit:
+        return Fits([_kept(problem.fit(), needs)], None, notes)
+    folds = problem.examples.folds
+    folds.require_two()
+    return Fits([_kept(problem.fit(fold), needs) for fold in range(folds.count)], folds, notes)
+
+
+def _kept(fit: Fit, needs: Collection[str]) -> Fitted:
+    """Without the training rows."""
+    plans = {PLANNED: fit.plan} if PLANNED in needs else {}
+    if BEST_SUBSET in needs:
+        plans[BEST_SUBSET] = fit.best_subset
+    return Fitted(fit.maker, plans)

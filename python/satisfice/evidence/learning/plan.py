@@ -1,0 +1,112 @@
+"""A plan: a flowchart of checks that serves as a strategy."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+from satisfice.evidence.learning.maker import Learned
+from satisfice.evidence.learning.questions import Finding, Question, findings
+from satisfice.evidence.learning.steps import Ask, Check, Settle, Step
+from satisfice.evidence.observation import STOP, UNQUERIED, Decision, Observation
+from satisfice.evidence.session import Session
+from satisfice.ledger.tariff import Tariff
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Call it with a `Session`. It holds its own model, and none of the cases it was fitted on."""
+
+    domain: str
+    steps: tuple[Step, ...] = field(repr=False)
+    maker: Learned = field(repr=False)
+    own_labels: bool = True
+    """False where the plan only picks the checks, and the shared decision-maker the label."""
+    fitted_on: str = ""
+    """The hash of those cases."""
+    identity: str = ""
+    """The hash of a saved plan's content."""
+
+    @property
+    def __name__(self) -> str:
+        return "plan"
+
+    def __call__(self, session: Session) -> Decision:
+        at, path = 0, []
+        while True:
+            step = self.steps[at]
+            at += 1
+            if isinstance(step, Check):
+                if not _may_fetch(session, step.source):
+                    return self._by_model(session)
+                session.fetch(step.source)
+            elif isinstance(step, Ask):
+                answer = self._answer(step.question, session)
+                if answer is None:
+                    return self._improvise(session)
+                path.append((step.question, answer))
+                at += 0 if answer else step.skip
+            elif isinstance(step, Settle):
+                decision, risk = self.maker.weigh(session.observation())
+                if risk <= step.limits.get(decision.action, -1.0):
+                    return decision if self.own_labels else session.classify()
+            elif step.label is None or not self.own_labels:
+                return self._by_model(session)
+            else:
+                return self._own_decision(step.label, path, session.observation())
+
+    def caveats(self, name: str, tariff: Tariff, data_hash: str) -> list[str]:
+        """What a report should say of this saved plan, run on these cases at these prices."""
+        notes = [own_labels_note(name)] if self.own_labels else []
+        if data_hash == self.fitted_on:
+            notes.append(
+                f"{name} was fitted on these very cases, so its figures flatter it. "
+                "Run it on other cases, or use the strategy planned, which is cross-fitted."
+            )
+        if tariff != self.maker.tariff:
+            notes.append(f"{name} was fitted for other prices or penalties. Plan again for these.")
+        return notes
+
+    def _answer(self, question: Question, session: Session) -> bool | None:
+        """None if it turns on a value that no past case lacked."""
+        obs, schema = session.observation(), self.maker.schema
+        if isinstance(question, Finding):
+            return question.finding in findings(session.domain, obs.payloads(), _fetched(obs))[1]
+        values = schema.read(obs)[0]
+        if any(math.isnan(values[f]) and not schema.features[f].gaps for f in question.features):
+            return None
+        return bool(question.holds(values))
+
+    def _improvise(self, session: Session) -> Decision:
+        """The flowchart has no branch for this, so the model picks the remaining checks."""
+        while (source := self.maker.select(session.observation()).next_action) != STOP:
+            session.fetch(source)
+        return self._by_model(session)
+
+    def _by_model(self, session: Session) -> Decision:
+        return self.maker.classify(session.observation()) if self.own_labels else session.classify()
+
+    def _own_decision(
+        self, label: str, path: list[tuple[Question, bool]], obs: Observation
+    ) -> Decision:
+        schema = self.maker.schema
+        answers = [f"{asked.text(schema)}: {'yes' if yes else 'no'}" for asked, yes in path]
+        cited = [record.evidence_id for record in obs.evidence]
+        return Decision(label, "flowchart", "; ".join(answers) or "No check pays.", cited)
+
+
+def own_labels_note(name: str) -> str:
+    return f"With the learned provider, {name} gives its own labels: its flowchart is the whole policy."
+
+
+def _fetched(obs: Observation) -> list[str]:
+    return [source for source, status in obs.source_status.items() if status != UNQUERIED]
+
+
+def _may_fetch(session: Session, source: str) -> bool:
+    """Limits may be tighter than they were when the plan was made."""
+    left = session.remaining()
+    if left.spend_usd == math.inf:
+        return left.fetches > 0
+    price = session.tariff.next_price(source, _fetched(session.observation()))
+    return left.fetches > 0 and price <= left.spend_usd

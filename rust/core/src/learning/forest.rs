@@ -1,0 +1,230 @@
+//! A random forest that can be asked with any of its fields unknown.
+//!
+//! At a question that it cannot answer, a case goes down both sides, in the shares that the
+//! sketches of its known sources suggest.
+
+use super::histogram::{Histogram, count, masses};
+use super::maths::{exp, least, ln, sort_by_key};
+use super::sketch::{KINDS, Sketch};
+use super::table::{Field, Sources, Split, Table};
+use super::teams::Team;
+use crate::scoring::random::Stream;
+
+pub const TREES: usize = 48;
+/// So many trees also remember which kinds of record each leaf held.
+const FORESEEING_TREES: usize = 12;
+const ROWS: usize = 24_000;
+const LEAVES: usize = 160;
+const IN_BAG: f64 = 0.63;
+const FIELD_SHARE: f64 = 0.4;
+/// A leaf's shares lean on its parent's as if by this many rows.
+const SHRINKAGE: f64 = 2.0;
+const HINTS: usize = 12;
+/// Sources overlap in what they tell, so each further hint counts for less.
+const HINT_WEIGHTS: [f64; 4] = [1.0, 0.7, 0.5, 0.35];
+/// Hints are kept in steps of this many nats.
+const HINT_STEP: f64 = 1.0 / 16.0;
+const NEGLIGIBLE: f64 = 2e-3;
+
+pub struct Hint {
+    pub sketch: usize,
+    /// For each kind, the evidence for yes.
+    pub evidence: [i8; KINDS],
+}
+
+pub struct Fork {
+    pub split: Split,
+    /// The node for yes; the next is for no.
+    pub yes: usize,
+    pub log_odds: f64,
+    pub hints: Vec<Hint>,
+}
+
+pub struct Node {
+    pub shares: Vec<f32>,
+    pub fork: Option<Fork>,
+    /// For a leaf of a foreseeing tree: its rows, counted by sketch and kind.
+    pub kinds: Vec<[u16; KINDS]>,
+}
+
+pub type Tree = Vec<Node>;
+
+/// What is known of one case.
+pub struct View<'a> {
+    pub fields: &'a [Field],
+    pub sketches: &'a [Sketch],
+    pub bins: &'a [u8],
+    pub kinds: &'a [u8],
+    pub owned: Sources,
+}
+
+impl View<'_> {
+    /// Calls `reach` with each node at which the case ends, and the chance that it does.
+    pub fn descend<'t>(
+        &self,
+        tree: &'t Tree,
+        mut at: usize,
+        mut chance: f64,
+        reach: &mut impl FnMut(&'t Node, f64),
+    ) {
+        while let Some(fork) = &tree[at].fork {
+            if self.fields[fork.split.field].needs & !self.owned == 0 {
+                at = fork.yes + usize::from(!fork.split.holds(self.bins));
+                continue;
+            }
+            if chance < NEGLIGIBLE {
+                break;
+            }
+            let known = |hint: &&Hint| self.sketches[hint.sketch].needs & !self.owned == 0;
+            let hints = fork.hints.iter().filter(known).zip(HINT_WEIGHTS);
+            let evidence = hints.map(|(hint, weight)| {
+                weight * f64::from(hint.evidence[usize::from(self.kinds[hint.sketch])])
+            });
+            let yes = 1.0 / (1.0 + exp(-fork.log_odds - HINT_STEP * evidence.sum::<f64>()));
+            self.descend(tree, fork.yes, chance * yes, reach);
+            (at, chance) = (fork.yes + 1, chance * (1.0 - yes));
+        }
+        reach(&tree[at], chance);
+    }
+}
+
+/// Whether a tree was grown on a cluster.
+pub fn in_bag(seed: u64, tree: usize, cluster: u32) -> bool {
+    Stream::new(seed ^ ((tree as u64 + 1) << 32), cluster as usize).uniform() < IN_BAG
+}
+
+pub struct Grower<'a> {
+    pub table: &'a Table,
+    pub teams: &'a [Team],
+    pub sketches: &'a [Sketch],
+    /// Row by row, the kind under each sketch.
+    pub kinds: &'a [u8],
+    pub seed: u64,
+}
+
+struct Bud<'a> {
+    node: usize,
+    rows: Vec<u32>,
+    held: Histogram<'a>,
+    next: Option<(f64, Split)>,
+}
+
+impl<'a> Grower<'a> {
+    pub fn grow(&self, index: usize) -> Tree {
+        let table = self.table;
+        let mut random = Stream::new(self.seed, index);
+        let drawn = |&row: &u32| in_bag(self.seed, index, table.clusters[row as usize]);
+        let mut rows: Vec<u32> = (0..table.rows() as u32).filter(drawn).collect();
+        let start = random.word() as usize % rows.len().max(1);
+        rows.rotate_left(start);
+        rows.truncate(ROWS);
+        let held = Histogram::new(table, &rows, None);
+        let prior: Vec<f32> = table.prior().iter().map(|&share| share as f32).collect();
+        let mut tree = vec![node(&held, &prior)];
+        let mut buds = vec![self.bud(0, rows, held, &mut random)];
+        while buds.len() < LEAVES {
+            let open = (buds.iter().enumerate()).filter_map(|(at, bud)| Some((at, bud.next?)));
+            let Some((at, (_, split))) = least(open, |(_, next)| -next.0) else {
+                break;
+            };
+            let bud = buds.swap_remove(at);
+            let (yes, no) = table.divide(&bud.rows, split);
+            let (held_yes, held_no) = bud.held.of_parts(&yes, &no, None);
+            tree[bud.node].fork = Some(Fork {
+                split,
+                yes: tree.len(),
+                log_odds: f64::from(ln(yes.len() as f64 / no.len() as f64) as f32),
+                hints: self.hints(split, &yes, &no),
+            });
+            for (rows, held) in [(yes, held_yes), (no, held_no)] {
+                tree.push(node(&held, &tree[bud.node].shares));
+                buds.push(self.bud(tree.len() - 1, rows, held, &mut random));
+            }
+        }
+        for bud in buds.iter().filter(|_| index < FORESEEING_TREES) {
+            tree[bud.node].kinds = self.count_kinds(&bud.rows);
+        }
+        tree
+    }
+
+    fn bud(
+        &self,
+        node: usize,
+        rows: Vec<u32>,
+        held: Histogram<'a>,
+        random: &mut Stream,
+    ) -> Bud<'a> {
+        let mut next = None;
+        if !masses(&held.total).contains(&count(&held.total)) {
+            let (drawn, others): (Vec<usize>, Vec<usize>) =
+                (0..self.table.fields.len()).partition(|_| random.uniform() < FIELD_SHARE);
+            let best = |fields: &[usize]| {
+                least(
+                    fields.iter().filter_map(|&f| held.most_telling(f)),
+                    |best| -best.0,
+                )
+            };
+            let single = best(&drawn).filter(|best| best.0 > 1.0);
+            let single = single.or_else(|| best(&[drawn, others].concat()));
+            let leads = self.teams.iter().filter(|_| random.uniform() < 0.7);
+            let leads = leads.filter_map(|team| team.lead(self.table, &rows, held.freedom()));
+            next = least(single.into_iter().chain(leads), |best| -best.0);
+        }
+        Bud {
+            node,
+            rows,
+            held,
+            next: next.filter(|best| best.0 > 0.0),
+        }
+    }
+
+    fn count_kinds(&self, rows: &[u32]) -> Vec<[u16; KINDS]> {
+        let width = self.sketches.len();
+        let mut counts = vec![[0; KINDS]; width];
+        for &row in rows {
+            for (counts, &kind) in counts.iter_mut().zip(&self.kinds[row as usize * width..]) {
+                counts[usize::from(kind)] += 1;
+            }
+        }
+        counts
+    }
+
+    /// The sketches that clearly bear on a split, strongest first.
+    fn hints(&self, split: Split, yes: &[u32], no: &[u32]) -> Vec<Hint> {
+        let needs = self.table.fields[split.field].needs;
+        let share = yes.len() as f64 / (yes.len() + no.len()) as f64;
+        let counts = self.count_kinds(yes).into_iter().zip(self.count_kinds(no));
+        let mut hints = Vec::new();
+        for (sketch, (yes, no)) in counts.enumerate() {
+            let cells = [0, 1, 2, 3, 4, 5, 6, 7].map(|k| (f64::from(yes[k]), f64::from(no[k])));
+            let seen = || cells.iter().filter(|(yes, no)| yes + no > 0.0);
+            let freedom = seen().count() as f64 - 1.0;
+            let pearson = seen().map(|(yes, no)| (yes - share * (yes + no)).powi(2) / (yes + no));
+            let pearson = pearson.sum::<f64>() / (share * (1.0 - share));
+            if needs & !self.sketches[sketch].needs == 0 || pearson < 1.5 * freedom + 2.0 {
+                continue;
+            }
+            // Rows of the common mixture are added, the more the weaker the link.
+            let rows = seen().map(|(yes, no)| yes + no).sum::<f64>() / (freedom + 1.0);
+            let added = 0.5 + rows * freedom / (pearson - freedom);
+            let evidence = cells.map(|(yes, no)| {
+                let odds = (yes / share + added) / (no / (1.0 - share) + added);
+                (ln(odds) / HINT_STEP).round() as i8
+            });
+            hints.push((pearson - freedom, Hint { sketch, evidence }));
+        }
+        sort_by_key(&mut hints, |hint| -hint.0);
+        hints.into_iter().take(HINTS).map(|hint| hint.1).collect()
+    }
+}
+
+fn node(held: &Histogram, parent: &[f32]) -> Node {
+    let share = |(mass, &above): (&f64, &f32)| {
+        ((mass + SHRINKAGE * f64::from(above)) / (count(&held.total) + SHRINKAGE)) as f32
+    };
+    Node {
+        shares: masses(&held.total).iter().zip(parent).map(share).collect(),
+        fork: None,
+        kinds: Vec::new(),
+    }
+}

@@ -1,0 +1,212 @@
+//! Checks in a fixed order, stopping as soon as the model is sure enough.
+//!
+//! Where evidence adds up from many weak signs, a tree of plain questions needs more leaves than
+//! a few hundred rows can fill. A ladder has only an order and a few limits to learn.
+
+use std::sync::Arc;
+
+use super::maths::{least, sort_by_key};
+use super::subsets::{Panel, Verdicts, tuning};
+use super::table::{Sources, members};
+use super::terms::{Plan, Terms};
+use crate::scoring::parallel;
+
+/// A limit that no expected penalty is within.
+const NEVER: f64 = -1.0;
+/// The search ends once it has tried this many orders, times the rows of the panel.
+const EFFORT: usize = 400_000;
+
+#[derive(Clone)]
+pub struct Ladder {
+    pub order: Vec<usize>,
+    /// Before each check, a limit for each label; empty where nothing stops.
+    limits: Vec<Vec<f64>>,
+    /// The mean cost, with a charge for each step.
+    pub cost: f64,
+}
+
+fn prefixes(order: &[usize]) -> Vec<Sources> {
+    let mut sets = vec![0];
+    for source in order {
+        sets.push(sets[sets.len() - 1] | 1 << source);
+    }
+    sets
+}
+
+fn stops(limits: &[f64], verdicts: &Verdicts, at: usize) -> bool {
+    let limit = limits.get(usize::from(verdicts.labels[at]));
+    limit.is_some_and(|&limit| f64::from(verdicts.risks[at]) <= limit)
+}
+
+impl Ladder {
+    /// Buys the whole set, and then decides.
+    pub fn fixed(set: Sources) -> Self {
+        let order: Vec<usize> = members(set).collect();
+        Self {
+            limits: vec![Vec::new(); order.len()],
+            order,
+            cost: f64::NAN,
+        }
+    }
+
+    /// The best limits for an order, by backward induction. Its end is dropped where it does not pay.
+    pub fn fit(panel: &Panel, terms: &Terms, order: &[usize]) -> Self {
+        let mut sets = prefixes(order);
+        sets.retain(|&set| terms.price(0, set).is_finite());
+        let verdicts: Vec<Arc<Verdicts>> = sets.iter().map(|&set| panel.verdicts(set)).collect();
+        let (rows, charge) = (panel.rows.len(), panel.charge());
+        let penalties = |step: usize| -> Vec<f64> {
+            (0..rows)
+                .map(|at| panel.penalty(at, verdicts[step].labels[at]))
+                .collect()
+        };
+        let mut ladder = Self::fixed(0);
+        ladder.limits = vec![Vec::new(); sets.len() - 1];
+        // The first pass lets every row reach every step; the second uses those that really do.
+        for _ in 0..2 {
+            let steps = ladder.limits.len();
+            let last_step = |at| (0..steps).find(|&s| stops(&ladder.limits[s], &verdicts[s], at));
+            let reach: Vec<usize> = (0..rows).map(|at| last_step(at).unwrap_or(steps)).collect();
+            let (mut to_go, mut charges) = (penalties(steps), 0.0);
+            for step in (0..steps).rev() {
+                let (now, price) = (penalties(step), terms.price(sets[step], sets[step + 1]));
+                to_go.iter_mut().for_each(|cost| *cost += price);
+                let here: Vec<usize> = (0..rows).filter(|&at| reach[at] >= step).collect();
+                let saving = |at: usize| panel.shares[at] * (to_go[at] - now[at]);
+                let (limits, saved) = limits(panel, &verdicts[step], &here, &saving);
+                let per_check = tuning("PER_CHECK", 0.5) * charge;
+                charges += per_check;
+                let by_ending = here.iter().map(|&at| saving(at)).sum::<f64>() + charges;
+                if by_ending >= (saved - charge).max(0.0) {
+                    ladder.limits.truncate(step);
+                    (to_go, charges) = (now, 0.0);
+                    continue;
+                }
+                ladder.limits[step] = if saved > charge { limits } else { Vec::new() };
+                charges += if saved > charge { charge } else { 0.0 };
+                for at in (0..rows).filter(|&at| stops(&ladder.limits[step], &verdicts[step], at)) {
+                    to_go[at] = now[at];
+                }
+            }
+            ladder.cost = charges + super::maths::dot(&to_go, &panel.shares);
+        }
+        ladder.order = order[..ladder.limits.len()].to_vec();
+        ladder
+    }
+
+    /// The best of these orders, improved by moving, dropping and adding one source at a time.
+    pub fn search(panel: &Panel, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Self {
+        let best_of = |known: Self, orders: Vec<Vec<usize>>| {
+            let fit = |order: Vec<usize>| Self::fit(panel, terms, &order);
+            let fitted = parallel::map(panel.learner.threads, orders, fit);
+            let most = known.cost - 0.1 * panel.charge();
+            least(fitted, |l| l.cost)
+                .filter(|l| l.cost < most)
+                .unwrap_or(known)
+        };
+        let mut best = best_of(Self::fit(panel, terms, &[]), starts.to_vec());
+        let mut left = (effort * EFFORT as f64) as usize / panel.rows.len();
+        let mut unchanged = 0;
+        for kind in (0..3).cycle() {
+            let mut orders = neighbours(&best.order, kind, terms.allowed);
+            orders.truncate(left);
+            left -= orders.len();
+            let before = best.cost;
+            best = best_of(best, orders);
+            unchanged = if best.cost < before { 0 } else { unchanged + 1 };
+            if unchanged == 3 {
+                break;
+            }
+        }
+        best
+    }
+
+    /// What each row of a panel really costs.
+    pub fn costs(&self, panel: &Panel, terms: &Terms) -> Vec<f64> {
+        let (sets, table) = (prefixes(&self.order), &panel.learner.table);
+        let steps = self.order.len();
+        let exits: Vec<usize> = (0..=steps)
+            .filter(|&s| s == steps || !self.limits[s].is_empty())
+            .collect();
+        let verdicts = panel.all_verdicts(exits.iter().map(|&step| sets[step]));
+        let cost = |(at, &row): (usize, &u32)| {
+            let mut exits = exits.iter().zip(&verdicts);
+            let taken = exits.find(|&(&s, then)| s == steps || stops(&self.limits[s], then, at));
+            let (&step, then) = taken.expect("the last exit takes every row");
+            let cell = usize::from(then.labels[at]) * table.classes + table.label(row);
+            terms.price(0, sets[step]) + table.stakes[row as usize] * panel.loss[cell]
+        };
+        panel.rows.iter().enumerate().map(cost).collect()
+    }
+
+    pub fn plan(&self) -> Plan {
+        let step = |next, (&source, limits): (&usize, &Vec<f64>)| {
+            let check = Plan::Check(source, Box::new(next));
+            if limits.is_empty() {
+                check
+            } else {
+                Plan::Settle(limits.clone(), Box::new(check))
+            }
+        };
+        self.order
+            .iter()
+            .zip(&self.limits)
+            .rev()
+            .fold(Plan::Decide(None), step)
+    }
+}
+
+/// For each label, the risk up to which stopping saves most; and what that saves in all.
+fn limits(
+    panel: &Panel,
+    verdicts: &Verdicts,
+    rows: &[usize],
+    saving: &dyn Fn(usize) -> f64,
+) -> (Vec<f64>, f64) {
+    let mut by_label = vec![Vec::new(); panel.loss.len() / panel.learner.table.classes];
+    for &at in rows {
+        by_label[usize::from(verdicts.labels[at])]
+            .push((f64::from(verdicts.risks[at]), saving(at)));
+    }
+    let mut saved = 0.0;
+    let limit = |mut rows: Vec<(f64, f64)>| {
+        sort_by_key(&mut rows, |row| row.0);
+        let (mut sum, mut best) = (0.0, (0.0, NEVER));
+        for (at, &(risk, saving)) in rows.iter().enumerate() {
+            sum += saving;
+            let next = rows.get(at + 1).map_or(1.5 * risk, |next| next.0);
+            if sum > best.0 && next > risk {
+                best = (sum, (risk + next) / 2.0);
+            }
+        }
+        saved += best.0;
+        best.1
+    };
+    (by_label.into_iter().map(limit).collect(), saved)
+}
+
+fn neighbours(order: &[usize], kind: usize, allowed: Sources) -> Vec<Vec<usize>> {
+    let moved = |from: Option<usize>, to: Option<(usize, usize)>| {
+        let mut order = order.to_vec();
+        from.map(|from| order.remove(from));
+        order.splice(to.map_or(0..0, |to| to.0..to.0), to.map(|to| to.1));
+        order
+    };
+    let places = 0..order.len();
+    let unused = members(allowed).filter(|source| !order.contains(source));
+    match kind {
+        0 => places.map(|from| moved(Some(from), None)).collect(),
+        1 => {
+            let hops =
+                (1..=3).flat_map(|hop| (hop..order.len()).map(move |from| (from, from - hop)));
+            let to_end = places.rev().skip(2).map(|from| (from, order.len() - 1));
+            let moves = hops.chain(to_end);
+            moves
+                .map(|(from, to)| moved(Some(from), Some((to, order[from]))))
+                .collect()
+        }
+        _ => unused
+            .map(|source| moved(None, Some((order.len(), source))))
+            .collect(),
+    }
+}

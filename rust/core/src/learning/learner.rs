@@ -1,0 +1,148 @@
+//! Fits the model, and keeps what is needed to ask it about training rows as if they were new.
+
+use std::sync::Arc;
+
+use super::binning;
+use super::blend::{Blend, Opinions};
+use super::forest::{Grower, TREES, in_bag};
+use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
+use super::model::Model;
+use super::sketch::{self, KINDS};
+use super::table::{Cases, Sources, Table, members};
+use super::teams::{self, Team};
+use crate::scoring::parallel;
+use crate::scoring::random::Stream;
+
+const TRIALS: usize = 6000;
+const TRIALS_A_SET: usize = 20;
+
+pub struct Learner {
+    pub model: Arc<Model>,
+    pub(super) table: Table,
+    pub(super) teams: Vec<Team>,
+    pub(super) threads: usize,
+    kinds: Vec<u8>,
+    /// For each row, the trees that did not see its cluster.
+    strangers: Vec<u128>,
+    folds: Vec<Gaussian>,
+}
+
+impl Learner {
+    /// Learns from `rows` of the cases alone.
+    pub fn fit(cases: &Cases, mut rows: Vec<usize>, seed: u64, threads: usize) -> Self {
+        let mut random = Stream::new(seed, usize::MAX);
+        for at in (1..rows.len()).rev() {
+            rows.swap(at, (random.word() % (at as u64 + 1)) as usize);
+        }
+        let table = Table::new(cases, &rows, binning::fields(cases, &rows, threads));
+        let teams = teams::find(&table);
+        let sketches = sketch::all(&table, threads);
+        let kinds_of = |row| sketches.iter().map(move |sketch| (sketch, row));
+        let kinds: Vec<u8> = (0..table.rows() as u32)
+            .flat_map(kinds_of)
+            .map(|(sketch, row)| sketch.kind(table.row(row)))
+            .collect();
+        let grower = Grower {
+            table: &table,
+            teams: &teams,
+            sketches: &sketches,
+            kinds: &kinds,
+            seed,
+        };
+        let trees = parallel::map(threads, 0..TREES, |index| grower.grow(index));
+        let axes = linear::axes(&table, cases, &rows);
+        let (gaussian, folds) = linear::fit(&table, &axes);
+        let strangers = |&cluster: &u32| {
+            let unseen = (0..TREES).filter(|&tree| !in_bag(seed, tree, cluster));
+            unseen.fold(0, |set, tree| set | 1 << tree)
+        };
+        let model = Model {
+            columns: cases.columns.len(),
+            sources: cases.sources,
+            fields: table.fields.clone(),
+            prior: table.prior(),
+            floor: 1.0 / (table.rows() as f64 + 2.0),
+            typical: axes
+                .iter()
+                .map(|axis| typical(axis, &table, &kinds))
+                .collect(),
+            sketches,
+            trees,
+            axes,
+            gaussian,
+            blend: Blend::EVEN,
+            scorers: Default::default(),
+        };
+        let mut learner = Self {
+            model: Arc::new(model),
+            strangers: table.clusters.iter().map(strangers).collect(),
+            table,
+            teams,
+            threads,
+            kinds,
+            folds,
+        };
+        let blend = learner.calibrate(seed);
+        Arc::get_mut(&mut learner.model)
+            .expect("not yet shared")
+            .blend = blend;
+        learner
+    }
+
+    /// Tries held-out rows on random sets of sources, from none to all.
+    fn calibrate(&self, seed: u64) -> Blend {
+        let rows = self.table.rows();
+        let trials = TRIALS.min(rows * 12).max(rows.min(4 * TRIALS));
+        let sets = parallel::pieces(0..trials, TRIALS_A_SET);
+        let trials = parallel::map(self.threads, sets, |set| {
+            let mut random = Stream::new(!seed, set.start);
+            let share = 1.15 * random.uniform();
+            let drawn = (0..self.table.sources).filter(|_| random.uniform() < share);
+            let owned = drawn.fold(0, |set, source| set | 1 << source);
+            let rows: Vec<u32> = set.map(|trial| (trial % rows) as u32).collect();
+            let labels = rows.iter().map(|&row| self.table.label(row));
+            self.opinions(&rows, owned).zip(labels).collect::<Vec<_>>()
+        });
+        let trials: Vec<_> = trials.into_iter().flatten().collect();
+        let weight = (2.0 * rows as f64 / trials.len() as f64).min(1.0);
+        Blend::fit(&self.model.prior, &trials, weight)
+    }
+
+    fn opinions(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Opinions> {
+        let model = &*self.model;
+        let width = model.sketches.len();
+        let mut scorers: Vec<Option<Scorer>> = (0..FOLDS).map(|_| None).collect();
+        rows.iter().map(move |&row| {
+            let fold = self.table.fold(row, FOLDS);
+            let scorer = scorers[fold].get_or_insert_with(|| {
+                self.folds[fold].scorer(&model.axes, owned, model.classes())
+            });
+            let kinds = &self.kinds[row as usize * width..][..width];
+            let trees = members(self.strangers[row as usize]).map(|tree| &model.trees[tree]);
+            model.opinions(
+                &model.view(self.table.row(row), kinds, owned),
+                trees,
+                scorer,
+            )
+        })
+    }
+
+    /// Each row's chances, by the parts of the model that never saw it.
+    pub(super) fn held_out(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Vec<f64>> {
+        self.opinions(rows, owned)
+            .map(|opinions| self.model.blended(&opinions))
+    }
+}
+
+fn typical(axis: &Axis, table: &Table, kinds: &[u8]) -> [f64; KINDS] {
+    let (mut sums, mut counts) = ([0.0; KINDS], [1e-9; KINDS]);
+    if let Some(source) = members(axis.needs).next() {
+        let width = kinds.len() / table.rows();
+        for row in table.first(20_000) {
+            let kind = usize::from(kinds[row as usize * width + source]);
+            sums[kind] += axis.at(table.row(row));
+            counts[kind] += 1.0;
+        }
+    }
+    std::array::from_fn(|kind| sums[kind] / counts[kind])
+}

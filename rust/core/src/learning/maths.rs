@@ -1,0 +1,98 @@
+//! Small numerics. None calls the platform's library, whose last bits differ between systems.
+
+pub use libm::{exp, log as ln};
+
+/// `x ln x` to nine digits. Choosing splits spends most of its time here.
+#[inline]
+pub fn x_ln_x(x: f64) -> f64 {
+    if x < 1e-9 {
+        return 0.0;
+    }
+    const ROOT_HALF: u64 = 0x3fe6_a09e_667f_3bcd;
+    let exponent = (x.to_bits().wrapping_sub(ROOT_HALF) as i64) >> 52;
+    let mantissa = f64::from_bits(x.to_bits().wrapping_sub((exponent << 52) as u64));
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let t = s * s;
+    let series = 2.0 + t * (2.0 / 3.0 + t * (0.4 + t * (2.0 / 7.0 + t * (2.0 / 9.0))));
+    x * (exponent as f64 * std::f64::consts::LN_2 + s * series)
+}
+
+/// The entropy of these counts in nats, times their sum.
+#[inline]
+pub fn entropy(counts: &[f64]) -> f64 {
+    x_ln_x(counts.iter().sum()) - counts.iter().map(|&count| x_ln_x(count)).sum::<f64>()
+}
+
+pub fn normalise(shares: &mut [f64]) {
+    let sum: f64 = shares.iter().sum();
+    if sum > 0.0 {
+        shares.iter_mut().for_each(|share| *share /= sum);
+    }
+}
+
+/// Turns scores into probabilities.
+pub fn softmax(scores: &mut [f64]) {
+    let top = scores.iter().copied().fold(f64::MIN, f64::max);
+    scores.iter_mut().for_each(|s| *s = exp(*s - top));
+    normalise(scores);
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The first of the items with the least key.
+pub fn least<T>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> f64) -> Option<T> {
+    let keyed = items.into_iter().map(|item| (key(&item), item));
+    keyed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}
+
+pub fn sort_by_key<T>(items: &mut [T], key: impl Fn(&T) -> f64) {
+    items.sort_by(|a, b| key(a).total_cmp(&key(b)));
+}
+
+/// Solves `matrix x = b` in place for each `b` in `sides`, by Cholesky's method.
+pub fn solve(mut matrix: Vec<f64>, size: usize, sides: &mut [f64]) {
+    for i in 0..size {
+        for j in 0..=i {
+            let rest = matrix[i * size + j] - dot(&matrix[i * size..][..j], &matrix[j * size..]);
+            matrix[i * size + j] = if i == j {
+                rest.max(1e-9).sqrt()
+            } else {
+                rest / matrix[j * size + j]
+            };
+        }
+    }
+    for side in sides.chunks_mut(size.max(1)) {
+        for i in 0..size {
+            side[i] = (side[i] - dot(&matrix[i * size..][..i], side)) / matrix[i * size + i];
+        }
+        for i in (0..size).rev() {
+            side[i] /= matrix[i * size + i];
+            for j in 0..i {
+                side[j] -= matrix[i * size + j] * side[i];
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_logarithm_agrees_with_the_exact_one() {
+        for x in [1e-6, 0.3, 0.707, 0.708, 1.0, 1.5, 2.0, 977.0, 1e12] {
+            assert!((x_ln_x(x) - x * ln(x)).abs() <= 2e-9 * x, "{x}");
+        }
+    }
+
+    #[test]
+    fn solves_a_small_system() {
+        let mut sides = [8.0, 8.0, 4.0, 2.0];
+        solve(vec![4.0, 2.0, 2.0, 3.0], 2, &mut sides);
+        for (found, right) in sides.iter().zip([1.0, 2.0, 1.0, 0.0]) {
+            assert!((found - right).abs() < 1e-12);
+        }
+    }
+}

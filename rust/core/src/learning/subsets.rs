@@ -1,0 +1,207 @@
+//! What the model would make of held-out rows from a set of sources, and the best such set.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::learner::Learner;
+use super::maths::{dot, least, ln, sort_by_key};
+use super::model::cheapest;
+use super::table::{Sources, members};
+use super::terms::Terms;
+use crate::scoring::parallel;
+
+/// With this many rows, a row's label and the full model's view of it count the same.
+const EVEN_TRUST: f64 = 600.0;
+const LONGEST_PATH: usize = 32;
+/// At each step, only the sources that last looked best are tried again.
+const RETRIED: usize = 8;
+const ROUNDS: usize = 4;
+const CACHED_ROWS: usize = 8_000_000;
+
+/// The model's decisions on the rows of a panel.
+pub struct Verdicts {
+    pub labels: Vec<u16>,
+    /// The expected penalty by the model's own lights, with the stake.
+    pub risks: Vec<f32>,
+    /// The mean penalty, by the panel's account.
+    pub loss: f64,
+    /// The mean log-likelihood of the truth.
+    pub fit: f64,
+}
+
+/// Training rows on which sets of sources are tried.
+pub struct Panel {
+    pub rows: Vec<u32>,
+    /// The share of all rows that each stands for.
+    pub shares: Vec<f64>,
+    /// Row by row, the chance of each label being the truth.
+    truths: Vec<f64>,
+    pub learner: Arc<Learner>,
+    pub loss: Vec<f64>,
+    cache: Mutex<HashMap<Sources, Arc<Verdicts>>>,
+}
+
+impl Panel {
+    /// Holds about `size` rows, with rare labels kept whole. A few hundred labels are too noisy to
+    /// choose among many sets, so each is blended with what the full model makes of its row.
+    pub fn new(learner: &Arc<Learner>, loss: &[f64], size: usize) -> Self {
+        let (table, model) = (&learner.table, &learner.model);
+        let mut by_label = vec![Vec::new(); table.classes];
+        for row in table.first(usize::MAX) {
+            by_label[table.label(row)].push(row);
+        }
+        by_label.sort_by_key(Vec::len);
+        let (mut rows, mut shares) = (Vec::new(), Vec::new());
+        for (done, all) in by_label.iter().enumerate() {
+            let taken = all
+                .len()
+                .min(size.saturating_sub(rows.len()) / (table.classes - done) + 1);
+            rows.extend(&all[..taken]);
+            shares.resize(rows.len(), all.len() as f64 / (taken * table.rows()) as f64);
+        }
+        let trust = table.rows() as f64 / (table.rows() as f64 + tuning("EVEN_TRUST", EVEN_TRUST));
+        let everything = (0..model.sources()).fold(0, |set, source| set | 1 << source);
+        let truths = learner
+            .held_out(&rows, everything)
+            .zip(&rows)
+            .flat_map(|(chances, &row)| {
+                let blend = move |(label, chance)| {
+                    trust * f64::from(label == table.label(row)) + (1.0 - trust) * chance
+                };
+                chances.into_iter().enumerate().map(blend)
+            });
+        Self {
+            truths: truths.collect(),
+            rows,
+            shares,
+            learner: Arc::clone(learner),
+            loss: loss.to_vec(),
+            cache: Mutex::default(),
+        }
+    }
+
+    /// The penalty of giving `label` to the panel's row number `at`.
+    pub fn penalty(&self, at: usize, label: u16) -> f64 {
+        let table = &self.learner.table;
+        let truths = &self.truths[at * table.classes..][..table.classes];
+        let row = &self.loss[usize::from(label) * table.classes..];
+        table.stakes[self.rows[at] as usize] * dot(truths, row)
+    }
+
+    pub fn verdicts(&self, owned: Sources) -> Arc<Verdicts> {
+        let cache = || self.cache.lock().expect("nothing fails under the lock");
+        if let Some(known) = cache().get(&owned) {
+            return Arc::clone(known);
+        }
+        let table = &self.learner.table;
+        let (mut labels, mut risks, mut loss, mut fit) = (Vec::new(), Vec::new(), 0.0, 0.0);
+        for (at, chances) in self.learner.held_out(&self.rows, owned).enumerate() {
+            let (label, risk) = cheapest(&self.loss, &chances);
+            labels.push(label as u16);
+            risks.push((risk * table.stakes[self.rows[at] as usize]) as f32);
+            loss += self.shares[at] * self.penalty(at, label as u16);
+            let truths = self.truths[at * table.classes..].iter().zip(&chances);
+            fit += self.shares[at] * truths.map(|(t, &c)| t * ln(c.max(1e-12))).sum::<f64>();
+        }
+        let verdicts = Arc::new(Verdicts {
+            labels,
+            risks,
+            loss,
+            fit,
+        });
+        let mut cache = cache();
+        if cache.len() * self.rows.len() > CACHED_ROWS {
+            cache.clear();
+        }
+        cache.insert(owned, Arc::clone(&verdicts));
+        verdicts
+    }
+
+    pub fn all_verdicts(&self, sets: impl IntoIterator<Item = Sources>) -> Vec<Arc<Verdicts>> {
+        parallel::map(self.learner.threads, sets, |set| self.verdicts(set))
+    }
+
+    /// What a source or a step of a plan must save before it is believed to.
+    pub fn charge(&self) -> f64 {
+        let blind = self.verdicts(0).loss;
+        blind * (0.0005 + tuning("CHARGE", 0.5) / self.learner.table.rows() as f64)
+    }
+
+    /// Single sources and teams, in the order of information for the money, while they are affordable.
+    pub fn path(&self, terms: &Terms) -> Vec<Sources> {
+        let blind = self.verdicts(0).loss;
+        let singles = members(terms.allowed).map(|source| 1 << source);
+        let teams = self.learner.teams.iter().map(|team| team.needs);
+        let mut open: Vec<(f64, Sources)> =
+            singles.chain(teams).map(|set| (f64::MAX, set)).collect();
+        let (mut path, mut owned) = (Vec::new(), 0);
+        while path.len() < LONGEST_PATH {
+            open.retain(|&(_, set)| set & !owned != 0 && terms.price(owned, set).is_finite());
+            let worth = |&(gain, set): &(f64, Sources)| {
+                -gain / (terms.price(owned, set) + 0.002 * blind + 1e-300)
+            };
+            sort_by_key(&mut open, worth);
+            let small = self.rows.len() * open.len() < 20_000;
+            let retried = if path.len() < 2 || small {
+                open.len()
+            } else {
+                RETRIED.min(open.len())
+            };
+            let tried = self.all_verdicts(open[..retried].iter().map(|option| owned | option.1));
+            let now = self.verdicts(owned).fit;
+            open.iter_mut()
+                .zip(tried)
+                .for_each(|(option, then)| option.0 = then.fit - now);
+            match least(open[..retried].iter().copied(), worth) {
+                Some((gain, set)) if gain > 0.0 => {
+                    path.push(set & !owned);
+                    owned |= set;
+                }
+                _ if retried < open.len() && open[retried..].iter().any(|o| o.0 > 0.0) => {}
+                _ => break,
+            }
+        }
+        path
+    }
+
+    /// The cheapest fixed set: the best of these starts, then improved a source at a time.
+    pub fn best_subset(&self, terms: &Terms, starts: &[Sources]) -> Sources {
+        let charge = self.charge();
+        let outlay = |set: Sources| terms.price(0, set) + charge * f64::from(set.count_ones());
+        let cost = |set: Sources| outlay(set) + self.verdicts(set).loss;
+        let best_of = |known: Sources, mut sets: Vec<Sources>| {
+            let most = cost(known);
+            sets.retain(|&set| outlay(set) < most);
+            self.all_verdicts(sets.iter().copied());
+            least([known].into_iter().chain(sets), |&set| cost(set)).unwrap_or(known)
+        };
+        let mut best = best_of(0, starts.to_vec());
+        let mut dropped = 0;
+        for _ in 0..ROUNDS {
+            let before = best;
+            let added = members(terms.allowed & !best).map(|source| 1 << source);
+            let bundles = terms.groups.iter().map(|group| group.0 & terms.allowed);
+            best = best_of(best, added.chain(bundles).map(|set| best | set).collect());
+            loop {
+                let singles = members(best).map(|source| 1 << source);
+                let parts = singles.chain(terms.groups.iter().map(|group| group.0));
+                let smaller = best_of(best, parts.map(|part| best & !part).collect());
+                if smaller == best || dropped > 2 * LONGEST_PATH {
+                    break;
+                }
+                (best, dropped) = (smaller, dropped + 1);
+            }
+            if best == before {
+                break;
+            }
+        }
+        best
+    }
+}
+
+pub fn tuning(name: &str, value: f64) -> f64 {
+    std::env::var(name)
+        .ok()
+        .and_then(|v| v.parse().ok())
+        .unwrap_or(value)
+}
