@@ -3,7 +3,6 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-
 from satisfice import Experiment, InputError, evaluate, overview
 from satisfice.overview import to_text
 

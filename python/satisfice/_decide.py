@@ -107,7 +107,9 @@ def _past_answers(domain: Domain) -> Mapping[str, int]:
     return domain.recorded_answers("dev") if dev and Path(dev).exists() else {}
 
 
-def _live_case(case_id: str | None, request: str, subject: Any, facts: Any, stake: float) -> LiveCase:
+def _live_case(
+    case_id: str | None, request: str, subject: Any, facts: Any, stake: float
+) -> LiveCase:
     if not isinstance(facts, Mapping | None):
         raise InputError("initial_facts must map names to values.")
     facts = dict(facts or {})

@@ -5,9 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from stand_in import Reply, StandIn
-
 from satisfice import InputError, connectors
+from stand_in import Reply, StandIn
 
 
 @pytest.fixture

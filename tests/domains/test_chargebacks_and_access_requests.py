@@ -1,7 +1,6 @@
 from itertools import combinations
 
 import pytest
-
 from satisfice.domains.access_requests import AccessRequestsDomain
 from satisfice.domains.chargebacks import ChargebacksDomain
 

@@ -1,7 +1,6 @@
 from collections import Counter
 
 import pytest
-
 from satisfice import Experiment, get_domain
 
 RETURNS = get_domain("returns")

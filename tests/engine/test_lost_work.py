@@ -13,7 +13,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-
 from satisfice import Experiment, InputError, evaluate
 from satisfice.ledger.store import Store
 

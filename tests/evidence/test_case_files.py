@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-
 from satisfice import Experiment, InputError, evaluate
 from satisfice.evidence import datasets
 

@@ -6,7 +6,6 @@ import time
 from types import FunctionType, MethodType, ModuleType
 
 import pytest
-
 from satisfice import (
     Assessment,
     CallRecord,

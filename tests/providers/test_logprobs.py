@@ -1,7 +1,6 @@
 import math
 
 import pytest
-
 from satisfice.providers.logprobs import choice_probabilities
 
 

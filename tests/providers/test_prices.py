@@ -2,7 +2,6 @@ import math
 from pathlib import Path
 
 import pytest
-
 from satisfice import InputError
 from satisfice.ledger.outcome import Charge
 from satisfice.providers.prices import Rates, load_prices, own_prices

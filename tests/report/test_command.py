@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from batches import TARIFF, decision, frugal, metrics_of, save, thorough
 from browsing import NARROW, WIDE, open_page  # noqa: F401
 from satisfice import Experiment, evaluate, register_strategy

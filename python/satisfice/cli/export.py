@@ -27,7 +27,8 @@ _READ_AS = {
 
 def command(
     batch: Annotated[
-        str | None, typer.Argument(metavar="[BATCH]", help="A batch's id, or live; by default the latest.")
+        str | None,
+        typer.Argument(metavar="[BATCH]", help="A batch's id, or live; by default the latest."),
     ] = None,
     chosen_format: Annotated[
         str | None,

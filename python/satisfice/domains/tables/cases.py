@@ -63,7 +63,9 @@ class TableCases(Sequence[Case]):
             clusters=[(self.clusters[row] or None) if self.clusters else None for row in rows],
             folds=[self.folds[row] if self.folds else None for row in rows],
             stakes=np.ones(len(rows)) if self.stakes is None else self.stakes[picked],
-            cells={(s, name): self.fields[name].take(picked) for s, names in parts for name in names},
+            cells={
+                (s, name): self.fields[name].take(picked) for s, names in parts for name in names
+            },
         )
 
     def _id(self, row: int) -> str:

@@ -76,7 +76,9 @@ def _giveaways(examples: Examples) -> list[str]:
 def _left_out(domain: Domain, examples: Examples, given: int) -> list[str]:
     notes = []
     if given > len(examples):
-        notes.append(f"Learning used a seeded sample of {len(examples):,} of dev's {given:,} cases.")
+        notes.append(
+            f"Learning used a seeded sample of {len(examples):,} of dev's {given:,} cases."
+        )
     if len(domain.sources) > (used := len(examples.schema.sources)):
         notes.append(f"Learning used only the {used} cheapest of {len(domain.sources)} sources.")
     if examples.unread:

@@ -58,7 +58,9 @@ def fit_for_run(
         max_fetches=max_fetches,
         own_labels=own_labels,
     )
-    notes = problem.warnings + ([own_labels_note(PLANNED)] if own_labels and PLANNED in needs else [])
+    notes = problem.warnings + (
+        [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
+    )
     if not cross_fit:
         return Fits([_kept(problem.fit(), needs)], None, notes)
     folds = problem.examples.folds

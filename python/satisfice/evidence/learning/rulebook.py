@@ -58,7 +58,9 @@ class Rulebook:
         if isinstance(question, Finding):
             holds = np.array([question.finding in found for found in self.findings])
             return holds[self.outcomes[owned, at]]
-        return question.holds({f: self.examples.values[f, self.rows[at]] for f in question.features})
+        return question.holds(
+            {f: self.examples.values[f, self.rows[at]] for f in question.features}
+        )
 
     def best_subset(self, terms: Terms, rows: Rows) -> int:
         at = np.flatnonzero(np.isin(self.rows, rows))
