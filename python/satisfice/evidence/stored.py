@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import marshal
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, overload
@@ -23,7 +24,14 @@ from satisfice.ledger.writer import BatchWriter, Parcel
 
 MAX_EXPORTED_TRACES = 10_000
 
-_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+_OF_CASE = ("run_id", "case_id", "wall_ms")
+_OF_TRACE = ("model_version", "terminal", "steps")
+_OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE]
+
+_encode = json.JSONEncoder(
+    separators=(",", ":"),
+    default=lambda record: {name: getattr(record, name) for name in record.__dataclass_fields__},
+).encode
 
 
 class StoredRuns(Sequence[RunResult]):
@@ -48,7 +56,7 @@ class StoredRuns(Sequence[RunResult]):
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         rank, slot = divmod(range(len(self))[index], self._each)
-        return self._of_row(self._rows.item(rank))[slot]
+        return self._one(self._rows.item(rank), slot)
 
     def __iter__(self) -> Iterator[RunResult]:
         for row in self._rows.tolist():
@@ -64,29 +72,28 @@ class StoredRuns(Sequence[RunResult]):
 
     def write_traces(self, path: Path) -> None:
         """A decision a line. Most of a line is the same for many, and is encoded once."""
-        block, batch_id, encoded = self._block, self.batch.id, {}
+        block, batch_id = self._block, self.batch.id
         kinds, wall_ms = block.kind.tolist(), block.wall_ms.tolist()
         arms, trials = block.kinds.arm.tolist(), block.kinds.trial.tolist()
         names = self._origin.info.strategies
-        with path.open("w", encoding="utf-8", newline="\n") as file:
+        outcomes: dict[tuple[int, float], bytes] = {}
+        steps: dict[bytes, bytes] = {}
+        with path.open("wb", buffering=1 << 20) as file:
             for row in self._rows.tolist():
-                case_id, stake, stored = (
-                    self._case_id(row),
-                    block.cases.stake[row],
-                    self._trace(row),
-                )
-                if stored is None:
+                if (stored := self._trace(row)) is None:
                     continue
+                case_id, stake = self._case_id(row), block.cases.stake.item(row)
                 case = _encode(case_id)
                 for slot, decision in enumerate(self._decisions(row)):
-                    kind, trace = kinds[decision], stored.traces[slot]
-                    # The trace is kept with its text, so that its id is not given to another.
-                    if (key := (kind, stake, id(trace))) not in encoded:
-                        encoded[key] = (_shared_fields(self._of_row(row)[slot]), trace)
+                    kind, trace = kinds[decision], marshal.dumps(stored.traces[slot], 2)
+                    if (kind, stake) not in outcomes or trace not in steps:
+                        run = self._one(row, slot)
+                        outcomes[kind, stake] = _members(run, _OF_OUTCOME)
+                        steps[trace] = steps.get(trace) or _members(run, _OF_TRACE)
                     name = run_id(batch_id, case_id, names[arms[kind]], trials[kind])
+                    own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
                     file.write(
-                        f'{{"run_id":"{name}","case_id":{case},'
-                        f'"wall_ms":{wall_ms[decision]:.3f},{encoded[key][0]}\n'
+                        b"{%b,%b,%b}\n" % (own.encode(), outcomes[kind, stake], steps[trace])
                     )
 
     @cached_property
@@ -126,22 +133,23 @@ class StoredRuns(Sequence[RunResult]):
         return self._near.get(position)
 
     def _of_row(self, row: int) -> list[RunResult]:
+        return [self._one(row, slot) for slot in range(len(self._decisions(row)))]
+
+    def _one(self, row: int, slot: int) -> RunResult:
         block, kinds, stored = self._block, self._block.kinds, self._trace(row)
-        decisions = self._decisions(row)
-        first, (case_id, cluster) = block.kind.item(decisions[0]), self._names(row)
-        facts = CaseFacts(case_id, kinds.answer[first], kinds.scenario[first],
-                          block.cases.stake.item(row), cluster, block.cases.fingerprint.item(row))  # fmt: skip
-        runs = []
-        for slot, decision in enumerate(decisions):
-            k = block.kind.item(decision)
-            outcome = Outcome(
-                kinds.arm.item(k), kinds.trial.item(k), kinds.choice[k], kinds.path[k],
-                kinds.status[k], kinds.stop_reason[k], _bill(kinds.bill[k]),
-                kinds.model_cost.item(k), kinds.model_open.item(k), kinds.latency_ms.item(k),
-                block.wall_ms.item(decision), stored and stored.traces[slot],
-            )  # fmt: skip
-            runs.append(RunResult.of(self._origin, facts, outcome, stored and stored.detail))
-        return runs
+        decision = self._decisions(row)[slot]
+        k, (case_id, cluster) = block.kind.item(decision), self._names(row)
+        facts = CaseFacts(
+            case_id, kinds.answer[k], kinds.scenario[k], block.cases.stake.item(row), cluster,
+            block.cases.fingerprint.item(row),
+        )  # fmt: skip
+        outcome = Outcome(
+            kinds.arm.item(k), kinds.trial.item(k), kinds.choice[k], kinds.path[k],
+            kinds.status[k], kinds.stop_reason[k], _bill(kinds.bill[k]),
+            kinds.model_cost.item(k), kinds.model_open.item(k), kinds.latency_ms.item(k),
+            block.wall_ms.item(decision), stored and stored.traces[slot],
+        )  # fmt: skip
+        return RunResult.of(self._origin, facts, outcome, stored and stored.detail)
 
 
 def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:
@@ -173,8 +181,6 @@ def _bill(text: str) -> Any:
     return tuple(parse_bill(text))
 
 
-def _shared_fields(run: RunResult) -> str:
-    """All but what differs from case to case, as JSON without its opening brace."""
-    own = ("run_id", "case_id", "wall_ms", "graph")
-    fields = {name: getattr(run, name) for name in run._dumped_names() if name not in own}
-    return json.dumps(fields, separators=(",", ":"), default=lambda record: record.model_dump())[1:]
+def _members(run: RunResult, names: Sequence[str]) -> bytes:
+    """These of its attributes as JSON, without the braces."""
+    return _encode({name: getattr(run, name) for name in names})[1:-1].encode()

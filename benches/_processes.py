@@ -1,0 +1,27 @@
+"""Time and peak memory of whole processes. Memory needs Linux."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+SATISFICE = (sys.executable, "-m", "satisfice")
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(*command, folder):
+    start = time.perf_counter()
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
+    process = subprocess.Popen(
+        [*map(str, command)], cwd=folder, env=environment, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
