@@ -8,11 +8,11 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from satisfice._version import __version__ as __version__
+
 # These two share their names with their modules, which would hide them if they came later.
 from satisfice.evaluate import compare_to_baseline, evaluate
 from satisfice.overview import overview
-
-__version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from satisfice import connectors, stats

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from satisfice import __version__
 from satisfice._settings import resolve_rules
+from satisfice._version import __version__
 from satisfice.domains import DomainLike, domain_names, get_domain
 from satisfice.engine.problems import recent_problems
 from satisfice.evidence.assembly import PROVIDERS

@@ -156,8 +156,8 @@ class Experiment:
         lineup.rules.tariff.require_penalties(cases.survey.answers)
         store = Store(cfg.db_path if self.save else None)
         if store.path:
-            for folder in (store.path.parent, cfg.exports_dir):
-                require_writable(folder)
+            require_writable(store.path.parent)
+            require_writable(cfg.exports_dir)
         fits, dev_hash = self._fit(lineup) if lineup.to_fit else (None, "")
         info = self._info(lineup, cases, dev_hash, fits.warnings if fits else [])
         if self._resumed:

@@ -6,7 +6,8 @@ from satisfice.domains.chargebacks import ChargebacksDomain
 
 ANSWERS = {
     ChargebacksDomain: {
-        "contest": "authenticated known_customer delivered remedy_offered already_refunded last_day",
+        "contest": "authenticated known_customer delivered "
+        "remedy_offered already_refunded last_day",
         "accept": "one_order_short true_fraud lost wrong_address complaint_ignored too_late",
         "review": "carrier_down misfiled_review conflicting_scans",
     },

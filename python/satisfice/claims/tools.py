@@ -8,7 +8,7 @@ from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
 from pydantic import Field, SkipValidation
 
-from satisfice import __version__
+from satisfice._version import __version__
 
 _Handler = Callable[..., Awaitable[dict[str, Any]]]
 

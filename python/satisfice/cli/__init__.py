@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -69,7 +70,7 @@ def build_app(loaded: Collection[str] = COMMANDS) -> typer.Typer:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from satisfice import __version__
+        from satisfice._version import __version__
 
         print(f"satisfice {__version__}")
         raise typer.Exit
@@ -90,6 +91,7 @@ def _prepare_process() -> None:
     # Nothing here multiplies large matrices, and OpenBLAS's threads are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # Spares the last collection, which takes longer than a re-score.
 
 
 def _fail(error: BaseException, code: int) -> int:

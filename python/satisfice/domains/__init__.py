@@ -56,7 +56,7 @@ def get_domain(ref: DomainLike) -> Domain:
     if ":" in text:
         return _instance(load_object(text), text)
     raise InputError(
-        f"{not_one_of('domain', text, domain_names())} Give your own as a YAML file or file.py:NAME."
+        f"{not_one_of('domain', text, domain_names())} Give your own as FILE.yaml or file.py:NAME."
     )
 
 

@@ -72,7 +72,8 @@ class ReturnsDomain(SyntheticDomain):
                 _FINDINGS.get(found.get("damage_status", "")) for found in inspections
             }
         conditions: dict[str, bool | None] = {}
-        missing, conflicts = [], []
+        missing: list[str] = []
+        conflicts: list[str] = []
         for name, findings in seen.items():
             findings.discard(None)
             if len(findings) == 1:

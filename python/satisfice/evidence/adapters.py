@@ -12,7 +12,7 @@ from typing import Any
 from satisfice.engine.job import Unwind
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.evidence.observation import Observation
-from satisfice.evidence.replies import failure, read_reply, too_dear
+from satisfice.evidence.replies import failure, read_reply, reader, too_dear
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.tab import INVALID_OUTPUT, PROVIDER_ERROR
 from satisfice.evidence.trace import SELECT, Call, Move, restore_move
@@ -95,10 +95,11 @@ class PaidVoice:
             paired = isinstance(reply, tuple) and len(reply) == 2
             reply, record = reply if paired else (reply, None)
             call = self._priced(record or CallRecord(), meter.bound, began)
-            if getattr(record, "ok", True):
+            if reader(record)("ok") is not False:
                 move = read_reply(kind, reply, options, shown, rules.sources, call)
             else:
-                move = failure(kind, PROVIDER_ERROR, redact(str(record.error or "it failed")), call)
+                cause = reader(record)("error") or "it failed"
+                move = failure(kind, PROVIDER_ERROR, redact(str(cause)), call)
         except CallFailed as error:
             call, signal = self._priced(error.record, meter.bound, began), error.signal
             move = failure(kind, error.stop_reason, redact(str(error)), call)
@@ -116,7 +117,7 @@ class PaidVoice:
     def _priced(self, record: Any, bound: float | None, began: float) -> Call:
         """Usage is taken before the answer is judged, since a useless answer is billed too."""
         paid = self._paid
-        get = record.get if isinstance(record, dict) else lambda key: getattr(record, key, None)
+        get = reader(record)
         provider, model = str(get("provider") or paid.provider), str(get("model") or paid.model)
         counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
         tokens_in, cached, written, tokens_out = (_count(get(name)) for name in counts)

@@ -71,7 +71,7 @@ class Lineup:
         self.maker.factory.check()
         if budget is not None and not self.prices.has_price(self.maker.provider, self.model):
             raise InputError(
-                f"The model {quote(self.model)} has no price, so a budget cannot be kept. Add it to "
+                f"The model {quote(self.model)} has no price, so no budget can be kept. Add it to "
                 f"{self.rules.cfg.pricing_file}, at 0 if it is free."
             )
 

@@ -95,7 +95,7 @@ class Domain:
         return []
 
     def admissible(self, case: Case, source_id: str) -> tuple[list[SourceRecord] | None, list[str]]:
-        """The records to serve (None if the source is unavailable), and the ids of misfiled ones."""
+        """The records to serve (None if the source is unavailable), and misfiled ones' ids."""
         held = case.hidden_evidence.get(source_id)
         if held is None or not held.available:
             return None, []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any
 
@@ -45,7 +45,7 @@ def read_reply(
 
 def as_move(kind: str, reply: Any, call: Call | None) -> Move:
     """The reply is a dict, or an object with the same attributes."""
-    get = reply.get if isinstance(reply, dict | Mapping) else lambda key: getattr(reply, key, None)
+    get = reader(reply)
     key = "next_action" if kind == SELECT else "action"
     if not isinstance(action := get(key), str):
         raise _Malformed(f'{quote(reply)} has no {key}; it should be like {{"{key}": "..."}}')
@@ -61,6 +61,13 @@ def as_move(kind: str, reply: Any, call: Call | None) -> Move:
         _names(get("missing_requirements")),
         call,
     )
+
+
+def reader(given: Any) -> Callable[[str], Any]:
+    """Reads a dict's keys or an object's attributes alike; one that is absent is None."""
+    if isinstance(given, dict | Mapping):
+        return given.get
+    return lambda key: getattr(given, key, None)
 
 
 def refusal(move: Move, options: Collection[str], sources: Collection[str]) -> Move:

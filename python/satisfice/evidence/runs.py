@@ -22,7 +22,7 @@ from satisfice.providers.calls import CallRecord
 class Step(Record):
     index: int
     kind: str
-    """`select`, `fetch` or `classify`; or, last, `decide` (a strategy's own label) or `fallback`."""
+    """`select`, `fetch` or `classify`; or, last, `decide` (a strategy's label) or `fallback`."""
     action: str
     status: str
     summary: str

@@ -55,12 +55,6 @@ def load_object(reference: str) -> Any:
     return found
 
 
-def absolute_reference(reference: str) -> str:
-    """The reference as it would be written from any working folder."""
-    where, _, name = reference.rpartition(":")
-    return f"{Path(where).resolve()}:{name}" if where.endswith(".py") else reference
-
-
 def _load_module(where: str) -> ModuleType:
     file = None
     if where.endswith(".py"):

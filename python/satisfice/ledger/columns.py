@@ -48,7 +48,7 @@ class Coded:
 
 @dataclass(frozen=True, slots=True)
 class Texts:
-    """Text that rarely repeats and is rarely needed, such as ids. It stays compressed until read."""
+    """Text that rarely repeats and is rarely needed, such as ids; compressed until read."""
 
     chunks: list[tuple[int, bytes]]
     """Each chunk's count of rows and its compressed JSON list."""

@@ -101,7 +101,7 @@ def fingerprint(content: Any) -> int:
 
 def run_id(batch_id: str | None, case_id: str, arm: str, trial: int) -> str:
     """Derived rather than stored, which saves a column."""
-    return f"run_{digest(json.dumps([batch_id, case_id, arm, trial])):016x}"
+    return f"run_{digest(f'{batch_id}/{len(case_id)}/{case_id}/{arm}/{trial}'):016x}"
 
 
 def parse_bill(text: str) -> list[Charge]:
