@@ -159,7 +159,7 @@ class Experiment:
             require_writable(store.path.parent)
             require_writable(cfg.exports_dir)
         fits, dev_hash = self._fit(lineup) if lineup.to_fit else (None, "")
-        info = self._info(lineup, cases, dev_hash, fits.warnings if fits else [])
+        info = self._info(lineup, cases, dev_hash, fits)
         if self._resumed:
             require_unchanged(self._resumed, info, cases.survey.count)
         job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
@@ -218,11 +218,14 @@ class Experiment:
         return self._fitted[1:]
 
     def _info(
-        self, lineup: Lineup, cases: CaseSet, dev_hash: str, warnings: list[str]
+        self, lineup: Lineup, cases: CaseSet, dev_hash: str, fits: Fits | None
     ) -> EvidenceInfo:
         survey = cases.survey
         absent = [s for s in survey.absent_sources if s not in (self.connectors or ())]
-        caveats = [*self.dom.caveats(lineup.rules.tariff), *cases.notes, *warnings]
+        caveats = [*self.dom.caveats(lineup.rules.tariff), *cases.notes]
+        caveats += fits.warnings if fits else []
+        for name, plan in lineup.saved_plans.items():
+            caveats += plan.caveats(name, lineup.rules.tariff, cases)
         caveats += [
             f"No case holds the source {quote(s)}: it is always unavailable." for s in absent
         ]
@@ -233,6 +236,7 @@ class Experiment:
             data_hash=survey.data_hash,
             generator_version=survey.generator_version,
             caveats=caveats,
+            flowcharts=lineup.flowcharts(fits),
             recipe=write_recipe(self, domain_ref, lineup, dev_hash),
         )
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import typer
 
-from satisfice.cli._shared import ConfigOption, JsonFlag, show, show_json, warn
+from satisfice.cli._shared import ConfigOption, JsonFlag, show, show_json, warn, write_whole
 from satisfice.inputs.config import load_config
 from satisfice.inputs.errors import InputError, not_one_of
 
@@ -78,7 +76,7 @@ def command(
         sys.stdout.flush()
         return
     path = Path(output) if output else Path(cfg.exports_dir, found.id, f"decisions.{kind}")
-    _write_whole(path, write)
+    write_whole(path, write)
     if as_json:
         sizes = {"n_cases": block.n_cases, "n_decisions": block.n_decisions}
         show_json({"batch_id": found.id, "format": kind, "path": str(path), **sizes})
@@ -97,22 +95,3 @@ def _format(chosen: str | None, output: str | None) -> str:
     if _READ_AS.get(suffix, kind) != kind or suffix in (".xlsx", ".xls", ".db", ".gz", ".zip"):
         raise InputError(f"{output}: this would hold {kind}. End its name in .{kind}.")
     return kind
-
-
-def _write_whole(path: Path, write: Callable[[BinaryIO], None]) -> None:
-    """A log that was cut short would still import, so it gets its name only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a folder or a device. Name a file, or leave --output out.")
-    target = path.resolve()
-    partial = target.with_name(f".satisfice-{os.getpid()}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another.") from None
-    try:
-        with file:
-            write(file)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

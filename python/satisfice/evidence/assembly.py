@@ -23,7 +23,7 @@ from satisfice.ledger.tariff import Tariff
 from satisfice.providers.prices import PriceTable
 
 if TYPE_CHECKING:
-    from satisfice.evidence.learning import Fits
+    from satisfice.evidence.learning import Fits, Plan
 
 LEARNED = "learned"
 PROVIDERS = {
@@ -49,13 +49,24 @@ class Lineup:
     prices: PriceTable
     connectors: Mapping[str, Connector] | None = None
 
+    def __post_init__(self) -> None:
+        for name, plan in self.saved_plans.items():
+            self.strategies[name] = plan.under(self.rules, own_labels=self.maker is None)
+
     def with_connectors(self, given: Mapping[str, Connector] | None) -> Lineup:
         return replace(self, connectors=checked_connectors(given, self.rules))
 
     @property
     def to_fit(self) -> set[str]:
         fitted = {name for name, strategy in self.strategies.items() if strategy is None}
-        return fitted | {LEARNED} if self.maker is None else fitted
+        needs_maker = self.maker is None and len(self.saved_plans) < len(self.strategies)
+        return fitted | {LEARNED} if needs_maker else fitted
+
+    @property
+    def saved_plans(self) -> dict[str, Plan]:
+        """Each carries its own model, so it needs no past cases."""
+        plans: dict[str, Any] = self.strategies
+        return {name: plan for name, plan in plans.items() if hasattr(plan, "fitted_on")}
 
     @property
     def pricing_version(self) -> str:
@@ -114,6 +125,14 @@ class Lineup:
             first_trial,
             self.connectors,
         )
+
+    def flowcharts(self, fits: Fits | None) -> list[dict[str, Any]]:
+        """What a batch keeps of its plans, so that a page can show them without any data."""
+        if not self.saved_plans and fits is None:
+            return []
+        from satisfice.evidence.learning.chart import stored_flowcharts
+
+        return stored_flowcharts(self.saved_plans, fits)
 
     def info(self, **particulars: Any) -> EvidenceInfo:
         rules, cfg = self.rules, self.rules.cfg

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from satisfice.engine.job import TIMED_OUT, Abandoned
 from satisfice.engine.meter import Meter
@@ -25,7 +25,7 @@ from satisfice.ledger.outcome import COMPLETED, FAILED, PATH_SEPARATOR, CaseFact
 from satisfice.providers.redaction import describe_error
 
 if TYPE_CHECKING:
-    from satisfice.evidence.learning import Fits
+    from satisfice.evidence.learning import Fits, Plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +110,8 @@ class Attempt:
     def _voice(self) -> Voice:
         job = self._case.job
         if job.maker is None:
-            return FreeVoice(self._case.fitted.decision_maker, job.rules)
+            fitted, saved_plan = self._case.fitted, cast("Plan", job.strategies[self._arm])
+            return FreeVoice(fitted.decision_maker if fitted else saved_plan.maker, job.rules)
         return PaidVoice(job.maker) if isinstance(job.maker, PaidModel) else job.maker
 
     def _completed(self, result: Any) -> Outcome:

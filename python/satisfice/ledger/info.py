@@ -41,6 +41,8 @@ class EvidenceInfo:
     """Those known when the batch began, such as a fit's warnings."""
     recipe: dict[str, Any] = field(default_factory=dict)
     """What a resume needs to set the run up again."""
+    flowcharts: list[dict[str, Any]] = field(default_factory=list)
+    """For each strategy that is a plan: its name, a note, and the boxes of its flowchart."""
     origin: str = ""
     """In an imported export, the provider that made the decisions."""
 

@@ -59,6 +59,27 @@ class Figure:
 
 
 @dataclass(frozen=True, slots=True)
+class Box:
+    """One step of a flowchart: the answer that leads to it, and what is then done."""
+
+    condition: str
+    action: str
+    share: float
+    cost: float | None
+    """The mean total cost of the cases that come this way."""
+    branches: Sequence[int] = ()
+    """The boxes that follow, by their place in the chart. The first that fits is taken."""
+    goes_on: bool = False
+    """It is the next rung of a ladder, and is not indented."""
+
+
+@dataclass(frozen=True, slots=True)
+class Flowchart:
+    boxes: Sequence[Box]
+    """It starts at the first."""
+
+
+@dataclass(frozen=True, slots=True)
 class Details:
     """Parts that a page folds away under `summary`."""
 
@@ -66,7 +87,7 @@ class Details:
     parts: Sequence[Part]
 
 
-Part = Heading | Paragraph | Bullets | Facts | Code | Table | Figure | Details
+Part = Heading | Paragraph | Bullets | Facts | Code | Table | Figure | Flowchart | Details
 
 
 @dataclass(frozen=True, slots=True)

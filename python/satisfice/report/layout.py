@@ -9,10 +9,12 @@ from satisfice.report import formats
 from satisfice.report.characters import shorten
 from satisfice.report.comparisons import COST, ERROR
 from satisfice.report.document import (
+    Box,
     Bullets,
     Details,
     Document,
     Facts,
+    Flowchart,
     Heading,
     Paragraph,
     Part,
@@ -44,6 +46,7 @@ def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ())
         if report.paired_comparisons:
             parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
             parts += difference_tables(report.paired_comparisons)
+        parts += _flowcharts(report) if as_page else ()
         parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
         parts += [*_sweep(report), *_scenarios(report), *_mistakes(report, as_page)]
     parts += [Heading("Caveats"), Bullets(report.caveats[len(report._warnings) :])]
@@ -138,6 +141,13 @@ def _scoreboard(report: Report) -> Table:
 def _model_decimals(report: Report, at_least: int) -> int:
     """Model calls are often far cheaper than the rest, and must not look free."""
     return max(at_least, formats.decimals_for((r["max_model_cost"] for r in report.metrics), 1))
+
+
+def _flowcharts(report: Report) -> Iterator[Part]:
+    for chart in report._flowcharts:
+        yield Heading(f"The flowchart of {shorten(chart['strategy'], _LONGEST_NAME)}")
+        yield Flowchart([Box(**box) for box in chart["boxes"]])
+        yield Paragraph(f"Take the first branch that fits. {chart['note']}", "note")
 
 
 def _sweep(report: Report) -> Iterator[Part]:

@@ -15,11 +15,13 @@ from satisfice.report.document import (
     Document,
     Facts,
     Figure,
+    Flowchart,
     Heading,
     Paragraph,
     Part,
     Table,
 )
+from satisfice.report.flowchart import as_element
 from satisfice.report.markup import element
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -86,6 +88,8 @@ def _part(part: Part) -> Element:
             return _table(part)
         case Figure(svg, caption):
             return element("figure", svg, element("figcaption", caption))
+        case Flowchart():
+            return as_element(part)
         case Details(summary, parts):
             return element("details", element("summary", summary), *map(_part, parts))
 

@@ -44,6 +44,7 @@ class Report:
     _warnings: list[str] = field(kw_only=True)
     _mistakes: Mistakes = field(kw_only=True)
     _runs_at: RunsAt | None = field(kw_only=True)
+    _flowcharts: list[Row] = field(kw_only=True)
 
     @cached_property
     def mistakes(self) -> Sequence[Row]:

@@ -84,6 +84,7 @@ def score_batch(
         _warnings=warnings,
         _mistakes=Mistakes(scores, names, batch.id),
         _runs_at=runs_at,
+        _flowcharts=[chart for chart in info.flowcharts if chart["strategy"] in names],
     )
 
 

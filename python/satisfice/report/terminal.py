@@ -13,11 +13,13 @@ from satisfice.report.document import (
     Document,
     Facts,
     Figure,
+    Flowchart,
     Heading,
     Paragraph,
     Part,
     Table,
 )
+from satisfice.report.flowchart import as_lines
 
 COLUMNS = 100
 _GAP = "  "
@@ -55,6 +57,8 @@ def _lines(part: Part, columns: int) -> list[str]:
             return [harmless(line) for line in text.split("\n")]
         case Table():
             return _table(part, columns)
+        case Flowchart():
+            return as_lines(part, columns)
         case Details(summary, parts):
             inner = _parts(parts, columns - len(_GAP))
             return [*wrap(harmless(summary), columns), *(_GAP + line for line in inner)]

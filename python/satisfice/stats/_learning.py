@@ -45,8 +45,8 @@ def learn(
     threads: int | None = None,
 ) -> Learner:
     """Fits on `rows` alone. `facts` are labels, stakes and clusters; `counts` classes and sources."""
-    (labels, _, _), (classes, sources) = facts, counts
-    if {len(part) for part in (*facts, *(column.values for column in columns))} != {len(labels)}:
+    (labels, stakes, clusters), (classes, sources) = facts, counts
+    if {len(stakes), len(clusters), *(len(column.values) for column in columns)} != {len(labels)}:
         raise ValueError("the columns differ in length")
     if not (len(rows) and labels.max() < classes <= MAX_CLASSES and sources <= MAX_SOURCES):
         raise ValueError("there are no rows, or too many labels or sources")

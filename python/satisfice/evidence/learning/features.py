@@ -98,7 +98,7 @@ class Schema:
         return [name for name, bit in self.bits.items() if sources & bit]
 
 
-def known_cells(facts: dict[str, Any], stake: float) -> dict[str, Any]:
+def known_cells(facts: dict[str, Any], stake: float) -> Mapping[str, Any]:
     return {**cells_of([facts]), STAKE: stake}
 
 

@@ -15,6 +15,7 @@ from satisfice.evidence.learning.cautions import cautions
 from satisfice.evidence.learning.examples import Examples, read_examples
 from satisfice.evidence.learning.maker import Learned
 from satisfice.evidence.learning.plan import Plan
+from satisfice.evidence.learning.replay import replay
 from satisfice.evidence.learning.rulebook import Rows, Rulebook
 from satisfice.evidence.learning.steps import Ask, Step, checks_then_decide, from_native
 from satisfice.ledger.tariff import Tariff
@@ -47,6 +48,11 @@ class Problem:
         allowed = sum(bit for source, bit in bits.items() if source not in self.switched_off)
         prices = [tariff.prices[source] for source in bits]
         return Terms(prices, groups, allowed, min(self.max_fetches, len(bits)))
+
+    @property
+    def scored_rows(self) -> Rows:
+        """The examples that a plan can be replayed on."""
+        return self.rulebook.rows if self.rulebook else np.arange(len(self.examples))
 
     def fit(self, without_fold: int = -1) -> Fit:
         return Fit(self, np.flatnonzero(self.examples.fold_of != without_fold))
@@ -102,7 +108,11 @@ class Fit:
     def plan(self) -> Plan:
         problem = self._problem
         steps = self._for_the_rule(self._found[0], problem.terms)
-        return Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels)
+        stakes = problem.examples.stakes
+        stake = float(stakes[0]) if (stakes == stakes[0]).all() else None
+        plan = Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels, stake)
+        seen = replay(problem, plan, np.intersect1d(self._rows, problem.scored_rows))
+        return replace(plan, traffic=seen.traffic())
 
     @cached_property
     def best_subset(self) -> Plan:

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from satisfice.evidence.datasets import CaseSet
 from satisfice.evidence.learning.maker import Learned
+from satisfice.evidence.learning.origin import FittedOn
 from satisfice.evidence.learning.questions import Finding, Question, findings
 from satisfice.evidence.learning.steps import Ask, Check, Settle, Step
 from satisfice.evidence.observation import STOP, UNQUERIED, Decision, Observation
 from satisfice.evidence.session import Session
+from satisfice.evidence.settings import Rules
 from satisfice.ledger.tariff import Tariff
+
+Traffic = dict[str, tuple[float, float]]
+"""For each place in a plan, the share of past cases that came by it, and their mean cost."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +28,10 @@ class Plan:
     maker: Learned = field(repr=False)
     own_labels: bool = True
     """False where the plan only picks the checks, and the shared decision-maker the label."""
-    fitted_on: str = ""
-    """The hash of those cases."""
+    stake: float | None = None
+    """The stake of every past case, unless they differed."""
+    traffic: Traffic = field(default_factory=dict, repr=False)
+    fitted_on: FittedOn = field(default_factory=FittedOn, repr=False)
     identity: str = ""
     """The hash of a saved plan's content."""
 
@@ -55,12 +63,19 @@ class Plan:
             else:
                 return self._own_decision(step.label, path, session.observation())
 
-    def caveats(self, name: str, tariff: Tariff, data_hash: str) -> list[str]:
+    def under(self, rules: Rules, *, own_labels: bool) -> Plan:
+        """A saved plan in a run. Only under the provider `learned` does it give the labels."""
+        maker = self.maker
+        if maker.switched_off != rules.switched_off:
+            maker = replace(maker, switched_off=rules.switched_off)
+        return replace(self, maker=maker, own_labels=own_labels)
+
+    def caveats(self, name: str, tariff: Tariff, cases: CaseSet) -> list[str]:
         """What a report should say of this saved plan, run on these cases at these prices."""
         notes = [own_labels_note(name)] if self.own_labels else []
-        if data_hash == self.fitted_on:
+        if self.fitted_on.includes(cases.survey.data_hash, cases):
             notes.append(
-                f"{name} was fitted on these very cases, so its figures flatter it. "
+                f"{name} was fitted on these cases, or on many of them, so its figures flatter it. "
                 "Run it on other cases, or use the strategy planned, which is cross-fitted."
             )
         if tariff != self.maker.tariff:
@@ -96,7 +111,10 @@ class Plan:
 
 
 def own_labels_note(name: str) -> str:
-    return f"With the learned provider, {name} gives its own labels: its flowchart is the whole policy."
+    return (
+        f"With the learned provider, {name} gives its own labels: "
+        "its flowchart is the whole policy."
+    )
 
 
 def _fetched(obs: Observation) -> list[str]:

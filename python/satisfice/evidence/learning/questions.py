@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.learning.features import RECORDS, STAKE, Feature, Schema
 
-_SHOWN_CATEGORIES = 6
+OTHERWISE = "otherwise"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +37,19 @@ class AtMost:
         within = False if self.limit is None else value <= self.limit
         return np.where(np.isnan(value), self.if_missing, within)
 
-    def text(self, schema: Schema) -> str:
+    def text(self, schema: Schema, answer: bool = True) -> str:
         features = [schema.features[index] for index in self.features]
         subject = f" {self.sign} ".join(name_of(feature, schema) for feature in features)
         first, limit = features[0], self.limit
         if limit is None:
-            return f"{subject} is missing"
-        or_missing = " or missing" if self.if_missing and any(f.gaps for f in features) else ""
+            return f"{subject} is {'missing' if answer else 'given'}"
+        gaps = self.if_missing == answer and any(feature.gaps for feature in features)
+        or_missing = " or missing" if gaps else ""
         if first.word is not None:
-            return f'{subject} lacks "{first.word}"{or_missing}'
+            return f'{subject} {"lacks" if answer else "has"} "{first.word}"{or_missing}'
         if self.sign != "/" and all(feature.least is not None for feature in features):
             limit = math.floor(limit)
-        relation = "is" if limit == first.least and not self.sign else "<="
+        relation = ("is" if limit == first.least and not self.sign else "<=") if answer else ">"
         return f"{subject} {relation} {limit:.12g}{or_missing}"
 
 
@@ -65,11 +66,11 @@ class Among:
         among = (value[..., None] == self.categories).any(axis=-1)
         return np.where(np.isnan(value), self.if_missing, among)
 
-    def text(self, schema: Schema) -> str:
+    def text(self, schema: Schema, answer: bool = True) -> str:
+        if not answer:
+            return OTHERWISE
         feature = schema.features[self.features[0]]
         names = [(feature.categories or ())[code] for code in self.categories]
-        if len(names) > _SHOWN_CATEGORIES:
-            names[_SHOWN_CATEGORIES - 1 :] = [f"{len(names) - _SHOWN_CATEGORIES + 1} others"]
         if self.if_missing and (feature.gaps or not names):
             names.append("missing")
         listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
@@ -83,8 +84,8 @@ class Finding:
     finding: str
     features: tuple[()] = ()
 
-    def text(self, schema: Schema) -> str:
-        return self.finding
+    def text(self, schema: Schema, answer: bool = True) -> str:
+        return self.finding if answer else OTHERWISE
 
 
 Question = AtMost | Among | Finding

@@ -57,7 +57,7 @@ class Rulebook:
         """`at` counts among the rows that were assessed."""
         if isinstance(question, Finding):
             holds = np.array([question.finding in found for found in self.findings])
-            return holds[self.outcomes[owned, at]]
+            return np.asarray(holds[self.outcomes[owned, at]])
         return question.holds(
             {f: self.examples.values[f, self.rows[at]] for f in question.features}
         )
@@ -86,7 +86,7 @@ class Rulebook:
         return best[1].steps(at)
 
     def _states(self, questions: list[Question]) -> NDArray[np.intp]:
-        """For each set and row, a number shared by the rows that the questions cannot tell apart."""
+        """For each set and row, a number shared by rows that the questions cannot tell apart."""
         asked = frozenset(q.finding for q in questions if isinstance(q, Finding))
         kinds: dict[frozenset[str], int] = {}
         kind = np.array([kinds.setdefault(found & asked, len(kinds)) for found in self.findings])

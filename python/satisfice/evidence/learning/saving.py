@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import os
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.learning.features import Feature, Schema
 from satisfice.evidence.learning.maker import Learned
+from satisfice.evidence.learning.origin import FittedOn
 from satisfice.evidence.learning.plan import Plan
 from satisfice.evidence.learning.questions import Among, AtMost, Finding, Question
 from satisfice.evidence.learning.steps import Ask, Check, Decide, Settle, Step, sources_of
@@ -70,8 +73,10 @@ class _Saved(Checked):
     format: str
     version: int
     domain: str
-    fitted_on: str
     steps: list[_Step]
+    stake: float | None
+    traffic: dict[str, tuple[float, float]]
+    fitted_on: FittedOn
     tariff: _Tariff
     classes: tuple[str, ...]
     sources: tuple[str, ...]
@@ -86,8 +91,10 @@ def plan_to_dict(plan: Plan) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "domain": plan.domain,
-        "fitted_on": plan.fitted_on,
         "steps": steps_to_dicts(plan),
+        "stake": plan.stake,
+        "traffic": plan.traffic,
+        "fitted_on": asdict(plan.fitted_on),
         "tariff": maker.tariff.to_dict(),
         "classes": list(maker.classes),
         "sources": list(maker.schema.sources),
@@ -103,12 +110,13 @@ def steps_to_dicts(plan: Plan) -> list[dict[str, Any]]:
     return [_step_to_dict(step, at, plan.maker.schema) for at, step in enumerate(plan.steps)]
 
 
-def load_plan(reference: str | os.PathLike[str] | Plan, domain: Domain) -> Plan:
+def load_plan(reference: str | os.PathLike[str], domain: Domain) -> Plan:
     """Refuses a file that is damaged, or that needs a source or a label which the domain lacks."""
-    if isinstance(reference, Plan):
-        plan, place = reference, "the plan"
-    else:
-        place = os.fspath(reference)
+    place = os.fspath(reference)
+    try:
+        file = Path(place).stat()
+        plan = _read(place, (file.st_dev, file.st_ino, file.st_mtime_ns, file.st_size))
+    except (OSError, UnicodeError):
         plan = plan_from_dict(read_json(place), place)
     if plan.domain != domain.name:
         raise InputError(
@@ -125,13 +133,19 @@ def load_plan(reference: str | os.PathLike[str] | Plan, domain: Domain) -> Plan:
     return plan
 
 
+@lru_cache(maxsize=16)
+def _read(place: str, version: tuple[int, ...]) -> Plan:
+    """A service names its plan for every decision, so the file is read only when it changes."""
+    return plan_from_dict(read_json(place), place)
+
+
 def plan_from_dict(document: Any, place: str) -> Plan:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{place}: this is not a saved plan. `satisfice plan --output` saves one.")
     if document.get("version") != VERSION:
         raise InputError(
-            f"{place}: it is a plan of version {quote(document.get('version'))}, and this Satisfice "
-            f"reads version {VERSION}. {_AGAIN}"
+            f"{place}: it is a plan of version {quote(document.get('version'))}, and this "
+            f"Satisfice reads version {VERSION}. {_AGAIN}"
         )
     saved = validate(_Saved, document, place)
     try:
@@ -140,7 +154,8 @@ def plan_from_dict(document: Any, place: str) -> Plan:
         _check_paths(steps, maker.schema)
     except (ValueError, zlib.error) as error:
         raise InputError(f"{place}: the plan is damaged ({error}). {_AGAIN}") from None
-    return Plan(saved.domain, steps, maker, True, saved.fitted_on, f"{fingerprint(document):016x}")
+    past, identity = (saved.stake, saved.traffic, saved.fitted_on), f"{fingerprint(document):016x}"
+    return Plan(saved.domain, steps, maker, True, *past, identity)
 
 
 def _step_to_dict(step: Step, at: int, schema: Schema) -> dict[str, Any]:
@@ -210,7 +225,7 @@ def _question(saved: _Step, at: int, schema: Schema) -> Question:
     categories = schema.features[saved.features[0]].categories or ()
     if not set(saved.among) <= set(categories):
         raise ValueError(f"step {at} asks about an unknown category")
-    return Among(saved.features[:1], tuple(map(categories.index, saved.among)), saved.if_missing)
+    return Among((saved.features[0],), tuple(map(categories.index, saved.among)), saved.if_missing)
 
 
 def _check_paths(steps: tuple[Step, ...], schema: Schema) -> None:

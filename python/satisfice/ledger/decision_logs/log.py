@@ -91,7 +91,7 @@ def _bare(info: EvidenceInfo) -> EvidenceInfo:
     if not isinstance(stand_ins, dict):
         stand_ins = {}
     kept = {key: value for key, value in stand_ins.items() if isinstance(value, float)}
-    return replace(info, description={"placeholders": kept}, settings={}, recipe={})
+    return replace(info, description={"placeholders": kept}, settings={}, recipe={}, flowcharts=[])
 
 
 def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:

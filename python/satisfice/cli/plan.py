@@ -1,0 +1,116 @@
+"""`satisfice plan`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+import typer
+
+from satisfice.cli._shared import (
+    ConfigOption,
+    DomainOption,
+    HtmlOption,
+    JsonFlag,
+    SetOption,
+    progress_bar,
+    resumable,
+    show,
+    show_json,
+    warn,
+    write_whole,
+)
+from satisfice.inputs.errors import InputError, not_one_of
+
+if TYPE_CHECKING:
+    from satisfice.evidence.learning import Plan
+
+_PROVIDERS = ("learned", "mock")
+_SUFFIXES = (".json", ".mmd", ".mermaid", ".md")
+
+
+def command(
+    domain: DomainOption = None,
+    output: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Save the plan: .json to run it, .mmd or .md for Mermaid. Repeatable.",
+        ),
+    ] = None,
+    provider: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P",
+            help="Who gives the label: learned (the plan itself) or mock (the domain's rule).",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="For folds and fits.")] = None,
+    assignments: SetOption = None,
+    html: HtmlOption = None,
+    config: ConfigOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the cheapest way to check, on the cases of dev. It calls no model and spends nothing."""
+    from satisfice._settings import resolve_rules
+    from satisfice.evidence.datasets import find_cases
+    from satisfice.evidence.learning import summary
+    from satisfice.evidence.learning.study import study
+    from satisfice.inputs.config import parse_assignments
+    from satisfice.report.page import to_html
+    from satisfice.report.terminal import to_text
+
+    if provider not in (None, *_PROVIDERS):
+        raise InputError(not_one_of("--provider", provider, _PROVIDERS))
+    overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
+    rules = resolve_rules(domain, config, overrides)
+    _check_files(output or [], html)
+    cases = find_cases(rules.domain, rules.cfg, "dev")
+    own_labels = (provider or rules.domain.default_provider) == "learned"
+    with resumable(), progress_bar(cases.survey.count) as progress:
+        found = study(rules, cases, own_labels, progress)
+    document = summary.to_document(found)
+    files = {name: _content(found.plan, Path(name).suffix.lower()) for name in output or ()}
+    files |= {html: to_html(document)} if html else {}
+    for name, text in files.items():
+        _write(Path(name), text)
+    if as_json:
+        for warning in found.warnings:
+            warn(f"Warning: {warning}")
+        show_json(summary.to_dict(found))
+    else:
+        show(to_text(document) + (f"\n\nWrote {', '.join(files)}" if files else ""))
+
+
+def _check_files(outputs: list[str], html: str | None) -> None:
+    from satisfice.engine.run import require_writable
+
+    for name in outputs:
+        if Path(name).suffix.lower() not in _SUFFIXES:
+            raise InputError(
+                f"--output {name}: end its name in .json for a plan that can be run, or in .mmd "
+                "or .md for Mermaid. --html writes a page."
+            )
+    for path in map(Path, [*outputs, *filter(None, [html])]):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file.")
+        require_writable(path.parent)
+
+
+def _content(plan: Plan, suffix: str) -> str:
+    from satisfice.evidence.learning.chart import flowchart
+    from satisfice.evidence.learning.saving import plan_to_dict
+    from satisfice.report.flowchart import as_mermaid
+
+    if suffix == ".json":
+        return json.dumps(plan_to_dict(plan), indent=1) + "\n"
+    mermaid = as_mermaid(flowchart(plan))
+    return f"```mermaid\n{mermaid}```\n" if suffix == ".md" else mermaid
+
+
+def _write(path: Path, text: str) -> None:
+    def write(file: BinaryIO) -> None:
+        file.write(text.encode("utf-8", "backslashreplace"))
+
+    write_whole(path, write)

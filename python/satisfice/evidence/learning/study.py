@@ -1,0 +1,209 @@
+"""A plan for all past cases, with what its method and each source are worth on unseen ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from satisfice.evidence.datasets import CaseSet
+from satisfice.evidence.domain import defines
+from satisfice.evidence.learning.fits import BEST_SUBSET, PLANNED
+from satisfice.evidence.learning.fitting import Fit, Problem, pose
+from satisfice.evidence.learning.origin import fitted_on
+from satisfice.evidence.learning.plan import Plan
+from satisfice.evidence.learning.replay import Replay, replay
+from satisfice.evidence.learning.rulebook import Rows
+from satisfice.evidence.learning.steps import checks_then_decide, sources_of
+from satisfice.evidence.learning.worth import Offer, offers
+from satisfice.evidence.settings import Rules
+from satisfice.stats import BootstrapResult, paired_bootstrap
+from satisfice.stats._learning import Terms
+from satisfice.stats._verdict import verdict
+
+FETCH_ALL = "fetch_all"
+ENOUGH_HELD_OUT = 15_000
+"""Once the folds so far hold this many cases, the others are not fitted."""
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    plan: Plan
+    subset: list[str]
+    """The best fixed set, on all the cases."""
+    n_cases: int
+    n_held_out: int
+    n_folds: int
+    costs: list[Row]
+    comparisons: list[Row]
+    worth: list[Row]
+    warnings: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Fold:
+    rows: Rows
+    replays: dict[str, Replay]
+    with_it: dict[Offer, Replay]
+    without: dict[Offer, Replay]
+
+
+def study(
+    rules: Rules, cases: CaseSet, own_labels: bool, progress: Callable[[float], object]
+) -> Study:
+    domain, dev = rules.domain, cases.lazy or list(cases)
+    problem = pose(
+        domain,
+        rules.tariff,
+        dev,
+        seed=rules.cfg.seed,
+        unavailable=rules.switched_off,
+        max_fetches=rules.max_fetches,
+        own_labels=own_labels or not defines(domain, "assess"),
+    )
+    problem = replace(problem, own_labels=problem.rulebook is None)
+    problem.examples.folds.require_two()
+    folds = _held_out_rows(problem)
+    whole = problem.fit()
+    seen = replay(problem, whole.plan, problem.scored_rows, rules.spend_cap)
+    plan = replace(
+        whole.plan,
+        traffic=seen.traffic(),
+        fitted_on=fitted_on(cases.survey.data_hash, dev, problem.examples),
+    )
+    subset, listed = sources_of(whole.best_subset.steps), offers(problem, seen)
+    del whole
+    tried: list[_Fold] = []
+    for number, rows in folds.items():
+        progress((len(tried) + 1) / (len(folds) + 1))
+        tried.append(_try(problem, problem.fit(number), rows, listed, rules.spend_cap))
+    scorer = _Scorer(problem, tried, rules.cfg.bootstrap_samples)
+    names = (PLANNED, BEST_SUBSET, FETCH_ALL)
+    return Study(
+        plan,
+        subset,
+        len(dev),
+        sum(map(len, folds.values())),
+        problem.examples.folds.count,
+        [scorer.cost(name) for name in names],
+        [scorer.comparison(name) for name in (FETCH_ALL, BEST_SUBSET)],
+        [scorer.worth(offer) for offer in listed],
+        [*domain.caveats(rules.tariff), *cases.notes, *problem.warnings, *_limits(rules)],
+    )
+
+
+def _held_out_rows(problem: Problem) -> dict[int, Rows]:
+    rows, chosen = problem.scored_rows, {}
+    for fold in range(problem.examples.folds.count):
+        if len(own := rows[problem.examples.fold_of[rows] == fold]):
+            chosen[fold] = own
+        if sum(map(len, chosen.values())) >= ENOUGH_HELD_OUT:
+            break
+    return chosen
+
+
+def _try(problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], cap: float) -> _Fold:
+    plan = fit.plan
+    everything = replace(plan, steps=tuple(checks_then_decide(problem.domain.source_ids)))
+    planned = replay(problem, plan, rows, cap)
+    replays = {
+        PLANNED: planned,
+        BEST_SUBSET: replay(problem, fit.best_subset, rows, cap),
+        FETCH_ALL: replay(problem, everything, rows),
+    }
+
+    def under(terms: Terms | None) -> Replay:
+        return planned if terms is None else replay(problem, fit.plan_again(terms), rows, cap)
+
+    used = sources_of(plan.steps)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with_it = pool.map(under, [offer.free(problem) for offer in listed])
+        without = pool.map(under, [offer.without(problem, used) for offer in listed])
+        return _Fold(
+            rows, replays, *(dict(zip(listed, r, strict=True)) for r in (with_it, without))
+        )
+
+
+def _limits(rules: Rules) -> list[str]:
+    notes = []
+    if rules.spend_cap < rules.tariff.price_of_all():
+        notes.append(
+            "The search does not know of limits.spend_cap_usd. A plan stops where its next check "
+            "would go over the cap, and the figures include that."
+        )
+    if notes or rules.max_fetches < len(rules.sources):
+        notes.append(f"{FETCH_ALL} is shown as if there were no limits; under them it would fail.")
+    return notes
+
+
+class _Scorer:
+    """Figures over the held-out rows of all folds."""
+
+    def __init__(self, problem: Problem, folds: list[_Fold], resamples: int) -> None:
+        rows, tariff = np.concatenate([fold.rows for fold in folds]), problem.tariff
+        worst = max(map(max, tariff.loss_matrix())) * float(problem.examples.stakes[rows].max())
+        clusters = problem.examples.clusters[rows]
+        self._folds, self._reach = folds, worst + tariff.price_of_all()
+        self._bootstrap = partial(
+            paired_bootstrap,
+            resamples=resamples,
+            seed=problem.seed,
+            clusters=clusters if len(np.unique(clusters)) < len(rows) else None,
+        )
+
+    def cost(self, name: str) -> Row:
+        totals = self._column(name)
+        found = self._bootstrap(totals, np.zeros(len(totals)), bounds=(0, self._reach))
+        return {
+            "strategy": name,
+            "mean_total_cost": found.mean_diff,
+            **_intervals(found),
+            "mean_retrieval_cost": float(self._column(name, "checks").mean()),
+            "mean_decision_loss": float(self._column(name, "penalties").mean()),
+            "accuracy": float(self._column(name, "right").mean()),
+        }
+
+    def comparison(self, reference: str) -> Row:
+        found = self._difference(self._column(PLANNED), self._column(reference))
+        word, needed = verdict(found, 2)
+        return {
+            "strategy": PLANNED,
+            "reference": reference,
+            "mean_diff": found.mean_diff,
+            **_intervals(found),
+            "verdict": word,
+            "cases_needed": needed,
+        }
+
+    def worth(self, offer: Offer) -> Row:
+        without = [fold.without[offer] for fold in self._folds]
+        row = {
+            "kind": offer.kind,
+            "name": offer.name,
+            "price": offer.price,
+            "bought_share": offer.share,
+            "break_even_price": offer.break_even([f.with_it[offer] for f in self._folds], without),
+        }
+        if not offer.share:
+            return row | {"rise_without": 0.0, "ci95": None, "safe_ci95": None}
+        found = self._difference(np.concatenate([r.totals for r in without]), self._column(PLANNED))
+        return row | {"rise_without": found.mean_diff, **_intervals(found)}
+
+    def _difference(self, first: Any, second: Any) -> BootstrapResult:
+        return self._bootstrap(first, second, bounds=(-self._reach, self._reach))
+
+    def _column(
+        self, name: str, part: Literal["totals", "checks", "penalties", "right"] = "totals"
+    ) -> Any:
+        return np.concatenate([getattr(fold.replays[name], part) for fold in self._folds])
+
+
+def _intervals(found: BootstrapResult) -> Row:
+    return {"ci95": list(found.ci), "safe_ci95": list(found.safe_ci)}

@@ -1,0 +1,184 @@
+"""A study as a document for people, and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from satisfice.evidence.learning.chart import flowchart
+from satisfice.evidence.learning.saving import steps_to_dicts
+from satisfice.evidence.learning.steps import Decide, Settle, sources_of
+from satisfice.evidence.learning.study import Row, Study
+from satisfice.report import formats
+from satisfice.report.characters import shorten
+from satisfice.report.document import Bullets, Document, Heading, Paragraph, Part, Table
+from satisfice.report.formats import about, count, interval, listing, money, percent, signed
+
+_LONGEST_NAME = 80
+
+
+def to_dict(study: Study) -> dict[str, Any]:
+    return {
+        "domain": study.plan.domain,
+        "headline": headline(study),
+        "n_cases": study.n_cases,
+        "n_held_out": study.n_held_out,
+        "own_labels": study.plan.own_labels,
+        "flowchart": [asdict(box) for box in flowchart(study.plan).boxes],
+        "steps": steps_to_dicts(study.plan),
+        "best_subset": study.subset,
+        "metrics": study.costs,
+        "paired_comparisons": study.comparisons,
+        "sources": study.worth,
+        "warnings": study.warnings,
+        "caveats": _caveats(study),
+    }
+
+
+def to_document(study: Study) -> Document:
+    parts: list[Part] = [
+        Paragraph(headline(study), "verdict"),
+        *(Paragraph(f"Warning: {text}", "warning") for text in study.warnings),
+        Heading("The plan"),
+        flowchart(study.plan),
+        Paragraph(
+            "Take the first branch that fits. Prices are in brackets. A branch's cost is the mean "
+            "of checks and mistakes for the past cases that come by it; the plan was fitted on "
+            "them, so expect the held-out cost below.",
+            "note",
+        ),
+        Heading("Cost of a case, held out"),
+        *_costs(study),
+        Heading("What each source is worth"),
+        *_worth(study),
+        Heading("Caveats"),
+        Bullets(_caveats(study)),
+    ]
+    return Document(f"Satisfice plan: {study.plan.domain}", parts)
+
+
+def headline(study: Study) -> str:
+    planned, fixed, everything = (money(row["mean_total_cost"]) for row in study.costs)
+    sentences = [
+        f"Planned checks cost {planned} a case, mistakes included, on "
+        f"{count(study.n_held_out, 'held-out case')}: against {everything} for checking "
+        f"everything, and {fixed} for the best fixed set."
+    ]
+    bought = sources_of(study.plan.steps)
+    unused = [r["name"] for r in study.worth if r["kind"] == "source" and r["name"] not in bought]
+    if not bought:
+        sentences.append("No check is shown to pay for itself, so the plan buys none.")
+    elif unused:
+        names = [shorten(name, _LONGEST_NAME) for name in unused]
+        sentences.append(f"The plan never buys {listing(names, 4)}.")
+    return " ".join([*sentences, _standing(*study.comparisons)])
+
+
+def _standing(everything: Row, fixed: Row) -> str:
+    def clause(row: Row, rival: str) -> str:
+        if row["mean_diff"] == 0:
+            return f"it costs the same as {rival}"
+        if row["mean_diff"] > 0:
+            sure = "costs" if row["verdict"] == "worse" else "may cost"
+            return f"it {sure} more than {rival}"
+        if row["verdict"] == "better":
+            return f"its saving over {rival} is settled"
+        needed = row["cases_needed"]
+        more = f" (about {about(needed)} cases would settle it)" if needed else ""
+        return f"its saving over {rival} is not settled{more}"
+
+    if everything["verdict"] == fixed["verdict"] == "better":
+        return "Both savings are settled."
+    text = f"{clause(everything, 'checking everything')}; {clause(fixed, 'the fixed set')}."
+    return text[0].upper() + text[1:]
+
+
+def _amount(study: Study, form: Any = money) -> formats.Format:
+    return partial(form, decimals=formats.decimals_for(r["mean_total_cost"] for r in study.costs))
+
+
+def _costs(study: Study) -> Iterator[Part]:
+    amount, change = _amount(study), _amount(study, signed)
+    yield Table(
+        ["strategy", "total", "plain 95% interval", "checks", "mistakes", "accuracy"],
+        [
+            [
+                row["strategy"],
+                amount(row["mean_total_cost"]),
+                interval(row["ci95"], amount),
+                amount(row["mean_retrieval_cost"]),
+                amount(row["mean_decision_loss"]),
+                percent(row["accuracy"]),
+            ]
+            for row in study.costs
+        ],
+    )
+    yield Table(
+        ["planned against", "verdict", "difference", "safe 95% interval", "plain 95% interval"],
+        [
+            [
+                row["reference"],
+                row["verdict"],
+                change(row["mean_diff"]),
+                *(interval(row[key], change) for key in ("safe_ci95", "ci95")),
+            ]
+            for row in study.comparisons
+        ],
+        (0, 1),
+    )
+    subset = listing([shorten(name, _LONGEST_NAME) for name in study.subset], 20) or "no check"
+    yield Paragraph(
+        f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
+        "a costly mistake not yet seen.",
+        "note",
+    )
+
+
+def _worth(study: Study) -> Iterator[Part]:
+    change = _amount(study, signed)
+
+    def cells(row: Row) -> list[str]:
+        name, even = shorten(row["name"], _LONGEST_NAME), row["break_even_price"]
+        rise = [change(row["rise_without"]), interval(row["ci95"], change)] if row["ci95"] else []
+        return [
+            name if row["kind"] == "source" else f"{name} (group)",
+            formats.price(row["price"]),
+            percent(row["bought_share"]) if row["bought_share"] else "never",
+            *(rise or ["", ""]),
+            formats.UNKNOWN if even is None else money(float(f"{even:.2g}")),
+        ]
+
+    rows = sorted(study.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
+    header = ["source", "price", "bought for", "cost without it", "plain 95% interval"]
+    yield Table([*header, "pays up to about"], [cells(row) for row in rows])
+    yield Paragraph(
+        "Cost without it is the held-out rise in a case's total cost when the plan is made again "
+        "without that one source. Sources can stand in for each other, so cancel one at a time "
+        "and plan again. One that is never bought was tried free, to see what it would save.",
+        "note",
+    )
+
+
+def _caveats(study: Study) -> list[str]:
+    plan = study.plan
+    if not plan.own_labels:
+        labels = (
+            "The plan picks the checks, and the decision-maker gives the label. The figures take "
+            "it to follow the domain's rule, and leave out the price of its calls."
+        )
+    elif any(isinstance(step, Settle) or step == Decide() for step in plan.steps):
+        labels = (
+            "The plan gives its own labels, by a model that was fitted with it and is saved "
+            "with it."
+        )
+    else:
+        labels = "The plan gives its own labels: the flowchart is the whole policy."
+    return [
+        labels,
+        f"The plan is fitted on all {count(study.n_cases, 'case')} of dev. Held-out figures come "
+        f"from plans made the same way without one of {study.n_folds} folds, and tried on "
+        "that fold.",
+        "Mistake penalties are assumptions. Try others with --set before acting.",
+    ]
