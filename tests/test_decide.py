@@ -142,9 +142,17 @@ def test_connectors_count_against_the_budget_and_a_resume_pays_for_none_twice():
 
 
 def test_live_decisions_can_be_exported(cli):
+    def saved(row):
+        Path("live.jsonl").write_text(json.dumps(row))
+        return "live.jsonl"
+
     decide("returns", "It broke.", recording([]), case_id="order-7")
     (row,) = map(json.loads, cli("export", "live", "--format", "jsonl").stdout.splitlines())
     assert (row["case_id"], row["decision"], row["answer"] or None) == ("order-7", "approve", None)
+    assert (row["check_cost"], row["penalty"], row["total_cost"]) == (0.13, None, None)
+    assert "answer is empty" in cli("import", saved(row), expect=2).stderr
+    cli("import", saved(row | {"answer": "reject"}))
+    assert evaluate().metrics[0]["mean_decision_loss"] == 20
 
 
 def test_the_example_ships_the_winner_and_skips_an_inspection(repo, capsys):

@@ -56,7 +56,8 @@ def test_a_log_is_priced_by_its_domain_or_by_set(flags):
 
 def test_prices_may_come_from_a_configuration_file():
     Path("c.yaml").write_text(
-        "loss: {approve: 20, reject: 9}\nsources: {get_order: {cost: 0.01}, get_inspection: {cost: 0.1}}"
+        "loss: {approve: 20, reject: 9}\n"
+        "sources: {get_order: {cost: 0.01}, get_inspection: {cost: 0.1}}"
     )
     assert totals(report_of(LOG, "--config", "c.yaml", "--set=loss.reject.approve=5")) == TOTALS
     Path("c.yaml").write_text("domain: returns\n")

@@ -24,8 +24,8 @@ SECRET_SHAPES = "|".join(
         r"(?i:(\bAuthorization: ?(?:Basic|Token) )\S+)",
         r"""(?i:((?:key|token|secret|signature|credential|\bauth|\bsig)=["']?)[^\s&"']{6,})""",
         r"""(?i:((?:password|passwd|passphrase|\bpwd)["']? ?[:=] ?["']?)[^\s&"']{4,})""",
-        r"""(?i:((?:(?:api|access|secret|private)[ _-]?key|[_-]token|[_-]secret)["']? ?[:=] ?["']?)"""
-        r"""[^\s&"']{6,})""",
+        r"""(?i:((?:(?:api|access|secret|private)[ _-]?key|[_-]token|[_-]secret)"""
+        r"""["']? ?[:=] ?["']?)[^\s&"']{6,})""",
         r"""(?i:(\b(?:password|api key|token|secret)(?: is|["']? ?[:=]) ?["']?)"""
         r"""[a-z_-]{0,40}\d[^\s&"']*[^\s&"'.,])""",
     )

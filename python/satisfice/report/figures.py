@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from satisfice.report import charts, formats
 from satisfice.report.comparisons import COST
@@ -57,7 +57,7 @@ def difference_figure(comparisons: Sequence[Row], other: str) -> Iterator[Figure
 
 def _sweep_figure(report: Report) -> Iterator[Figure]:
     bounded = [row["strategy"] for row in scored_rows(report) if row["max_total_cost"] is not None]
-    series = {
+    series: dict[str, list[tuple[float, Any]]] = {
         name: [
             (point["penalty_multiplier"], point.get("max_total_cost", point["mean_total_cost"]))
             for point in report.penalty_sensitivity[name]

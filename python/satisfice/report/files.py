@@ -17,7 +17,7 @@ def write_summary(report: Report, folder: Path | str) -> None:
     (folder / "summary.json").write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     path = folder / "metrics.csv"
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        rows = [report.metrics[0].keys(), *(row.values() for row in report.metrics)]
+        rows = [list(report.metrics[0]), *(list(row.values()) for row in report.metrics)]
         csv.writer(file).writerows(
             [guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )

@@ -40,7 +40,7 @@ def metric_rows(scores: Scores, names: Sequence[str]) -> list[dict[str, Any]]:
     rows = [blank_row(name, tariff.labels) for name in names]
     if not scores.n_cases:
         return rows
-    columns = {
+    columns: dict[str, Sequence[float]] = {
         "n": scores.runs,
         "unavailable": scores.counts(kinds.status.where(UNAVAILABLE)),
         "accuracy": scores.means(~costs.wrong),

@@ -32,7 +32,7 @@ class KindCosts:
     model_open: Floats
     """The most that the rest can add: 0 if all is known, infinite if nothing bounds it."""
     penalty: Floats
-    """At a stake of 1."""
+    """At a stake of 1. NaN for a live decision, whose answer is not known."""
     wrong: NDArray[np.bool_]
 
 
@@ -42,13 +42,15 @@ def price_kinds(kinds: Kinds, tariff: Tariff, model_prices: PriceTable | None = 
     priced = _path_prices(paths, tariff)[kinds.path.codes]
     chosen, truth = kinds.choice.index_in(tariff.labels), kinds.answer.index_in(tariff.labels)
     known, still_open = model_costs(kinds, model_prices)
+    graded = ~kinds.answer.where("")
+    penalty = stats.penalties(chosen, np.where(graded, truth, chosen), tariff.loss_matrix())
     return KindCosts(
         fetches=np.array([len(path) for path in paths], np.float64)[kinds.path.codes],
         checks=np.where(np.isnan(kinds.check_cost), priced, kinds.check_cost),
         model=known,
         model_open=still_open,
-        penalty=stats.penalties(chosen, truth, tariff.loss_matrix()),
-        wrong=chosen != truth,
+        penalty=np.where(graded, penalty, np.nan),
+        wrong=graded & (chosen != truth),
     )
 
 

@@ -66,6 +66,7 @@ WRITERS = {"csv": write_csv, "jsonl": write_jsonl, "parquet": write_parquet}
 def _cells(
     column: Coded | NDArray[Any], encode: Callable[[str], str], empty: str, before: str = ""
 ) -> list[str]:
+    codes: NDArray[np.integer[Any]]
     if isinstance(column, Coded):
         texts, codes = list(map(encode, column.values)), column.codes
     else:
