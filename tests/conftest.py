@@ -47,3 +47,9 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def slow():
+    if not os.environ.get("SLOW_TESTS"):
+        pytest.skip("it builds or installs packages; set SLOW_TESTS=1")

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from satisfice.domains import DomainLike
     from satisfice.inputs.config import ConfigLike
 
+__all__ = ["overview", "to_text"]
+
 
 def overview(
     cfg: ConfigLike = None, domain: DomainLike | None = None, *, problems: int = 5

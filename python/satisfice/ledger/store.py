@@ -61,6 +61,7 @@ class Store:
             self.note = f"{path} belongs to another program, so results are kept in {self.path}."
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
+        self._widest: dict[tuple[int, int], int] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -159,9 +160,13 @@ class Store:
 
     def traces_near(self, batch: Batch, position: int) -> dict[int, CaseTrace]:
         """By position: this case's trace, and those that are stored with it."""
-        sql = "SELECT data FROM traces WHERE batch = ?1 AND last >= ?2 AND first <= ?2"
+        # Without a bound on `last`, each look-up would scan the index to its end.
+        if (state := (batch.number, batch.done_cases)) not in self._widest:
+            sql = "SELECT coalesce(max(last - first), 0) FROM traces WHERE batch = ?"
+            self._widest[state] = self.query(sql, batch.number)[0][0]
+        sql = "SELECT data FROM traces WHERE batch = ?1 AND last BETWEEN ?2 AND ?3 AND first <= ?2"
         near: dict[int, CaseTrace] = {}
-        for (data,) in self.query(sql, batch.number, position):
+        for (data,) in self.query(sql, batch.number, position, position + self._widest[state]):
             near |= decode_traces(data)
         return near
 

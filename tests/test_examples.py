@@ -1,0 +1,43 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+
+def output_of(script):
+    return subprocess.run(
+        [sys.executable, script], capture_output=True, encoding="utf-8", check=True, timeout=300
+    ).stdout
+
+
+def test_the_quickstart_compares_its_own_strategy_and_scores_again(repo):
+    first, second = output_of(repo / "examples/quickstart.py").split("If a wrong approval cost 80")
+    assert "cheapest_first" in first
+    assert "cheaper than fetch_all" in first
+    assert "get_policy" in second
+
+
+def test_the_insurance_domain_runs_as_a_script_and_by_reference(repo, cli):
+    script = repo / "examples/insurance_claims.py"
+    assert "desk_checks_only" in output_of(script)
+    done = cli("experiment", "--domain", f"{script}:InsuranceClaims", "--json",
+               "--strategies", "fetch_all,selective,desk_checks_only")  # fmt: skip
+    every, selective, desk = json.loads(done.stdout)["metrics"]
+    assert every["accuracy"] == selective["accuracy"] == 1 > desk["accuracy"]
+    assert round(every["mean_retrieval_cost"], 2) == 0.05 + 0.40 + 0.25 + 1.50 + 35
+    assert selective["mean_retrieval_cost"] < every["mean_retrieval_cost"]
+
+
+def test_on_the_example_table_a_plan_beats_checking_everything(repo, cli):
+    done = cli("experiment", "--domain", repo / "examples/table/invoices.yaml", "--json")
+    report = json.loads(done.stdout)
+    totals = {row["strategy"]: row["mean_total_cost"] for row in report["metrics"]}
+    assert len(totals) == 7
+    assert not any(report["failures"].values())
+    assert totals["planned"] < min(totals["fetch_all"], totals["initial_only"])
+
+
+def test_the_example_table_is_what_its_script_writes(repo):
+    output_of(shutil.copy(repo / "examples/table/make_cases.py", "."))
+    assert Path("cases.csv").read_text() == (repo / "examples/table/cases.csv").read_text()
