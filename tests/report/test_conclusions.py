@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from batches import (
@@ -16,7 +17,7 @@ from batches import (
     save,
     thorough,
 )
-from satisfice import evaluate
+from satisfice import Experiment, InputError, compare_to_baseline, decide, evaluate
 from satisfice.ledger.outcome import UNAVAILABLE
 
 PAIR = {"fetch_all": thorough, "frugal": frugal}
@@ -244,3 +245,51 @@ def test_an_unfinished_batch_says_so():
     empty = evaluate(save(0, PAIR, planned=100))
     assert not empty.measured
     assert "no finished case" in empty.to_text()
+
+
+def test_a_verdict_on_placeholder_amounts_says_so_first():
+    batch = save(2000, PAIR, description={"placeholders": {"cost": 0.01}})
+    assert evaluate(batch).headline.startswith("Only a trial, with placeholder amounts. frugal")
+    assert evaluate(batch, overrides={"costs": {"order": 0.02}}).headline.startswith("frugal")
+
+
+def test_a_saving_that_is_bought_with_more_mistakes_says_so():
+    def careless(index):
+        return decision("approve" if index % 10 == 0 else "reject")
+
+    batch = save(2000, {"fetch_all": thorough, "careless": careless})
+    headline = evaluate(batch, overrides={"costs": {"inspection": 50}}).headline
+    assert "That is settled" in headline and "wrong more often (10.0% against 0.0%)" in headline
+
+
+def test_cases_that_all_have_one_answer_are_flagged_under_the_headline():
+    def under_headline(facts):
+        return evaluate(save(2000, PAIR, facts)).to_text().split("\n\n")[1]
+
+    assert under_headline(None).startswith("Every one of these cases has the answer reject")
+    assert "Every one" not in under_headline(lambda i: {"answer": "reject" if i else "approve"})
+
+
+def test_a_column_that_gives_the_answer_away_is_flagged_under_the_headline():
+    rows = [f"{i % 7},{'ab'[i % 2]},{'xy'[i % 2]}" for i in range(120)]
+    Path("t.csv").write_text("\n".join(["noise,note,right", *rows]))
+    Path("t.yaml").write_text(
+        "data: t.csv\nlabel: right\nsources: {noise: 50, note: 1}\nloss: {x: 9, y: 9}"
+    )
+    report = Experiment("t.yaml", strategies=["selective", "fetch_all"]).run().report()
+    assert report.to_text().split("\n\n")[1].startswith('The column "note" gives the answer away')
+    assert sum("gives the answer away" in caveat for caveat in report.caveats) == 1
+
+
+def test_a_misspelt_cost_column_is_flagged_under_the_headline(cli):
+    Path("log.csv").write_text("case_id,strategy,decision,answer,model_costs\n1,a,x,x,90\n")
+    cli("import", "log.csv", "--set", "loss.x=1")
+    above_the_tables = evaluate().to_text().partition("Cost of a case")[0]
+    assert "Did you mean model_cost?" in above_the_tables and "checks are free" in above_the_tables
+
+
+def test_live_decisions_are_not_scored():
+    live, graded = [decide("returns", "It broke.", save=False)], save(2, PAIR)
+    for call in (lambda: evaluate(live), lambda: compare_to_baseline(graded, live)):
+        with pytest.raises(InputError, match="no right answers"):
+            call()

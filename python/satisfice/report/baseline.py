@@ -31,7 +31,7 @@ from satisfice.report.formats import count, listing, money, percent, points
 from satisfice.report.layout import difference_tables
 from satisfice.report.pricing import model_costs, price_kinds
 from satisfice.report.scores import MOST_FAILED, Scores
-from satisfice.report.scoring import chosen_strategies, unavailable_strategies
+from satisfice.report.scoring import chosen_strategies, require_graded, unavailable_strategies
 from satisfice.report.terms import Terms, changes, scoring_terms
 
 _NEW, _OLD = 0, 1
@@ -67,6 +67,8 @@ def compare_batches(
     """Candidate minus baseline, for each strategy that both ran, on the cases that both hold."""
     info, old_info = (EvidenceInfo.from_dict(batch.info) for _, batch in (candidate, baseline))
     new, old = (store.read(batch) for store, batch in (candidate, baseline))
+    require_graded(new)
+    require_graded(old)
     terms = scoring_terms(replace(info, tariff=_merged(info.tariff, old_info.tariff)), overrides)
     wanted = chosen_strategies(strategies, info.strategies)
     absent = unavailable_strategies(old, old_info.strategies)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,13 +16,22 @@ from satisfice.report.terms import changes
 
 LOG = "log"
 _FEW_CLUSTERS = 30
+_FEW_CASES = 10
+_UNDERMINING = re.compile(
+    "gives the answer away|so test proves nothing|is not read. Did you mean|so checks are free"
+)
+"""Marks the saved caveats that can make a settled saving false."""
+
+
+def placeholders_in(scores: Scores, info: EvidenceInfo) -> list[str]:
+    return placeholder_caveats(info.description.get("placeholders") or {}, scores.terms.tariff)
 
 
 def warnings_for(
     scores: Scores, names: Sequence[str], left_out: Sequence[str], batch: Batch, info: EvidenceInfo
 ) -> list[str]:
     """The caveats that change what the headline means, and so stand right under it."""
-    found = placeholder_caveats(info.description.get("placeholders") or {}, scores.terms.tariff)
+    found = [*placeholders_in(scores, info), *filter(_UNDERMINING.search, info.caveats)]
     done = scores.block.n_cases
     if done < batch.planned_cases:
         why = f" ({batch.stopped.rstrip('.')})" if batch.stopped else ""
@@ -42,11 +52,15 @@ def warnings_for(
             f"Left out, as unavailable with this decision-maker: {listing(left_out)}. A "
             "confidence threshold needs probabilities."
         )
-    return found + _unknown_costs(scores, names) + _rescoring(scores, info)
+    return found + _unknown_costs(scores, names) + _rescoring(scores, info) + _one_answer(scores)
 
 
 def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]:
-    found = [caveat for caveat in info.caveats if not caveat.startswith(PLACEHOLDER_CAVEAT)]
+    found = [
+        caveat
+        for caveat in info.caveats
+        if not caveat.startswith(PLACEHOLDER_CAVEAT) and not _UNDERMINING.search(caveat)
+    ]
     if info.generator_version:
         found.append("The cases are synthetic, and their mix need not be that of real work.")
     found.append(
@@ -72,6 +86,18 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
             "so only new clusters narrow an interval much."
         )
     return found
+
+
+def _one_answer(scores: Scores) -> list[str]:
+    """As in the first rows of a sorted table, or a log of only the cases that were approved."""
+    answer = scores.block.kinds.answer
+    codes = answer.codes[scores.used]
+    if scores.n_cases < _FEW_CASES or codes.min() < codes.max():
+        return []
+    return [
+        f"Every one of these cases has the answer {answer.values[codes[0]]}, so always choosing "
+        "it would look perfect. The result holds only for work with the same mix of answers."
+    ]
 
 
 def _unknown_costs(scores: Scores, names: Sequence[str]) -> list[str]:

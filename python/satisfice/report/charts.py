@@ -16,7 +16,7 @@ from satisfice.report.markup import element
 
 Label = Callable[[float], str]
 
-_INK, _MUTED, _GRID = "#1b1f24", "#555e68", "#e1e5ea"
+_INK, _MUTED, _GRID, _TRACK = "#1b1f24", "#555e68", "#e1e5ea", "#f2f4f6"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#000000")
 _HATCHES = ("", "M0 3h6", "M-1 1l2-2M0 6l6-6M5 7l2-2", "M3 0v6")
@@ -44,13 +44,16 @@ def bars(
     svg.append(element("defs", *map(_hatch, range(len(parts)))))
     x = 0
     for index, part in enumerate(parts if top else ()):
-        svg.append(element("rect", x=x, y=3, width=14, height=14, fill=_fill(index)))
-        svg.append(_text(part, x + 19, 15))
-        x += 36 + 7 * width(part)
+        if any(amounts[index] for _, amounts, _ in rows):
+            svg.append(element("rect", x=x, y=3, width=14, height=14, fill=_fill(index)))
+            svg.append(_text(part, x + 19, 15))
+            x += 36 + 7 * width(part)
     longest = max((sum(amounts) for _, amounts, _ in rows), default=0) or 1
     for row, (name, amounts, end) in enumerate(rows):
         y, start = top + _ROW * row, 0.0
         svg.extend(_row_labels(name, end, y))
+        # The track leads the eye from a short bar to its figure.
+        svg.append(_line(0, y + 28, "100%", y + 28, _TRACK, 16))
         for index, amount in enumerate(amounts):
             share = amount / longest
             bar = element("rect", x=_at(start), y=y + 20, width=_at(share), height=16)

@@ -99,7 +99,8 @@ class Headline:
         )
         if found.verdict == BETTER:
             settled = f"That is settled: expect to save at least {money(found.margin)} a case."
-            return [f"{opening}.", settled, *self._runner_up(leader, ranked[1])]
+            more = [*self._more_mistakes(leader), *self._runner_up(leader, ranked[1])]
+            return [f"{opening}.", settled, *more]
         worst = self.scores.worst_mistake
         doubt = "that is not settled"
         if worst >= 2 * saving and not found.hinges_on_unknown:
@@ -111,6 +112,15 @@ class Headline:
                 sure = f"What is settled is that {self.names[arm]} saves at least {least} a case."
                 return [*sentences, sure]
         return sentences
+
+    def _more_mistakes(self, leader: int) -> list[str]:
+        if self.errors[leader].verdict != WORSE:
+            return []
+        wrong = self.scores.means(self.scores.costs.wrong)
+        return [
+            f"It is wrong more often ({percent(wrong[leader])} against "
+            f"{percent(wrong[self.reference])}), which the total counts."
+        ]
 
     def _runner_up(self, leader: int, second: int) -> list[str]:
         if second == self.reference:

@@ -181,7 +181,8 @@ def _sweep(report: Report) -> Iterator[Part]:
 
 
 def _scenarios(report: Report) -> Iterator[Part]:
-    by_strategy = report.accuracy_by_scenario
+    names = [row["strategy"] for row in scored_rows(report)]
+    by_strategy = {name: report.accuracy_by_scenario[name] for name in names}
     scenarios = list(next(iter(by_strategy.values())))
     if len(scenarios) < 2:
         return

@@ -13,7 +13,7 @@ from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import COMPLETED, UNAVAILABLE
 from satisfice.ledger.store import Batch, Store
 from satisfice.report import metrics, sensitivity
-from satisfice.report.caveats import caveats_for, warnings_for
+from satisfice.report.caveats import caveats_for, placeholders_in, warnings_for
 from satisfice.report.comparisons import COST, ERROR, compare_costs, compare_errors
 from satisfice.report.headline import Headline
 from satisfice.report.mistakes import Mistakes
@@ -41,6 +41,7 @@ def score_batch(
     chosen = chosen_strategies(strategies, info.strategies)
     # With each kind listed once, no sum depends on how the run was cut into blocks.
     block = store.read(batch).compacted()
+    require_graded(block)
     unavailable = unavailable_strategies(block, info.strategies)
     names = [name for name in chosen if name not in unavailable] or chosen
     left_out = [name for name in chosen if name not in names]
@@ -60,13 +61,16 @@ def score_batch(
             f"The configured reference, {info.reference}, is not scored here, so {names[base]} "
             "stands in for it."
         )
+    headline = Headline(scores, names, base, by_cost, by_error).text()
+    if scores.measured and placeholders_in(scores, info):
+        headline = f"Only a trial, with placeholder amounts. {headline}"
     return Report(
         batch_id=batch.id,
         domain=info.domain,
         reference=names[base],
         strategies=chosen,
         n_cases=scores.n_cases,
-        headline=Headline(scores, names, base, by_cost, by_error).text(),
+        headline=headline,
         measured=scores.measured,
         metrics=[rows[name] for name in chosen],
         paired_comparisons=[
@@ -86,6 +90,14 @@ def score_batch(
         _runs_at=runs_at,
         _flowcharts=[chart for chart in info.flowcharts if chart["strategy"] in names],
     )
+
+
+def require_graded(block: Block) -> None:
+    if block.kinds.answer.where("").any():
+        raise InputError(
+            "Live decisions have no right answers to be scored against. Run `satisfice export "
+            "live`, fill in the answer column, and import the file."
+        )
 
 
 def chosen_strategies(wanted: Iterable[str] | None, known: Sequence[str]) -> list[str]:
