@@ -65,8 +65,6 @@ def tally(
 
 #: Prices, groups (a set of sources and its fee), the sources allowed, and the most checks a case.
 _Terms: TypeAlias = tuple[list[float], list[tuple[int, float]], int, int]
-#: 0 for a fixed set, 1 for a ladder, 2 for a tree; and a tree's two cautions.
-_Kind: TypeAlias = tuple[int, float, float]
 
 @final
 class Model:
@@ -104,10 +102,14 @@ class Learner:
     def planner(self, loss: list[float]) -> Planner: ...
 
 @final
+class Recipe:
+    """The plan that won, as a start for fitting it again on other terms."""
+
+@final
 class Planner:
     """A plan is nested tuples: `("decide", label or None)`, `("check", source, next)`,
     `("settle", limits, next)` or `("ask", field, bins, yes, no)`."""
 
     def best_subset(self, given: _Terms) -> int: ...
-    def plan(self, given: _Terms) -> tuple[tuple[Any, ...], _Kind]: ...
-    def plan_again(self, given: _Terms, kind: _Kind) -> tuple[Any, ...]: ...
+    def plan(self, given: _Terms) -> tuple[tuple[Any, ...], Recipe]: ...
+    def plan_again(self, given: _Terms, recipe: Recipe) -> tuple[Any, ...]: ...

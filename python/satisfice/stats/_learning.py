@@ -9,16 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice._native import Learner, Model, Planner
+from satisfice._native import Learner, Model, Planner, Recipe
 
-__all__ = ["Learner", "Model", "Planner"]
+__all__ = ["Learner", "Model", "Planner", "Recipe"]
 
 MAX_SOURCES = 128
 MAX_CLASSES = 255
 MAX_CATEGORIES = 63
-
-Kind = tuple[int, float, float]
-"""What kind of plan won: enough to fit it again at other prices."""
 
 
 class Terms(NamedTuple):

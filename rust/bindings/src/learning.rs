@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1 as In};
 use pyo3::{IntoPyObjectExt, exceptions::PyValueError, prelude::*};
-use satisfice_core::learning::{self as core, Formula, Plan, Recipe, Sources};
+use satisfice_core::learning::{self as core, Formula, Plan, Sources};
 use satisfice_core::scoring::available_threads;
 
 /// Prices, groups with their fees, the sources allowed, and the most checks for one case.
 type Terms = (Vec<f64>, Vec<(Sources, f64)>, Sources, usize);
-/// A kind of plan, and for a tree its two cautions.
-type Kind = (u8, f64, f64);
 
 #[pyclass(frozen)]
 struct Model(Arc<core::Model>);
@@ -120,6 +118,9 @@ impl Learner {
 }
 
 #[pyclass(frozen)]
+struct Recipe(core::Recipe);
+
+#[pyclass(frozen)]
 struct Planner(core::Planner);
 
 #[pymethods]
@@ -128,23 +129,16 @@ impl Planner {
         py.detach(|| self.0.best_subset(&terms(given)))
     }
 
-    fn plan(&self, py: Python<'_>, given: Terms) -> PyResult<(Py<PyAny>, Kind)> {
+    fn plan(&self, py: Python<'_>, given: Terms) -> PyResult<(Py<PyAny>, Recipe)> {
         let (plan, recipe) = py.detach(|| self.0.plan(&terms(given)));
-        let kind = match recipe {
-            Recipe::Fixed => (0, 0.0, 0.0),
-            Recipe::Ladder => (1, 0.0, 0.0),
-            Recipe::Tree(grown, pruned) => (2, grown, pruned),
-        };
-        Ok((nested(py, &plan)?, kind))
+        Ok((nested(py, &plan)?, Recipe(recipe)))
     }
 
-    fn plan_again(&self, py: Python<'_>, given: Terms, kind: Kind) -> PyResult<Py<PyAny>> {
-        let recipe = match kind {
-            (0, ..) => Recipe::Fixed,
-            (1, ..) => Recipe::Ladder,
-            (_, grown, pruned) => Recipe::Tree(grown, pruned),
-        };
-        nested(py, &py.detach(|| self.0.plan_again(&terms(given), recipe)))
+    fn plan_again(&self, py: Python<'_>, given: Terms, recipe: &Recipe) -> PyResult<Py<PyAny>> {
+        nested(
+            py,
+            &py.detach(|| self.0.plan_again(&terms(given), &recipe.0)),
+        )
     }
 }
 
@@ -172,5 +166,6 @@ fn nested(py: Python<'_>, plan: &Plan) -> PyResult<Py<PyAny>> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Model>()?;
     module.add_class::<Learner>()?;
+    module.add_class::<Recipe>()?;
     module.add_class::<Planner>()
 }

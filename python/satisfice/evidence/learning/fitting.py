@@ -19,7 +19,7 @@ from satisfice.evidence.learning.replay import replay
 from satisfice.evidence.learning.rulebook import Rows, Rulebook
 from satisfice.evidence.learning.steps import Ask, Step, checks_then_decide, from_native
 from satisfice.ledger.tariff import Tariff
-from satisfice.stats._learning import Column, Kind, Planner, Terms, learn
+from satisfice.stats._learning import Column, Planner, Recipe, Terms, learn
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,9 +138,9 @@ class Fit:
         return self._learner.planner(problem.examples.loss(problem.tariff).ravel().tolist())
 
     @cached_property
-    def _found(self) -> tuple[list[Step], Kind]:
-        plan, kind = self._planner.plan(self._problem.terms)
-        return from_native(plan, self.maker), kind
+    def _found(self) -> tuple[list[Step], Recipe]:
+        plan, recipe = self._planner.plan(self._problem.terms)
+        return from_native(plan, self.maker), recipe
 
     def _for_the_rule(self, steps: list[Step], terms: Terms) -> list[Step]:
         if (book := self._problem.rulebook) is None:

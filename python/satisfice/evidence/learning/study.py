@@ -13,6 +13,7 @@ import numpy as np
 
 from satisfice.evidence.datasets import CaseSet
 from satisfice.evidence.domain import defines
+from satisfice.evidence.learning.examples import Floats
 from satisfice.evidence.learning.fits import BEST_SUBSET, PLANNED
 from satisfice.evidence.learning.fitting import Fit, Problem, pose
 from satisfice.evidence.learning.origin import fitted_on
@@ -20,7 +21,7 @@ from satisfice.evidence.learning.plan import Plan
 from satisfice.evidence.learning.replay import Replay, replay
 from satisfice.evidence.learning.rulebook import Rows
 from satisfice.evidence.learning.steps import checks_then_decide, sources_of
-from satisfice.evidence.learning.worth import Offer, offers
+from satisfice.evidence.learning.worth import Map, Offer, offers
 from satisfice.evidence.settings import Rules
 from satisfice.stats import BootstrapResult, paired_bootstrap
 from satisfice.stats._learning import Terms
@@ -29,6 +30,7 @@ from satisfice.stats._verdict import verdict
 FETCH_ALL = "fetch_all"
 ENOUGH_HELD_OUT = 15_000
 """Once the folds so far hold this many cases, the others are not fitted."""
+MOST_THREADS = 8
 
 Row = dict[str, Any]
 
@@ -71,19 +73,17 @@ def study(
     problem = replace(problem, own_labels=problem.rulebook is None)
     problem.examples.folds.require_two()
     folds = _held_out_rows(problem)
-    whole = problem.fit()
-    seen = replay(problem, whole.plan, problem.scored_rows, rules.spend_cap)
-    plan = replace(
-        whole.plan,
-        traffic=seen.traffic(),
-        fitted_on=fitted_on(cases.survey.data_hash, dev, problem.examples),
-    )
-    subset, listed = sources_of(whole.best_subset.steps), offers(problem, seen)
-    del whole
-    tried: list[_Fold] = []
-    for number, rows in folds.items():
-        progress((len(tried) + 1) / (len(folds) + 1))
-        tried.append(_try(problem, problem.fit(number), rows, listed, rules.spend_cap))
+    whole, cap = problem.fit(), rules.spend_cap
+    seen = replay(problem, whole.plan, problem.scored_rows, cap)
+    origin = fitted_on(cases.survey.data_hash, dev, problem.examples)
+    plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
+    subset, tried = sources_of(whole.best_subset.steps), list[_Fold]()
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        listed = offers(problem, whole, seen, pool.map)
+        del whole
+        for number, rows in folds.items():
+            progress((len(tried) + 1) / (len(folds) + 1))
+            tried.append(_try(problem, problem.fit(number), rows, listed, cap, pool.map))
     scorer = _Scorer(problem, tried, rules.cfg.bootstrap_samples)
     names = (PLANNED, BEST_SUBSET, FETCH_ALL)
     return Study(
@@ -109,7 +109,9 @@ def _held_out_rows(problem: Problem) -> dict[int, Rows]:
     return chosen
 
 
-def _try(problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], cap: float) -> _Fold:
+def _try(
+    problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], cap: float, run: Map
+) -> _Fold:
     plan = fit.plan
     everything = replace(plan, steps=tuple(checks_then_decide(problem.domain.source_ids)))
     planned = replay(problem, plan, rows, cap)
@@ -123,12 +125,11 @@ def _try(problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], cap: f
         return planned if terms is None else replay(problem, fit.plan_again(terms), rows, cap)
 
     used = sources_of(plan.steps)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        with_it = pool.map(under, [offer.free(problem) for offer in listed])
-        without = pool.map(under, [offer.without(problem, used) for offer in listed])
-        return _Fold(
-            rows, replays, *(dict(zip(listed, r, strict=True)) for r in (with_it, without))
-        )
+    with_it = run(under, [offer.free(problem) if offer.wanted_free else None for offer in listed])
+    without = run(
+        under, [o.without(problem, used) if o.share or o.wanted_free else None for o in listed]
+    )
+    return _Fold(rows, replays, *(dict(zip(listed, r, strict=True)) for r in (with_it, without)))
 
 
 def _limits(rules: Rules) -> list[str]:
@@ -183,18 +184,25 @@ class _Scorer:
         }
 
     def worth(self, offer: Offer) -> Row:
-        without = [fold.without[offer] for fold in self._folds]
-        row = {
-            "kind": offer.kind,
-            "name": offer.name,
-            "price": offer.price,
-            "bought_share": offer.share,
-            "break_even_price": offer.break_even([f.with_it[offer] for f in self._folds], without),
-        }
-        if not offer.share:
-            return row | {"rise_without": 0.0, "ci95": None, "safe_ci95": None}
-        found = self._difference(np.concatenate([r.totals for r in without]), self._column(PLANNED))
-        return row | {"rise_without": found.mean_diff, **_intervals(found)}
+        row: Row = {"kind": offer.kind, "name": offer.name, "price": offer.price}
+        row |= {"bought_share": offer.share, "rise_without": 0.0, "ci95": None, "safe_ci95": None}
+        without = np.concatenate([fold.without[offer].totals for fold in self._folds])
+        if offer.share:
+            found = self._difference(without, self._column(PLANNED))
+            row |= {"rise_without": found.mean_diff, **_intervals(found)}
+        return row | self._break_even(offer, without)
+
+    def _break_even(self, offer: Offer, without: Floats) -> Row:
+        """The price at which the plans that buy it would cost as much as those that do not."""
+        replays = [fold.with_it[offer] for fold in self._folds]
+        bought = np.concatenate([offer.bought(replayed) for replayed in replays])
+        if not (offer.share or offer.wanted_free) or not bought.any():
+            price = 0.0 if offer.wanted_free is False else None
+            return {"break_even_price": price, "break_even_ci95": None}
+        unpaid = np.concatenate([replayed.totals for replayed in replays]) - offer.price * bought
+        saved = self._bootstrap(without, unpaid)
+        price, *ends = (max(x / float(bought.mean()), 0.0) for x in (saved.mean_diff, *saved.ci))
+        return {"break_even_price": price, "break_even_ci95": ends}
 
     def _difference(self, first: Any, second: Any) -> BootstrapResult:
         return self._bootstrap(first, second, bounds=(-self._reach, self._reach))

@@ -140,25 +140,34 @@ def _worth(study: Study) -> Iterator[Part]:
     change = _amount(study, signed)
 
     def cells(row: Row) -> list[str]:
-        name, even = shorten(row["name"], _LONGEST_NAME), row["break_even_price"]
+        name = shorten(row["name"], _LONGEST_NAME)
         rise = [change(row["rise_without"]), interval(row["ci95"], change)] if row["ci95"] else []
         return [
             name if row["kind"] == "source" else f"{name} (group)",
             formats.price(row["price"]),
             percent(row["bought_share"]) if row["bought_share"] else "never",
             *(rise or ["", ""]),
-            formats.UNKNOWN if even is None else money(float(f"{even:.2g}")),
+            _break_even(row),
         ]
 
     rows = sorted(study.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
-    header = ["source", "price", "bought for", "cost without it", "plain 95% interval"]
-    yield Table([*header, "pays up to about"], [cells(row) for row in rows])
+    header = ["source", "price", "bought for", "rise without it", "plain 95% interval"]
+    yield Table([*header, "worth about"], [cells(row) for row in rows])
     yield Paragraph(
-        "Cost without it is the held-out rise in a case's total cost when the plan is made again "
-        "without that one source. Sources can stand in for each other, so cancel one at a time "
-        "and plan again. One that is never bought was tried free, to see what it would save.",
+        "The rise is in a case's held-out cost, when the plan is made again without that one "
+        "source. Its worth is the price at which it stops paying. Sources can stand in for each "
+        "other, so cancel one at a time and plan again.",
         "note",
     )
+
+
+def _break_even(row: Row) -> str:
+    price, ends = row["break_even_price"], row["break_even_ci95"]
+    if ends is None:
+        return "nothing" if price == 0 else formats.UNKNOWN
+    if ends[0] > 0:
+        return money(float(f"{price:.2g}"))
+    return f"unclear, 0 to {money(float(f'{ends[1]:.2g}'))}" if ends[1] else "nothing"
 
 
 def _caveats(study: Study) -> list[str]:

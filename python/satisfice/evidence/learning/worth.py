@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.evidence.learning.fitting import Problem
+from satisfice.evidence.learning.fitting import Fit, Problem
 from satisfice.evidence.learning.replay import Replay
+from satisfice.evidence.learning.steps import sources_of
 from satisfice.stats._learning import Terms
 
-MOST_TRIED_FREE = 30
-_ERRORS = 2.0
-"""What an unused source saves when free counts only beyond this many standard errors."""
+MOST_TRIED_FREE = 40
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or a pool's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,50 +29,44 @@ class Offer:
     sources: tuple[str, ...]
     price: float
     """A source's own price, or a group's fee."""
-    share: float
+    share: float = 0.0
     """Of the cases, those for which the plan buys it."""
-    tried_free: bool
+    wanted_free: bool | None = None
+    """Whether the plan would buy it at no price; None if that was not tried."""
 
     def without(self, problem: Problem, used: Collection[str]) -> Terms | None:
         """None where a plan that buys `used` would stay as it is."""
         terms, needed = problem.terms, any(source in used for source in self.sources)
         return terms._replace(allowed=terms.allowed & ~self._own(problem)) if needed else None
 
-    def free(self, problem: Problem) -> Terms | None:
+    def free(self, problem: Problem) -> Terms:
         terms, own = problem.terms, self._own(problem)
         prices = [0.0 if own >> at & 1 else price for at, price in enumerate(terms.prices)]
-        return terms._replace(prices=prices) if self.tried_free else None
+        return terms._replace(prices=prices)
 
-    def break_even(self, with_it: Sequence[Replay], without: Sequence[Replay]) -> float | None:
-        """The price at which the plans that buy it would cost as much as those that do not."""
-        bought = self._bought(with_it)
-        saved = np.concatenate([b.totals - a.totals for a, b in zip(with_it, without, strict=True)])
-        gross = saved + self.price * bought
-        if not (self.share or self.tried_free) or (self.share and not bought.any()):
-            return None
-        doubt = 0.0 if self.share else _ERRORS * float(gross.std()) / len(gross) ** 0.5
-        return float(gross.mean() / bought.mean()) if bought.any() and gross.mean() > doubt else 0.0
+    def bought(self, replayed: Replay) -> NDArray[np.bool_]:
+        return np.asarray(np.any([replayed.bought[source] for source in self.sources], axis=0))
 
     def _own(self, problem: Problem) -> int:
         return sum(problem.examples.schema.bits.get(source, 0) for source in self.sources)
 
-    def _bought(self, replays: Sequence[Replay]) -> NDArray[np.bool_]:
-        parts = [np.any([r.bought[source] for source in self.sources], axis=0) for r in replays]
-        return np.concatenate(parts)
 
-
-def offers(problem: Problem, seen: Replay) -> list[Offer]:
+def offers(problem: Problem, fit: Fit, seen: Replay, run: Map) -> list[Offer]:
     """Every source, and each group of several that the plan pays the fee of."""
-    tariff, listed = problem.tariff, []
-    heard = {feature.source for feature in problem.examples.schema.features}
-    usable = [s for s in tariff.prices if s in heard and s not in problem.switched_off]
-    tried = [source for source in usable if not seen.bought[source].any()][:MOST_TRIED_FREE]
-    for source, price in tariff.prices.items():
-        share = float(seen.bought[source].mean())
-        listed.append(Offer("source", source, (source,), price, share, source in tried))
+    tariff = problem.tariff
+    listed = [Offer("source", name, (name,), price) for name, price in tariff.prices.items()]
     for group, fee in tariff.fees.items():
         members = tuple(source for source, own in tariff.group_of.items() if own == group)
-        share = float(np.any([seen.bought[source] for source in members], axis=0).mean())
-        if share and len(members) > 1:
-            listed.append(Offer("group", group, members, fee, share, False))
-    return listed
+        listed += [Offer("group", group, members, fee)] if len(members) > 1 else []
+    listed = [replace(offer, share=float(offer.bought(seen).mean())) for offer in listed]
+    listed = [offer for offer in listed if offer.share or offer.kind == "source"]
+    usable = set(problem.examples.schema.sources) - problem.switched_off
+    unused = [o for o in listed if not o.share and o.name in usable][:MOST_TRIED_FREE]
+
+    def wanted(offer: Offer) -> bool:
+        if not offer.price:
+            return False
+        return offer.name in sources_of(fit.plan_again(offer.free(problem)).steps)
+
+    answers = dict(zip(unused, run(wanted, unused), strict=True))
+    return [replace(offer, wanted_free=answers.get(offer)) for offer in listed]

@@ -116,6 +116,13 @@ fn between(low: f64, high: f64) -> f64 {
         .unwrap_or(low)
 }
 
+fn is_flag(values: &[f64], rows: &[usize]) -> bool {
+    let present = || rows.iter().map(|&row| values[row]).filter(|v| !v.is_nan());
+    let first = present().next();
+    let second = present().find(|&value| Some(value) != first);
+    present().all(|value| [first, second].contains(&Some(value)))
+}
+
 /// Tells one label from all the others.
 struct Probe<'a> {
     cases: &'a Cases<'a>,
@@ -190,6 +197,8 @@ impl Probe<'_> {
     fn best_pair(&self, rows: &[usize], singles: &[Cut], chance: f64) -> Option<Cut> {
         let measures = singles.iter().filter(|cut| !self.is_category(cut.formula));
         let mut columns: Vec<usize> = measures.map(|cut| cut.formula.columns()[0]).collect();
+        // A flag minus a measure is two questions in disguise, and means nothing to a reader.
+        columns.retain(|&column| !is_flag(self.cases.columns[column].values, rows));
         columns.truncate(PAIRED_COLUMNS);
         columns.sort_unstable();
         let sample = &rows[..rows.len().min(PAIR_ROWS)];

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::maths::{least, sort_by_key};
-use super::subsets::{Panel, Verdicts, tuning};
+use super::subsets::{Panel, Verdicts};
 use super::table::{Sources, members};
 use super::terms::{Plan, Terms};
 use crate::scoring::parallel;
@@ -74,8 +74,7 @@ impl Ladder {
                 let here: Vec<usize> = (0..rows).filter(|&at| reach[at] >= step).collect();
                 let saving = |at: usize| panel.shares[at] * (to_go[at] - now[at]);
                 let (limits, saved) = limits(panel, &verdicts[step], &here, &saving);
-                let per_check = tuning("PER_CHECK", 0.5) * charge;
-                charges += per_check;
+                charges += 0.5 * charge;
                 let by_ending = here.iter().map(|&at| saving(at)).sum::<f64>() + charges;
                 if by_ending >= (saved - charge).max(0.0) {
                     ladder.limits.truncate(step);

@@ -8,7 +8,7 @@ use super::learner::Learner;
 use super::maths::{dot, least, ln, sort_by_key};
 use super::rules::{Judge, Rule};
 use super::search::Search;
-use super::subsets::{Panel, tuning};
+use super::subsets::Panel;
 use super::table::{Sources, members};
 use super::terms::{Plan, Terms};
 use crate::scoring::parallel;
@@ -19,15 +19,24 @@ const PROOF_ROWS: usize = 16_000;
 const CAUTIONS: [[f64; 3]; 2] = [[0.5, 1.0, 1.5], [2.5, 5.0, 12.0]];
 /// A leaf must save this share of the total cost.
 const BREVITY: f64 = 0.0004;
+/// A source must save this many leaves' charges, besides those of its own leaves.
+const SOURCE_LEAVES: f64 = 2.0;
+/// A more cautious tree is preferred unless it does worse by this many standard errors.
+const NEAR: f64 = 0.3;
 
-/// The kind of plan that won, which is enough to fit it again at other prices.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Recipe {
+/// The plan that won, as a start for fitting it again on other terms.
+#[derive(Clone)]
+pub struct Recipe(Kind);
+
+#[derive(Clone)]
+enum Kind {
     Fixed,
-    Ladder,
-    /// The cautions to grow and to prune with.
-    Tree(f64, f64),
+    Ladder(Vec<usize>),
+    Tree(Cautions, Rule),
 }
+
+/// To grow with, and to prune with.
+type Cautions = (f64, f64);
 
 pub struct Planner {
     learner: Arc<Learner>,
@@ -39,10 +48,7 @@ pub struct Planner {
 }
 
 /// What each row of the proof panel cost, without having been learned from.
-struct Trial {
-    recipe: Recipe,
-    costs: Vec<f64>,
-}
+type Trial = Vec<f64>;
 
 impl Planner {
     /// `loss` has a row for each label that may be given, and a column for each class.
@@ -90,76 +96,82 @@ impl Planner {
         let proof = self.proof();
         let subset = self.best_subset(terms);
         let fixed = Ladder::fixed(subset);
-        let ladder = self.ladder(terms, subset, 1.0);
-        let trial = |recipe, ladder: &Ladder| Trial {
-            recipe,
-            costs: ladder.costs(proof, terms),
-        };
-        let (tree, mut trees) = self.cross_validate(terms);
-        // The most cautious tree that does about as well as the best.
-        let best = least(0..trees.len(), |&at| self.mean(&trees[at].costs)).unwrap_or(0);
-        let near = |at: &usize| !self.beats(&trees[best], &trees[*at], tuning("NEAR", 0.3));
-        let pruned = trees.swap_remove((best..trees.len()).rfind(near).unwrap_or(best));
-        let tree = tree(pruned.recipe);
-        let blind = trial(Recipe::Fixed, &Ladder::fixed(0));
-        let mut chosen = (fixed.plan(), trial(Recipe::Fixed, &fixed));
-        let climbed = trial(Recipe::Ladder, &ladder);
-        if std::env::var("DEBUG").is_ok() {
-            eprintln!(
-                "fixed {:.2} ladder {:.2} tree {:.2} {:?} blend {:?}",
-                self.mean(&chosen.1.costs),
-                self.mean(&climbed.costs),
-                self.mean(&pruned.costs),
-                pruned.recipe,
-                self.learner.model.blend.0
-            );
-        }
-        // The fixed set is itself a ladder, so these two are compared by their smoother costs.
+        let ladder = self.ladder(terms, subset);
+        let blind = Ladder::fixed(0).costs(proof, terms);
         let sure = |plan: &Plan, trial: &Trial| {
             self.informs(plan.sources()) || self.beats(trial, &blind, 4.0)
         };
-        if sure(&ladder.plan(), &climbed) {
-            chosen = (ladder.plan(), climbed);
-        }
+        // The fixed set is itself a ladder, so the search has already compared these two.
+        let climbed = ladder.costs(proof, terms);
+        let (plan, trial, kind) = if sure(&ladder.plan(), &climbed) {
+            (ladder.plan(), climbed, Kind::Ladder(ladder.order))
+        } else {
+            (fixed.plan(), fixed.costs(proof, terms), Kind::Fixed)
+        };
+        let (rules, trees) = self.cross_validate(terms);
+        let best = least(0..trees.len(), |&at| self.mean(&trees[at].1)).unwrap_or(0);
+        let near = |at: &usize| !self.beats(&trees[best].1, &trees[*at].1, NEAR);
+        let (cautions, pruned) = &trees[(best..trees.len()).rfind(near).unwrap_or(best)];
         // A tree can be read to the end and needs no model, so it wins a tie.
-        let tie = 0.005 * self.mean(&chosen.1.costs);
-        let handicap = self.error(&pruned, &chosen.1) * tuning("TREE_Z", 0.0);
-        if (tree.sources() == 0 || sure(&tree, &pruned))
-            && self.mean(&pruned.costs) + handicap <= self.mean(&chosen.1.costs) + tie
-        {
-            chosen = (tree, pruned);
+        if self.mean(pruned) <= 1.005 * self.mean(&trial) {
+            let (tree, rule) = self.tree(terms, *cautions, &rules);
+            if tree.sources() == 0 || sure(&tree, pruned) {
+                return (tree, Recipe(Kind::Tree(*cautions, rule)));
+            }
         }
-        (chosen.0, chosen.1.recipe)
+        (plan, Recipe(kind))
     }
 
-    /// A plan of a kind already chosen, with a shorter search.
-    pub fn plan_again(&self, terms: &Terms, recipe: Recipe) -> Plan {
-        match recipe {
-            Recipe::Fixed => Ladder::fixed(self.best_subset(terms)).plan(),
-            Recipe::Ladder => self.ladder(terms, 0, 0.25).plan(),
-            Recipe::Tree(grown, pruned) => {
-                let rows = self.learner.table.first(PROOF_ROWS);
-                let search = self.search(terms, &rows, grown);
-                let rule = search.run(&rows, &Rule::Label(0), 1).rule;
-                search
-                    .judge
-                    .plan(&reprune(&search, &rule, &rows, pruned), 0)
+    /// A plan of the same kind. It starts from the old one, so that little else changes.
+    pub fn plan_again(&self, terms: &Terms, recipe: &Recipe) -> Plan {
+        match &recipe.0 {
+            Kind::Fixed => Ladder::fixed(self.best_subset(terms)).plan(),
+            Kind::Ladder(order) => {
+                let mut kept = order.clone();
+                kept.retain(|source| terms.allowed >> source & 1 == 1);
+                let free = members(terms.allowed).filter(|&s| terms.price(0, 1 << s) == 0.0);
+                let free_first = free
+                    .filter(|s| !kept.contains(s))
+                    .chain(kept.clone())
+                    .collect();
+                self.climb(terms, &[kept, free_first, self.path(terms)], 0.1)
+                    .plan()
+            }
+            Kind::Tree((grown, pruned), known) => {
+                let table = &self.learner.table;
+                let (sample, rows) = (table.first(PROOF_ROWS), table.first(usize::MAX));
+                let found = self
+                    .search(terms, &sample, *grown)
+                    .run(&sample, known, 2)
+                    .rule;
+                let judge = self.search(terms, &rows, *grown).judge;
+                let best = judge
+                    .prune(known, &rows, 0)
+                    .or(judge.prune(&found, &rows, 0));
+                judge.plan(&reprune(&judge, &best.rule, &rows, *pruned), 0)
             }
         }
     }
 
-    fn ladder(&self, terms: &Terms, subset: Sources, effort: f64) -> Ladder {
-        let path: Vec<usize> = self
-            .panel
+    fn path(&self, terms: &Terms) -> Vec<usize> {
+        self.panel
             .path(terms)
             .into_iter()
             .flat_map(members)
-            .collect();
+            .collect()
+    }
+
+    fn ladder(&self, terms: &Terms, subset: Sources) -> Ladder {
+        let path = self.path(terms);
         let mut subset_first: Vec<usize> = members(subset).collect();
         let place = |source: &usize| path.iter().position(|s| s == source).unwrap_or(path.len());
         sort_by_key(&mut subset_first, |source| place(source) as f64);
         subset_first.extend(path.iter().filter(|&source| subset >> source & 1 == 0));
-        let found = Ladder::search(&self.panel, terms, &[path, subset_first], effort);
+        self.climb(terms, &[path, subset_first], 1.0)
+    }
+
+    fn climb(&self, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Ladder {
+        let found = Ladder::search(&self.panel, terms, starts, effort);
         Ladder::fit(self.proof(), terms, &found.order)
     }
 
@@ -193,11 +205,8 @@ impl Planner {
             .plan(&search.run(&rows, &Rule::Label(0), 0).rule, 0)
     }
 
-    /// A trial for each caution, from least to most, and a way to get its tree on all rows.
-    fn cross_validate<'a>(
-        &'a self,
-        terms: &'a Terms,
-    ) -> (impl Fn(Recipe) -> Plan + 'a, Vec<Trial>) {
+    /// The folds' trees, and a trial for each caution from least to most.
+    fn cross_validate(&self, terms: &Terms) -> (Vec<Rule>, Vec<(Cautions, Trial)>) {
         let (table, proof) = (&self.learner.table, self.proof());
         let folds = match table.rows() {
             ..1500 => 10,
@@ -212,37 +221,31 @@ impl Planner {
             rows.retain(|&row| table.fold(row, folds) != fold);
             let search = self.search(terms, &rows, cautions[0]);
             let rule = search.run(&rows, &Rule::Label(0), 2).rule;
-            cautions.map(|caution| reprune(&search, &rule, &rows, caution))
+            cautions.map(|caution| reprune(&search.judge, &rule, &rows, caution))
         });
         let judge = self.search(terms, &[], 0.0).judge;
         let mut trials = Vec::new();
         for (cautions, rules) in CAUTIONS.iter().zip(rules.chunks(folds)) {
             for (at, &caution) in cautions.iter().enumerate() {
                 let cost = |&row: &u32| judge.cost(&rules[table.fold(row, folds)][at], row, 0);
-                trials.push(Trial {
-                    recipe: Recipe::Tree(cautions[0], caution),
-                    costs: proof.rows.iter().map(cost).collect(),
-                });
+                trials.push((
+                    (cautions[0], caution),
+                    proof.rows.iter().map(cost).collect(),
+                ));
             }
         }
-        let on_all_rows = move |recipe| {
-            let Recipe::Tree(grown, pruned) = recipe else {
-                unreachable!("only trees are tried here")
-            };
-            let rows = table.first(usize::MAX);
-            let search = self.search(terms, &rows, grown);
-            // The folds' trees are other good starts.
-            let known = rules
-                .iter()
-                .flatten()
-                .map(|rule| search.judge.prune(rule, &rows, 0));
-            let start = least(known, |known| known.cost).map_or(Rule::Label(0), |known| known.rule);
-            let rule = search.run(&rows, &start, 3).rule;
-            search
-                .judge
-                .plan(&reprune(&search, &rule, &rows, pruned), 0)
-        };
-        (on_all_rows, trials)
+        (rules.into_iter().flatten().collect(), trials)
+    }
+
+    /// The tree for all rows. The best of the folds' trees is its start.
+    fn tree(&self, terms: &Terms, (grown, pruned): Cautions, starts: &[Rule]) -> (Plan, Rule) {
+        let rows = self.learner.table.first(usize::MAX);
+        let search = self.search(terms, &rows, grown);
+        let known = starts.iter().map(|rule| search.judge.prune(rule, &rows, 0));
+        let start = least(known, |known| known.cost).map_or(Rule::Label(0), |known| known.rule);
+        let rule = search.run(&rows, &start, 3).rule;
+        let rule = reprune(&search.judge, &rule, &rows, pruned);
+        (search.judge.plan(&rule, 0), rule)
     }
 
     /// Whether held-out labels are likelier with these sources than chance could make them,
@@ -274,23 +277,40 @@ impl Planner {
     }
 
     /// The standard error of the difference between two trials.
-    fn error(&self, a: &Trial, b: &Trial) -> f64 {
-        let gap = self.mean(&a.costs) - self.mean(&b.costs);
-        let rows = a.costs.iter().zip(&b.costs).zip(&self.proof().shares);
+    fn error(&self, a: &[f64], b: &[f64]) -> f64 {
+        let gap = self.mean(a) - self.mean(b);
+        let rows = a.iter().zip(b).zip(&self.proof().shares);
         rows.map(|((a, b), share)| ((a - b - gap) * share).powi(2))
             .sum::<f64>()
             .sqrt()
     }
 
-    fn beats(&self, a: &Trial, b: &Trial, errors: f64) -> bool {
-        self.mean(&a.costs) + errors * self.error(a, b) < self.mean(&b.costs)
+    fn beats(&self, a: &[f64], b: &[f64], errors: f64) -> bool {
+        self.mean(a) + errors * self.error(a, b) < self.mean(b)
     }
 }
 
-fn reprune(search: &Search, rule: &Rule, rows: &[u32], caution: f64) -> Rule {
+/// Prunes with this caution, and then drops each source that saves too little to be believed.
+fn reprune(judge: &Judge, rule: &Rule, rows: &[u32], caution: f64) -> Rule {
     let judge = Judge {
         caution,
-        ..search.judge.clone()
+        ..judge.clone()
     };
-    judge.prune(rule, rows, 0).rule
+    let charge = SOURCE_LEAVES * (caution * judge.mistake + judge.brevity);
+    let mut best = judge.prune(rule, rows, 0);
+    for source in members(judge.plan(&best.rule, 0).sources()) {
+        let terms = Terms {
+            allowed: judge.terms.allowed & !(1 << source),
+            ..judge.terms.clone()
+        };
+        let judge = Judge {
+            terms: &terms,
+            ..judge.clone()
+        };
+        let without = judge.prune(&best.rule, rows, 0);
+        if without.cost < best.cost + charge {
+            best = without;
+        }
+    }
+    best.rule
 }

@@ -59,7 +59,7 @@ impl Panel {
             rows.extend(&all[..taken]);
             shares.resize(rows.len(), all.len() as f64 / (taken * table.rows()) as f64);
         }
-        let trust = table.rows() as f64 / (table.rows() as f64 + tuning("EVEN_TRUST", EVEN_TRUST));
+        let trust = table.rows() as f64 / (table.rows() as f64 + EVEN_TRUST);
         let everything = (0..model.sources()).fold(0, |set, source| set | 1 << source);
         let truths = learner
             .held_out(&rows, everything)
@@ -124,7 +124,7 @@ impl Panel {
     /// What a source or a step of a plan must save before it is believed to.
     pub fn charge(&self) -> f64 {
         let blind = self.verdicts(0).loss;
-        blind * (0.0005 + tuning("CHARGE", 0.5) / self.learner.table.rows() as f64)
+        blind * (0.0005 + 0.5 / self.learner.table.rows() as f64)
     }
 
     /// Single sources and teams, in the order of information for the money, while they are affordable.
@@ -197,11 +197,4 @@ impl Panel {
         }
         best
     }
-}
-
-pub fn tuning(name: &str, value: f64) -> f64 {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(value)
 }

@@ -1,0 +1,88 @@
+"""What `planned` costs on cases that it was not fitted on.
+
+    python benches/planner_accuracy.py real [--data ../shared/data]
+    python benches/planner_accuracy.py known [--rows 4000]
+    python benches/planner_accuracy.py tables [--rows 2000]
+
+`real` is heart and thyroid beside published references, `known` is tasks whose best policy is
+known exactly, and `tables` is generated tables of many shapes beside the other strategies.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from _planner_tables import TABLES, generate
+from satisfice import Experiment
+
+REPO = Path(__file__).resolve().parent.parent
+sys.path.append(str(REPO / "tests"))
+
+from planning_tasks import TASKS, network, pure_noise  # noqa: E402
+
+# Table, split, penalty, a pruned cost-sensitive tree's cost, and the best cost known before.
+REAL = [
+    ("thyroid", "test", 500, 29.2, 29.2),
+    ("thyroid", "test", 2000, 44.0, 44.0),
+    ("thyroid", "test", 5000, 73.8, 73.4),
+    ("heart", "dev", 100, 27.9, 27.0),
+    ("heart", "dev", 500, 128.0, 122.2),
+    ("heart", "dev", 1000, 258.3, 232.9),
+]
+
+
+def mean_costs(domain, split, strategies, overrides=None):
+    result = Experiment(domain, split, strategies, overrides=overrides, save=False).run()
+    return [row["mean_total_cost"] for row in result.report().metrics]
+
+
+def line(name, *cells):
+    print(f"{name:22}", *(f"{cell:>11}" for cell in cells), flush=True)
+
+
+def real(options, folder):
+    line("", "planned", "best_subset", "tree", "best known", "to tree")
+    ratios = []
+    for name, split, penalty, tree, best in REAL:
+        domain = Path(options.data, name, f"{name}.yaml")
+        loss = dict.fromkeys(Experiment(domain).dom.actions, penalty)
+        costs = mean_costs(domain, split, ["planned", "best_subset"], {"loss": loss})
+        ratios.append(costs[0] / tree)
+        line(
+            f"{name} {penalty}", *(f"{cost:.1f}" for cost in costs), tree, best, f"{ratios[-1]:.3f}"
+        )
+    print(f"mean ratio {sum(ratios) / len(ratios):.3f}, worst {max(ratios):.3f}")
+
+
+def known(options, folder):
+    tasks = {name: make() for name, make in TASKS.items()} | {"pure noise": pure_noise()}
+    tasks |= {f"random network {seed}": network(seed) for seed in range(10)}
+    line("", "optimum", "planned", "best_subset", "selective")
+    for name, task in tasks.items():
+        domain, best = task.write(folder, options.rows or 4000), task.optimum()
+        costs = task.true_costs(domain, ["planned", "best_subset", "selective"])
+        line(name, f"{best:.2f}", *(f"{cost / best:.3f}x" for cost in costs.values()))
+
+
+def tables(options, folder):
+    strategies = ["planned", "best_subset", "selective", "fetch_all", "initial_only"]
+    line("", *strategies)
+    for shape in TABLES:
+        domain = generate(shape, folder, options.rows or 2000, 5000)
+        line(shape.__name__, *(f"{cost:.1f}" for cost in mean_costs(domain, "test", strategies)))
+
+
+def main():
+    parts = {part.__name__: part for part in (real, known, tables)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--data", default=REPO.parent / "shared" / "data")
+    parser.add_argument("--rows", type=int, help="how many to fit on")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        parts[options.part](options, folder)
+
+
+if __name__ == "__main__":
+    main()
