@@ -24,7 +24,8 @@ lint: setup
 setup: $(VENV)/installed-dev
 
 # These detectors guess from a name or from randomness, and so flag every test's made-up password.
-GUESSING := $(addprefix --disable-plugin ,KeywordDetector HexHighEntropyString BasicAuthDetector)
+GUESSING := $(addprefix --disable-plugin ,KeywordDetector BasicAuthDetector \
+	HexHighEntropyString Base64HighEntropyString)
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)

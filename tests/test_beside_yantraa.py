@@ -1,4 +1,4 @@
-"""One script runs under yantraa-evidence, in an environment of its own, and then under Satisfice."""
+"""One script runs under yantraa-evidence, in an environment of its own, and under Satisfice."""
 
 import json
 import runpy

@@ -126,7 +126,7 @@ def test_ordinary_prose_is_left_alone(sentence):
     [
         "sk-proj-PLANTED0123456789",
         "ghp_PLANTED0123456789abcdef",
-        "AKIAPLANTED012345678",
+        "AKIAPLANTED012345678",  # pragma: allowlist secret
         "api_key=PLANTED012345",
         "password: PLANTED99",
         "Bearer PLANTED0123456789abc",
