@@ -6,7 +6,7 @@ task: Decide whether a supplier's invoice should be paid.
 data: cases.csv     # past invoices, with what every check found
 label: outcome      # the right answer, as it turned out
 id: invoice
-cluster: supplier   # one supplier's invoices are not independent cases
+# cluster: supplier # set this where one supplier's invoices tend to go wrong together
 scenario: category  # accuracy is also reported for each
 stake: amount       # multiplies the penalties
 
