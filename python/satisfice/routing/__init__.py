@@ -8,24 +8,24 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from satisfice import __version__ as __version__
-from satisfice.routing.decision import Decision
+from satisfice._version import __version__ as __version__
+from satisfice.routing._decision import Decision
 
 if TYPE_CHECKING:
     from satisfice.routing._frontier import frontier
-    from satisfice.routing.harness import Harness
-    from satisfice.routing.report import render_terminal
+    from satisfice.routing._harness import Harness
+    from satisfice.routing._report import render_terminal
     from satisfice.routing.scorers import contains, exact, normalized
 
 __all__ = ["Decision", "Harness", "contains", "exact", "frontier", "normalized", "render_terminal"]
 
 _HOMES = {
-    "Harness": "harness",
+    "Harness": "_harness",
     "contains": "scorers",
     "exact": "scorers",
     "frontier": "_frontier",
     "normalized": "scorers",
-    "render_terminal": "report",
+    "render_terminal": "_report",
 }
 
 

@@ -10,12 +10,12 @@ from satisfice.report.formats import count, listing
 from satisfice.routing.metrics import UNKNOWN_ROUTE
 
 
-def unused_routes(run: Mapping[str, Any]) -> Iterator[str]:
-    """A declared route that nothing takes or expects is most often misspelt."""
+def misnamed_routes(run: Mapping[str, Any]) -> Iterator[str]:
+    """A declared route that nothing takes or expects is most often misspelt; so is such a label."""
     policy = run["manifest"]["route_policy"]
-    seen = {*run["aggregates"]["per_route"]} - {UNKNOWN_ROUTE}
-    if not all(map(seen.issuperset, policy.values())):
-        seen |= _labels(run)
+    taken = {*run["aggregates"]["per_route"]} - {UNKNOWN_ROUTE}
+    labels = {item["expected_route"] for item in run["items"]} - {None}
+    seen = taken | labels
     for role, names in policy.items():
         for name in names:
             if name not in seen and run["items"]:
@@ -23,17 +23,16 @@ def unused_routes(run: Mapping[str, Any]) -> Iterator[str]:
                     f"Route {quote(name)} is declared in {role} but is never seen or labelled."
                     + did_you_mean(name, sorted(seen))
                 )
-
-
-def other_warnings(run: Mapping[str, Any], budget: float | None) -> Iterator[str]:
-    items, aggregates = run["items"], run["aggregates"]
-    policy = run["manifest"]["route_policy"]
-    known = {*aggregates["per_route"], *policy["auto_routes"], *policy["escalation_routes"]}
-    if strays := sorted(_labels(run) - known):
+    known = taken.union(*policy.values())
+    if strays := sorted(labels - known):
         yield (
             f"Items expect {listing([quote(name) for name in strays])}, which no item took and "
             f"no role declares.{did_you_mean(strays[0], sorted(known))}"
         )
+
+
+def other_warnings(run: Mapping[str, Any], budget: float | None) -> Iterator[str]:
+    items, aggregates = run["items"], run["aggregates"]
     if unknown := aggregates["economics"]["unknown_cost_n"]:
         yield _why_cost_is_unknown(items, unknown)
         if budget is not None:
@@ -54,13 +53,9 @@ def other_warnings(run: Mapping[str, Any], budget: float | None) -> Iterator[str
         yield f"`correct` is not true or false in stage {listing(sorted(unscored))}; it is ignored."
 
 
-def _labels(run: Mapping[str, Any]) -> set[str]:
-    return {item["expected_route"] for item in run["items"]} - {None}
-
-
 def _why_cost_is_unknown(items: Sequence[Mapping[str, Any]], unknown: int) -> str:
     open_items = [item for item in items if item["cost_usd"] is None]
-    models = {i["model"] for i in open_items if i["model"] and any(i["tokens"].values())}
+    models = {i["model"] for i in open_items if i["model"] and all(i["tokens"].values())}
     if models:
         way_out = f"Give the price of {listing(sorted(models))} with --pricing."
     elif all(item["error"] is not None for item in open_items):

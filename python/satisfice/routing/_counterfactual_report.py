@@ -25,6 +25,10 @@ def counterfactual_parts(found: Figures, charts: bool) -> Iterator[Part]:
                 "--escalation-route."
             )
         return
+    for route, arm in found["routes"].items():
+        if arm["errors"]:
+            failed = f"{arm['errors']:,} of {count(found['n'], 'call')} failed on route {route}"
+            yield Paragraph(f"{failed}; each counts as wrong.", "warning")
     reference = found["reference"]
     yield Paragraph(
         f"{count(found['n'], 'item')}, drawn at random, also went down the routes that they did "

@@ -7,9 +7,10 @@ import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satisfice import __version__
+from satisfice._version import __version__
 from satisfice.engine.run import Progress, require_writable
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import whole_number
@@ -74,6 +75,7 @@ class Evaluation:
     def __init__(self, setup: Setup, request: Request, loop: AbstractEventLoop | None = None):
         self._setup, self._request = setup, request
         self._project = Project.here()
+        self._warnings = [*self._project.warnings]
         prices = price_table(self._project.prices, setup.rates)
         pacing = Pacing(setup.concurrency, setup.timeout, request.budget)
         self.driver = Driver(setup.pipeline, setup.scorer, prices, pacing, loop)
@@ -94,6 +96,7 @@ class Evaluation:
             },
         }
         self._baseline, self._baseline_path = self._usable_baseline()
+        self._check_recall_gate()
         if setup.runs_dir is not None:
             require_writable(str(setup.runs_dir))
 
@@ -113,10 +116,10 @@ class Evaluation:
             "aggregates": aggregates,
         }
         run["manifest"]["warnings"] = [
-            *self._project.warnings,
+            *self._warnings,
             *self.golden.notes,
             *filter(None, [store.note]),
-            *advice.unused_routes(run),
+            *advice.misnamed_routes(run),
             *advice.other_warnings(run, request.budget),
         ]
         if self._baseline is not None:
@@ -138,6 +141,18 @@ class Evaluation:
                 "Counterfactual routing calls the pipeline with force_route=NAME, which it does "
                 "not take. Write it as pipeline(input, force_route=None)."
             )
+
+    def _check_recall_gate(self) -> None:
+        gates, escalation = self._request.gates, self._setup.escalation_routes
+        if gates is None or gates.min_escalation_recall is None:
+            return
+        if not any(item.expected_route in escalation for item in self.golden.items):
+            way_out = (
+                "Give some golden items an expected_route that is an escalation route."
+                if escalation
+                else "Declare an --escalation-route."
+            )
+            raise Unmeasurable(f"min_escalation_recall needs a figure that is unknown. {way_out}")
 
     def _usable_baseline(self) -> tuple[Mapping[str, Any] | None, str | None]:
         given, path = self._request.baseline, None
@@ -165,6 +180,7 @@ class Evaluation:
         request = self._request
         if request.resume is None:
             info = {**self._measured, "seed": self._project.config.seed, "recipe": request.recipe}
+            info["code"] = _file_digest(self._setup.pipeline)
             return store.create(ROUTING, info, len(self.golden.items))
         if store.path is None:
             raise InputError("A run that is kept nowhere cannot be resumed. Give its runs folder.")
@@ -176,6 +192,11 @@ class Evaluation:
                 problems.append(f"{name} has changed")
         if problems:
             raise InputError(f"{batch.id} cannot be resumed: {'; '.join(problems)}. Run it afresh.")
+        if batch.done_cases and batch.info["code"] != _file_digest(self._setup.pipeline):
+            self._warnings.append(
+                f"The pipeline's file has changed since this run began, and {batch.done_cases:,} "
+                "of its answers came before this resume. To measure one version, run it afresh."
+            )
         return batch
 
     def _manifest(self, batch: Batch, aggregates: Mapping[str, Any]) -> dict[str, Any]:
@@ -205,6 +226,13 @@ def accepts(function: object, *arguments: object, **keywords: object) -> bool:
     except ValueError:  # Native code may not say what it takes.
         pass
     return True
+
+
+def _file_digest(function: Callable[..., Any]) -> str | None:
+    try:
+        return digest(Path(inspect.getfile(inspect.unwrap(function))).read_text("utf-8"))
+    except (OSError, TypeError, ValueError):
+        return None
 
 
 def _git_sha() -> str | None:

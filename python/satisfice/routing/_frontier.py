@@ -16,6 +16,8 @@ from satisfice.inputs.tables.spelling import name_key, value_key
 from satisfice.inputs.tables.table import Table
 from satisfice.inputs.validation import amount
 from satisfice.routing._figures import Figures, Flags, Floats, Sample
+from satisfice.routing._frontier_report import frontier_document
+from satisfice.routing._shown import Shown
 from satisfice.routing._thresholds import Ranking, cheapest_threshold, edge_over_random
 from satisfice.stats import paired_bootstrap
 
@@ -47,6 +49,8 @@ def frontier(
     wanted = dict.fromkeys(name for name in (cheap, strong, score, cluster) if name is not None)
     read = read_table(os.fspath(table), list(wanted))
     right = _outcomes(read, cheap), _outcomes(read, strong)
+    if cluster and read.texts(cluster).values == [""]:
+        raise InputError(f"{read.source}: {cluster} is empty. Fill it in, or drop --cluster.")
     sample = Sample.of(read.texts(cluster).unified().tolist() if cluster else [])
     found = {"cheap": cheap, "strong": strong, **_two_models(sample, *right)}
     if prices:
@@ -62,7 +66,7 @@ def frontier(
             if prices is None or penalty is None
             else cheapest_threshold(sample, scores, right, prices, penalty),
         }
-    return {**found, "notes": list(read.notes)}
+    return Shown({**found, "notes": list(read.notes)}, frontier_document)
 
 
 def _prices(cheap: float | None, strong: float | None) -> tuple[float, float] | None:

@@ -64,7 +64,8 @@ def _threshold_verdict(best: Figures) -> str:
     fixed = f"always using the {best['compared_with']} model"
     if best["verdict"] == "no_threshold_helps":
         cost = amount(best[f"always_{best['compared_with']}_cost"])
-        return f"No threshold helps at these prices: none beats {fixed}, at {cost} an item."
+        rows = "these rows" if best["threshold"] is None else "unseen rows"
+        return f"No threshold helps at these prices: on {rows} none beats {fixed} ({cost} an item)."
     rule = f"scores of {best['threshold']!r} or more ({percent(best['strong_share'])} of items)"
     saving = f"{ranged(best, 'saving', amount)} an item against {fixed}"
     if best["verdict"] == "helps":
@@ -97,9 +98,11 @@ def _frontier(found: Figures, charts: bool) -> Iterator[Part]:
     if charts:
         from satisfice.report.charts import lines
 
-        series = {name: _thinned(router, "accuracy") for name, router in routers.items()}
+        series = {"router": _thinned(found["router"])} if "router" in found else {}
         series["random"] = [(0.0, found["cheap_accuracy"]), (1.0, found["strong_accuracy"])]
+        series["oracle"] = _thinned(found["oracle"])
         caption = "Accuracy as more items go to the strong model."
+        caption += " The upright line is the cheapest threshold." * bool(_chosen_share(found))
         chart = lines(caption, series, "Strong calls", "Accuracy", x_label=_whole, y_label=_whole,
                       rules=_chosen_share(found))  # fmt: skip
         yield Figure(chart, caption)
@@ -113,8 +116,10 @@ def _costs(found: Figures, charts: bool) -> Iterator[Part]:
             f"more than {amount(costs['break_even_penalty'])}."
         )
     if not costs or costs["penalty"] is None:
-        flags = "--penalty" if costs else "--cheap-cost, --strong-cost and --penalty"
-        yield Paragraph(f"Add {flags} (the cost of a mistake) to find the cheapest policy.")
+        yield Paragraph(
+            "To find the cheapest policy, give all of --cheap-cost, --strong-cost and --penalty "
+            "(the cost of a mistake)."
+        )
         return
     pairs = [(f"Always {name}", amount(costs[f"always_{name}"])) for name in ("cheap", "strong")]
     if best := found.get("router", {}).get("cheapest_threshold"):
@@ -128,7 +133,7 @@ def _costs(found: Figures, charts: bool) -> Iterator[Part]:
         extra = costs["strong_cost"] - costs["cheap_cost"]
         curve = [
             (share, costs["cheap_cost"] + share * extra + costs["penalty"] * (1 - accuracy))
-            for share, accuracy in _thinned(found["router"], "accuracy")
+            for share, accuracy in _thinned(found["router"])
         ]
         series = {"router": curve, "random": [curve[0], curve[-1]]}
         caption = "An item's cost, mistakes included, as more go to the strong model."
@@ -142,10 +147,10 @@ def _chosen_share(found: Figures) -> list[float]:
     return [best["strong_share"]] if best and best["verdict"] != "no_threshold_helps" else []
 
 
-def _thinned(router: Figures, key: str) -> list[tuple[float, float]]:
+def _thinned(router: Figures) -> list[tuple[float, float]]:
     curve = router["curve"]
     kept = [*curve[: -1 : len(curve) // _POINTS_DRAWN + 1], curve[-1]]
-    return [(point["strong_share"], point[key]) for point in kept]
+    return [(point["strong_share"], point["accuracy"]) for point in kept]
 
 
 def _whole(share: float) -> str:

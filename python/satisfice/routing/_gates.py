@@ -8,7 +8,7 @@ from typing import Any
 
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount
-from satisfice.report.formats import count
+from satisfice.report.formats import count, listing
 from satisfice.routing._soundness import recorded_figure, unfinished
 from satisfice.routing.baseline import FAILED, NOT_MEASURED, PASS
 
@@ -51,7 +51,8 @@ class Gates:
             unknown += [
                 issue for issue in block["issues"] if issue.partition(": ")[2] not in unknown
             ]
-            failed += [f"{name} regressed against the baseline" for name in block["regressions"]]
+            if block["regressions"]:
+                failed.append(f"{listing(block['regressions'])} regressed against the baseline")
         if (errors := run["aggregates"]["errors"]) and not self.allow_errors:
             failed.append(f"{count(errors, 'item')} failed, and --allow-errors is not set")
         code = NOT_MEASURED if unknown else FAILED if failed else PASS

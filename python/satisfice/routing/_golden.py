@@ -9,11 +9,14 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from satisfice.inputs.documents import MIB, read_json, read_json_lines, read_text, reading
 from satisfice.inputs.errors import InputError, did_you_mean, quote
-from satisfice.routing._values import canonical, digest, to_json
+from satisfice.routing._values import canonical, described, digest, to_json
+
+if TYPE_CHECKING:
+    from satisfice.inputs.tables.table import Column
 
 MAX_ITEMS = 2_000_000
 MAX_GOLDEN_BYTES = 2048 * MIB
@@ -24,7 +27,7 @@ Rows = Iterable[tuple[int, Mapping[str, Any]]]
 _REQUIRED = ("input", "expected")
 _OPTIONAL = ("id", "expected_route", "cluster", "tier")
 _TABLES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq")
-_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+_MARKED_NUMBER = re.compile(r"-?[0-9]+(?:[.,\s][0-9]+)+")
 
 
 @dataclass(slots=True)
@@ -100,15 +103,29 @@ def _from_table(path: Path, routes: Sequence[str]) -> Golden:
     if "expected_route" in columns:
         columns["expected_route"] = columns["expected_route"].unified(routes)
     if table.separator == ";":  # A spreadsheet saves this way where the comma is the decimal mark.
-        columns["expected"] = columns["expected"].mapped(
-            lambda text: text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text
-        )
+        columns["expected"] = _with_decimal_points(columns["expected"])
     rows = (
         {name: cell for name, cell in zip(columns, cells, strict=True) if cell}
         for cells in zip(*(column.tolist() for column in columns.values()), strict=True)
     )
     items = _items(enumerate(rows), table.source, table.row_name)
     return Golden(items, str(path.resolve()), table.notes)
+
+
+def _with_decimal_points(column: Column) -> Column:
+    """Numbers such as 1.234,5 as the scorers read them. Any other answer stays as it is."""
+    from satisfice.inputs.tables.numbers import COMMA, POINT, read_number
+
+    read = {text: read_number(text) for text in column.values if _MARKED_NUMBER.fullmatch(text)}
+    marks = {written.shows for written in read.values() if written}
+    if POINT in marks:
+        return column
+    plain = {
+        text: "".join(text.replace(POINT, "").split()).replace(COMMA, POINT)
+        for text, written in read.items()
+        if written and (COMMA in text or COMMA in marks)
+    }
+    return column.mapped(lambda text: plain.get(text, text))
 
 
 def _items(rows: Rows, source: str, where: Callable[[int], str]) -> list[Item]:
@@ -159,5 +176,5 @@ def _name(value: Any, key: str) -> str | None:
     if value is None or value == "" or value != value:
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f"{key} is {quote(value)}; it must be text or a number.")
+        raise InputError(f"{key} is {described(value)}; it must be text or a number.")
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -14,10 +14,10 @@ import numpy as np
 
 from satisfice.engine.job import Unwind
 from satisfice.engine.meter import Meter, Receipt
-from satisfice.inputs.errors import quote
 from satisfice.ledger.outcome import COMPLETED, FAILED, CaseFacts, Charge, Outcome
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error
+from satisfice.routing._decision import Decision
 from satisfice.routing._golden import Item
 from satisfice.routing._replies import (
     PIPELINE,
@@ -31,8 +31,7 @@ from satisfice.routing._replies import (
     read_decision,
 )
 from satisfice.routing._scoring import Scorer
-from satisfice.routing._values import fresh
-from satisfice.routing.decision import Decision
+from satisfice.routing._values import described, fresh
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -220,5 +219,5 @@ def _bill(
 
 def _as_verdict(value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"the scorer returned {quote(value)}; it must return True or False")
+        raise TypeError(f"the scorer returned {described(value)}; it must return True or False")
     return bool(value)

@@ -16,7 +16,8 @@ from typing import Any
 
 BLOCKED_AFTER_SECONDS = 1.0
 
-_kept = threading.local()
+_kept: list[asyncio.AbstractEventLoop] = []
+"""The loops of runs that have ended, for later runs to take."""
 
 
 class Loop:
@@ -24,10 +25,10 @@ class Loop:
 
     def __init__(self, lent: asyncio.AbstractEventLoop | None, *, in_caller: bool) -> None:
         self._lent = lent is not None
-        self._loop = lent or _idle_loop(getattr(_kept, "loop", None))
+        self._loop = lent or _kept_loop() or _new_loop()
         self._in_caller = in_caller and not _inside_a_loop()
         self._driver: threading.Thread | None = None
-        self._lock = threading.Lock()
+        self._lock, self._closing = threading.Lock(), threading.Lock()
         self._in_doubt = self._closed = False
         self._pending: set[Future[Any]] = set()
 
@@ -43,6 +44,8 @@ class Loop:
                 self._pending.add(future)
             try:
                 started(future)
+                if self._closed:  # Just too late to be cancelled with the others.
+                    future.cancel()
                 value, error = future.result()
             finally:
                 future.cancel()
@@ -67,21 +70,23 @@ class Loop:
             while self._in_doubt and not self._closed and not answered.wait(BLOCKED_AFTER_SECONDS):
                 if not self._lent:
                     self._loop.call_soon_threadsafe(self._loop.stop)
-                    self._loop, self._driver = _idle_loop(None), None
+                    self._loop, self._driver = _new_loop(), None
                     break
             self._in_doubt = False
 
     def close(self) -> None:
-        """Called by the thread that made this."""
-        self._closed = True
+        with self._closing:
+            if self._closed:
+                return
+            self._closed = True
         for future in list(self._pending):
             future.cancel()
         if self._driver:
             # One more turn lets what was cancelled clean up.
             self._loop.call_soon_threadsafe(self._loop.call_soon, self._loop.stop)
             self._driver.join(BLOCKED_AFTER_SECONDS)
-        if not self._lent:
-            _kept.loop = self._loop
+        if not self._lent and not self._loop.is_running():
+            _kept.append(self._loop)
 
     def _drive_here(self, awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
         task = self._loop.create_task(_caught(awaitable))
@@ -95,7 +100,7 @@ class Loop:
 
 
 class _DaemonThreads(ThreadPoolExecutor):
-    """Serves `asyncio.to_thread`. A call that hung in the usual pool would never let Python exit."""
+    """Serves `asyncio.to_thread`. A call hung in the usual pool would never let Python exit."""
 
     def submit(self, call: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         return in_background(lambda: call(*arguments, **keywords))
@@ -126,11 +131,18 @@ async def _caught(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]
         return None, error
 
 
-def _idle_loop(loop: asyncio.AbstractEventLoop | None) -> asyncio.AbstractEventLoop:
-    if loop is None or loop.is_running() or loop.is_closed():
-        loop = asyncio.new_event_loop()
-        loop.set_default_executor(_DaemonThreads())
-        atexit.register(_close, loop)
+def _kept_loop() -> asyncio.AbstractEventLoop | None:
+    with suppress(IndexError):
+        while (loop := _kept.pop()).is_closed():
+            pass
+        return loop
+    return None
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(_DaemonThreads())
+    atexit.register(_close, loop)
     return loop
 
 

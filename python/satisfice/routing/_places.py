@@ -48,14 +48,10 @@ def is_run_name(text: str) -> bool:
     return re.fullmatch(r"latest|b_\d{14}_[0-9a-f]{6}", text) is not None
 
 
-def names_a_run(text: str) -> bool:
-    """By its id or its path. `os.path` is used because it bears text that no path could be."""
-    on_disk = os.path.isfile(text) or os.path.isfile(f"{text}/{RUN_FILE}")  # noqa: PTH113
-    return on_disk or is_run_name(text) or text.lower().endswith(".json")
-
-
 def find_run(name: PathLike, runs_dir: PathLike | None) -> tuple[Run, Path]:
     """By its file, its folder, its id, or as the `latest` that wrote a file."""
+    if name == "":  # As an unset variable leaves it in a CI step.
+        raise InputError("The name of a run or baseline is empty. Give a run file's path.")
     path = Path(name)
     if not path.exists() and is_run_name(str(name)):
         folder = Path(runs_dir or DEFAULT_RUNS_DIR)

@@ -5,23 +5,22 @@ from __future__ import annotations
 import json
 import math
 import numbers
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from satisfice.inputs.errors import quote
 from satisfice.inputs.validation import MAX_AMOUNT
-from satisfice.providers.prices import PriceTable, Rates
+from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import redact
+from satisfice.routing._decision import Decision
 from satisfice.routing._golden import Item
-from satisfice.routing._values import to_json
-from satisfice.routing.decision import Decision
+from satisfice.routing._values import described, to_json
 
 PIPELINE, VALIDATION, TIMEOUT, SCORER = "pipeline", "validation", "timeout", "scorer"
 """Where an item failed."""
 
 MAX_ERROR_CHARACTERS = 2000
-_FREE = Rates(0.0, 0.0)
 _NO_ITEM = Item("", None, "", None, None, None, None)
 
 Record = dict[str, Any]
@@ -125,9 +124,12 @@ def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply
 
 
 def _price(prices: PriceTable, model: str, sent: int | None, received: int | None) -> float | None:
-    if sent is None and received is None:
-        return 0.0 if prices.own.get(model) == _FREE else None
-    return prices.price("", model, sent or 0, received or 0)
+    """A count that is missing makes the cost unknown, unless such tokens are free."""
+    cost = prices.price("", model, sent or 0, received or 0)
+    if sent is None or received is None:
+        counts = (1000 if count is None else count for count in (sent, received))
+        return cost if cost == prices.price("", model, *counts) else None
+    return cost
 
 
 @lru_cache(maxsize=256)
@@ -139,7 +141,7 @@ def _text(value: object, name: str, problems: list[str]) -> str | None:
     if isinstance(value, str) and value:
         return str.__str__(value)  # The value of an enum, rather than its name.
     if value is not None:
-        problems.append(f"{name} is {quote(value)}; it must be text, and not empty")
+        problems.append(f"{name} is {described(value)}; it must be text, and not empty")
     return None
 
 
@@ -147,11 +149,11 @@ def _number(value: Any, name: str, least: float, problems: list[str]) -> float |
     if value is None:
         return None
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
-        number = float(value)
-        if number >= least and abs(number) <= MAX_AMOUNT:
-            return number
+        with suppress(OverflowError, ValueError):
+            if (number := float(value)) >= least and abs(number) <= MAX_AMOUNT:
+                return number
     rule = "a finite number" if least else "a finite number that is not negative"
-    problems.append(f"{name} is {quote(value)}; it must be {rule}")
+    problems.append(f"{name} is {described(value)}; it must be {rule}")
     return None
 
 

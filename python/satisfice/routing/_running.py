@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -101,24 +102,31 @@ class Driver:
         seed, policy = run.info["seed"], run.info["route_policy"]
         routes = counterfactual.routes_to_force(records, policy)
         rows = counterfactual.draw([item.id for item in items], size, seed) if routes[1:] else []
-        sample: list[Record] = []
-        found: Record = {"requested": size, "seed": seed, "spent_usd": 0.0, "stopped": False}
-        if rows:
-            info = {"run": run.id, "routes": routes, "size": size, "seed": seed}
-            earlier = [batch for batch in store.batches(FORCED) if batch.info == info]
-            batch = earlier[0] if earlier else store.create(FORCED, info, len(rows))
+        about = {"run": run.id, "routes": routes, "seed": seed}
+        # A larger sample holds a smaller one, so a resume pays only for what no batch has yet.
+        calls, earlier = _forced_calls(store, about)
+        if missing := [row for row in rows if row not in calls]:
+            batch = earlier[0] if earlier else None
+            if batch is None or [r for r in batch.info["rows"] if r not in calls] != missing:
+                batch = store.create(FORCED, about | {"rows": missing}, len(missing))
             taken = {records[row]["id"]: records[row]["route"] for row in rows}
             job = RoutingJob(self._code, True, routes, taken, _dearest(records))
+            spent = run.cash + sum(other.cash for other in earlier if other.id != batch.id)
             budget = self._options.budget
-            left = None if budget is None else max(budget - run.cash, 0.0)
+            left = None if budget is None else max(budget - spent, 0.0)
             with Runner(job, replace(self._options, budget=left)) as runner:
-                batch = runner.run(store, batch, [items[row] for row in rows])
-            for place, arms in _stored(store, batch):
-                calls = zip(routes, arms, strict=True)
-                sample.append(records[rows[place]])
-                sample[-1]["counterfactual"] = {r: as_record(*call) for r, call in calls if call}
-            found |= {"spent_usd": batch.cash, "stopped": not batch.finished}
-        return found | counterfactual.measure(sample, routes, policy)
+                runner.run(store, batch, [items[row] for row in batch.info["rows"]])
+            calls, earlier = _forced_calls(store, about)
+        sample = [records[row] for row in rows if row in calls]
+        for row in filter(calls.__contains__, rows):
+            records[row]["counterfactual"] = calls[row]
+        return {
+            "requested": size,
+            "seed": seed,
+            "spent_usd": math.fsum(batch.cash for batch in earlier),
+            "stopped": len(sample) < len(rows),
+            **counterfactual.measure(sample, routes, policy),
+        }
 
     def _event_loop(self) -> Loop:
         with self._lock:
@@ -132,6 +140,21 @@ class Driver:
 def reached_budget(store: Store, run: Batch) -> bool:
     forced = [batch for batch in store.batches(FORCED) if batch.info["run"] == run.id]
     return any("budget" in (batch.stopped or "") for batch in (run, *forced[:1]))
+
+
+def _forced_calls(store: Store, about: Record) -> tuple[dict[int, Record], list[Batch]]:
+    """By row and route, the calls that this run has forced; and their batches, newest first."""
+    batches = [batch for batch in store.batches(FORCED) if about.items() <= batch.info.items()]
+    calls = {
+        batch.info["rows"][place]: {
+            route: as_record(*call)
+            for route, call in zip(about["routes"], arms, strict=True)
+            if call
+        }
+        for batch in batches
+        for place, arms in _stored(store, batch)
+    }
+    return calls, batches
 
 
 def _has_journal(store: Store, batch: Batch) -> bool:

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from satisfice.inputs.documents import read_json
-from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.loading import load_object
 from satisfice.routing._evaluation import Evaluation, Request
 from satisfice.routing._gates import Gates
+from satisfice.routing._harness import Harness
 from satisfice.routing._places import DEFAULT_RUNS_DIR, Project, find_batch, is_run_name
 from satisfice.routing._running import reached_budget
 from satisfice.routing._scaffold import CONFIG_FILE
+from satisfice.routing._values import described
 from satisfice.routing.baseline import Tolerances, validate_tolerances
-from satisfice.routing.harness import Harness
 
 _CONFIG_NAMES = (CONFIG_FILE, "routeval.json")
 _PATHS = ("golden", "pricing", "baseline", "tolerances", "runs_dir", "html", "resume")
@@ -137,7 +138,7 @@ def _read_config(file: Path) -> dict[str, Any]:
         kinds = [getattr(kind, "__origin__", kind) for kind in get_args(hints[key])]
         if type(value) not in kinds and not (type(value) is int and float in kinds):
             wanted = " or ".join(_WORDS[kind] for kind in kinds[:-1])
-            raise InputError(f"{file}: {key} is {quote(value)}; it must be {wanted}.")
+            raise InputError(f"{file}: {key} is {described(value)}; it must be {wanted}.")
     if isinstance(content.get("tolerances"), dict):
         validate_tolerances(content["tolerances"], str(file))
     return _anchored({k: v for k, v in content.items() if v is not None}, file.parent)
@@ -154,6 +155,6 @@ def _anchored(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             beside = folder / f"{where}.py"
             if where.endswith(".py") or beside.is_file():
                 found[key] = f"{folder / where if where.endswith('.py') else beside}:{name}"
-        elif key in _PATHS and not is_run_name(value):
+        elif key in _PATHS and value and not is_run_name(value):
             found[key] = str(folder / value)
     return found

@@ -49,6 +49,8 @@ def damage(run: Any) -> str | None:
         for key, kind in _ITEM_FIELDS.items():
             if not isinstance(item, dict) or key not in item or not isinstance(item[key], kind):
                 return f"item {number} has no valid {key}"
+        if not isinstance(item.get("cluster"), str | None):
+            return f"item {number} has no valid cluster"
     try:
         recorded = {name: recorded_figure(run, name) for name in PLACES}
         wrong = [name for name, value in _recount(run).items() if not _same(value, recorded[name])]

@@ -5,12 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import marshal
+import reprlib
 from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
 
 from satisfice.inputs.documents import MAX_NESTING, check_nesting
+from satisfice.inputs.errors import quote
 
 
 def _from_numpy(value: object) -> Any:
@@ -32,6 +34,11 @@ def to_json(value: object, what: str) -> str:
     if text.count("{") + text.count("[") > MAX_NESTING:
         check_nesting(value, what)
     return text
+
+
+def described(value: object) -> str:
+    """For an error about a type, in which 3 must not look like "3"."""
+    return quote(value) if isinstance(value, str) else reprlib.repr(value)
 
 
 def fresh(value: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from satisfice.report.formats import UNKNOWN, Format, decimals_for, money, percent
+from satisfice.report.formats import UNKNOWN, Format, decimals_for, interval, money, percent
 
 Figures = Mapping[str, Any]
 
@@ -23,15 +23,9 @@ def span(ends: Any, form: Format = percent) -> str:
     if ends is None:
         return ""
     low, high = ends
-    if low is None or high is None:
-        return (
-            "unbounded"
-            if low is high
-            else f"{form(low)} or more"
-            if high is None
-            else f"up to {form(high)}"
-        )
-    return f"{form(low)} to {form(high)}"
+    if high is None:
+        return "too few to bound" if low is None else f"{form(low)} or more"
+    return f"up to {form(high)}" if low is None else interval(ends, form)
 
 
 def ranged(figures: Figures, key: str, form: Format = percent, absent: str = UNKNOWN) -> str:
@@ -39,5 +33,5 @@ def ranged(figures: Figures, key: str, form: Format = percent, absent: str = UNK
     if (value := figures.get(key)) is None:
         return absent
     ends = figures.get(f"{key}_ci95")
-    is_fixed = ends is None or form(ends[0]) == form(ends[1])
+    is_fixed = ends is None or (None not in ends and form(ends[0]) == form(ends[1]))
     return form(value) if is_fixed else f"{form(value)} ({span(ends, form)})"

@@ -16,7 +16,7 @@ from satisfice.inputs import documents
 from satisfice.inputs.errors import InputError
 from satisfice.routing._values import digest
 
-__all__ = ["SCHEMA_VERSION", "digest", "load_run", "read_json", "summary", "write_run"]
+__all__ = ["digest", "load_run", "read_json", "write_run"]
 
 SCHEMA_VERSION = "1"
 RUN_FILE = "run.json"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from satisfice.routing import _soundness as soundness
 from satisfice.routing._figures import Figures, Flags, Sample
 from satisfice.routing.metrics import Columns
 
-__all__ = ["compare", "render_comparison", "validate_run", "validate_tolerances"]
+__all__ = ["compare", "validate_run"]
 
 PASS, FAILED, NOT_MEASURED = 0, 1, 3
 COST = "cost_per_correct_usd"
@@ -45,7 +46,11 @@ def validate_tolerances(
     for name, value in (tolerances or {}).items():
         if name not in found:
             raise InputError(f"{place}: {not_one_of('tolerance', name, found)}")
-        found[name] = None if value is None else amount(value, f"{place}: {name}")
+        limit = found[name] = None if value is None else amount(value, f"{place}: {name}")
+        if limit and limit > 1 and name not in (COST, FROM_ZERO, "errors"):
+            raise InputError(
+                f"{place}: {name} is {limit:g}; it must be a share from 0 to 1, like 0.02."
+            )
     return found
 
 
@@ -93,14 +98,6 @@ def compare(
     }
 
 
-def render_comparison(block: Mapping[str, Any]) -> str:
-    """What `compare` found, as text."""
-    from satisfice.report.terminal import to_text
-    from satisfice.routing._comparison_report import comparison_document
-
-    return to_text(comparison_document(block))
-
-
 def cost_gap(run: Mapping[str, Any], allowed: Tolerances) -> str | None:
     """Why the run has no cost per correct decision, where a gate needs one."""
     if allowed[COST] is None or soundness.recorded_figure(run, COST) is not None:
@@ -128,7 +125,8 @@ def _deltas(
         value, earlier = (soundness.recorded_figure(side, name) for side in (run, baseline))
         if value is None or earlier is None:
             continue
-        change = found[name] = {"before": earlier, "now": value, "delta": value - earlier}
+        delta = 0 if math.isclose(value, earlier, rel_tol=_ROUNDING) else value - earlier
+        change = found[name] = {"before": earlier, "now": value, "delta": delta}
         (top, among), (old_top, old_among) = parts[0][name], parts[1][name]
         if name == COST:
             change["ci95"] = _ratio_change(now.sample, (top, among), (old_top, old_among))

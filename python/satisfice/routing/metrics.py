@@ -11,7 +11,7 @@ import numpy as np
 
 from satisfice.routing._figures import Figures, Flags, Floats, Sample, figure, total
 
-__all__ = ["accuracy_attempted", "aggregate", "economics", "per_route", "routing", "stage_accuracy"]
+__all__ = ["accuracy_attempted", "stage_accuracy"]
 
 UNKNOWN_ROUTE = "[unknown route]"
 
@@ -86,19 +86,6 @@ def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figure
 def accuracy_attempted(items: Items) -> float:
     """Correct over attempted, failures included; 0 for no items."""
     return int(Columns(items).correct.sum()) / max(len(items), 1)
-
-
-def per_route(items: Items) -> dict[str, Figures]:
-    return _per_route(Columns(items))
-
-
-def economics(items: Items, auto_routes: Sequence[str] = ()) -> Figures:
-    return _economics(Columns(items), auto_routes)
-
-
-def routing(items: Items, escalation_routes: Sequence[str] = ()) -> Figures | None:
-    """None where no item has an `expected_route`."""
-    return _routing(Columns(items), escalation_routes)
 
 
 def stage_accuracy(items: Items) -> dict[str, Figures] | None:

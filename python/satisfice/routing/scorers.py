@@ -12,6 +12,7 @@ from typing import Any
 __all__ = ["contains", "exact", "normalized"]
 
 _NUMBER = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*|0)(?:\.[0-9]+)?")
+_SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]+)?e[-+][0-9]{2,3}")  # As programs write it.
 _DIGIT_RUN = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space where a word ends.
 _UNSPACED = re.compile(
@@ -74,12 +75,16 @@ def _normal(value: Any) -> Any:
 
 def _normal_text(value: Any) -> str:
     text = _text(value)
+    if ("e-" in text or "e+" in text) and _SCIENTIFIC.fullmatch(text):
+        text = f"{Decimal(text):f}"
     return _plain_number(text) if "." in text or "," in text or text == "-0" else text
 
 
 def _text(value: Any) -> str:
     text = f"{Decimal(str(value)):f}" if isinstance(value, float) else str(value)
-    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.casefold()).replace("\u2212", "-")
+    return " ".join(text.lower().split())
 
 
 def _plain_number(text: str) -> str:
@@ -92,8 +97,7 @@ def _plain_number(text: str) -> str:
 
 
 def _with_plain_numbers(value: Any) -> str:
-    text = _text(value).replace("\u2212", "-")
-    return _DIGIT_RUN.sub(lambda found: _plain_number(found[0]), text)
+    return _DIGIT_RUN.sub(lambda found: _plain_number(found[0]), _text(value))
 
 
 def _parts(value: Any) -> Iterator[Any]:

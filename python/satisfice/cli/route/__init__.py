@@ -50,6 +50,7 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two saved runs. Exits with 1 on a regression, and 3 if they cannot be compared."""
+    from satisfice.report.terminal import to_text
     from satisfice.routing import baseline as baselines
     from satisfice.routing._comparison_report import comparison_document
     from satisfice.routing._places import find_run
@@ -62,7 +63,7 @@ def compare(
     if as_json:
         show_json(block)
     else:
-        show(baselines.render_comparison(block))
+        show(to_text(comparison_document(block)))
     write_page(html, lambda: comparison_document(block, charts=True))
     raise typer.Exit(block["exit_code"])
 
@@ -81,16 +82,23 @@ def summary(
     from satisfice.inputs.errors import InputError
     from satisfice.routing import artifact
     from satisfice.routing._places import find_run
+    from satisfice.routing._report import run_document
     from satisfice.routing._soundness import damage
-    from satisfice.routing.report import run_document
 
     whole, path = find_run(run, runs_dir)
     if not whole.get("summary_only") and (problem := damage(whole)):
         raise InputError(f"{path}: {problem}. Give a run file as it was written.")
     if output and Path(output).resolve() == path.resolve():
         raise InputError(f"--output would replace {path} itself. Name another file.")
-    shared = artifact.summary(whole)
-    write_page(html, lambda: run_document(shared, charts=True))
+    try:
+        shared = artifact.summary(whole)
+        write_page(html, lambda: run_document(shared, charts=True))
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{path}: its aggregates are malformed. Give it as it was written."
+        ) from None
     if output:
         try:
             artifact.write_run(shared, output)

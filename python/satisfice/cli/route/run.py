@@ -81,9 +81,9 @@ def command(
 
     from satisfice.providers.keys import load_env
     from satisfice.routing._gates import Unmeasurable
+    from satisfice.routing._report import render_terminal, run_document
     from satisfice.routing._settings import gather, prepare
     from satisfice.routing.artifact import run_lines
-    from satisfice.routing.report import render_terminal, run_document
 
     settings = gather(config, flags)
     prepare_page(settings.html)
@@ -94,7 +94,7 @@ def command(
     except Unmeasurable as error:
         warn(f"Error: {error}")
         raise typer.Exit(NOT_MEASURED) from None
-    items = len(evaluation.golden.items)
+    items, threads = len(evaluation.golden.items), set(threading.enumerate())
     with resumable(), progress_bar(items, "items") as progress, _collecting_every(5 * items):
         run = evaluation.finish(progress)
     gate = run["manifest"]["gate"]
@@ -107,7 +107,7 @@ def command(
         show(render_terminal(run))
     write_page(settings.html, lambda: run_document(run, charts=True))
     if run["aggregates"]["errors"] and any(i["error_stage"] == "timeout" for i in run["items"]):
-        _leave_hung_threads(gate["exit_code"])
+        _leave_hung_threads(threads, gate["exit_code"])
     raise typer.Exit(gate["exit_code"])
 
 
@@ -123,7 +123,9 @@ def _collecting_every(objects: int) -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def _leave_hung_threads(code: int) -> None:
+def _leave_hung_threads(earlier: set[threading.Thread], code: int) -> None:
     """Python would wait for ever on a thread that an item left hanging in its own pool."""
-    if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+    if any(
+        not thread.name.startswith("satisfice-") for thread in {*threading.enumerate()} - earlier
+    ):
         os._exit(code)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from satisfice.report.document import (
@@ -19,8 +20,6 @@ from satisfice.report.terminal import to_text
 from satisfice.routing._comparison_report import comparison_parts, comparison_verdict
 from satisfice.routing._counterfactual_report import counterfactual_parts
 from satisfice.routing._wording import Figures, dollars, ranged
-
-__all__ = ["render_terminal"]
 
 MOST_ROUTES = 40
 MOST_FAILURES = 200
@@ -60,6 +59,9 @@ def run_document(run: Figures, *, charts: bool = False) -> Document:
 def _opening(run: Figures) -> Iterator[Part]:
     manifest, figures = run["manifest"], run["aggregates"]
     yield Paragraph(_verdict(manifest, figures), "verdict")
+    if figures["errors"] and (items := run.get("items")):
+        [(message, times)] = Counter(i["error"] for i in items if i["error"]).most_common(1)
+        yield Paragraph(f"{count(times, 'item')} failed with: {message[:300]}", "warning")
     if manifest["status"] == "incomplete":
         yield Paragraph(
             f"The run stopped early, as {manifest.get('stopped') or 'it was cut short'}. The items "
@@ -95,7 +97,8 @@ def _overall(figures: Figures) -> Facts:
     no_price = "no answer is correct" if money["cost_complete"] else "unknown"
     pairs = [
         ("Accuracy, failures included", ranged(figures, "accuracy_attempted")),
-        ("Total cost", ranged(money, "total_cost_usd", dollars, at_least)),
+        ("Total cost", dollars(money["total_cost_usd"]) if money["cost_complete"] else at_least),
+        ("Cost an item", ranged(money, "mean_cost_usd", dollars)),
         ("Cost per correct answer", ranged(money, "cost_per_correct_usd", dollars, no_price)),
         ("Deflection rate", ranged(money, "deflection_rate", absent="declare an --auto-route")),
     ]
@@ -179,7 +182,7 @@ def _labels(routing: Figures | None) -> Iterator[Part]:
         )
     for side in ("under", "over"):
         if routing.get(key := f"lucky_hit_{side}_escalated_rate") is not None:
-            pairs.append((f"...that were {side}-escalated", ranged(routing, key)))
+            pairs.append((f"Lucky and {side}-escalated", ranged(routing, key)))
     if routing["escalation_routes"]:
         for name, absent in (("precision", "none was escalated"), ("recall", "none expects it")):
             pairs.append(

@@ -10,16 +10,16 @@ from typing import Any
 from satisfice.engine.run import MAX_CONCURRENCY
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.validation import amount, whole_number
-from satisfice.routing._advice import unused_routes
+from satisfice.routing._advice import misnamed_routes
 from satisfice.routing._evaluation import Baseline, Evaluation, Request, Setup, accepts
 from satisfice.routing._golden import GoldenLike
-from satisfice.routing._places import DEFAULT_RUNS_DIR, PathLike, names_a_run
+from satisfice.routing._places import DEFAULT_RUNS_DIR, PathLike
 from satisfice.routing._pricing import read_rates
+from satisfice.routing._report import run_document
 from satisfice.routing._scoring import Scorer, find_scorer, identify
+from satisfice.routing._shown import Shown
 from satisfice.routing.artifact import Run
 from satisfice.routing.scorers import normalized
-
-__all__ = ["Harness"]
 
 
 class Harness:
@@ -75,29 +75,23 @@ class Harness:
     def run(
         self,
         golden: GoldenLike,
-        baseline_or_note: Baseline = None,
-        *,
         baseline: Baseline = None,
+        *,
         note: str = "",
         tolerances: Mapping[str, Any] | None = None,
         counterfactual: int | None = None,
         budget: float | None = None,
         resume: PathLike | None = None,
     ) -> Run:
-        """The run, as its file holds it. With a baseline, see `run["baseline"]["exit_code"]`.
-
-        A second positional argument is the baseline, unless it is text that names no run.
-        """
-        first = _baseline_and_note(baseline_or_note, baseline, note)
-        request = Request(golden, *first, tolerances, counterfactual, budget, resume)
+        """The run, as its file holds it. With a baseline, see `run["baseline"]["exit_code"]`."""
+        request = Request(golden, baseline, note, tolerances, counterfactual, budget, resume)
         return _warned(Evaluation(self._setup, request).finish())
 
     async def arun(
         self,
         golden: GoldenLike,
-        baseline_or_note: Baseline = None,
-        *,
         baseline: Baseline = None,
+        *,
         note: str = "",
         tolerances: Mapping[str, Any] | None = None,
         counterfactual: int | None = None,
@@ -109,8 +103,7 @@ class Harness:
 
         from satisfice.routing._loops import in_background
 
-        first = _baseline_and_note(baseline_or_note, baseline, note)
-        request = Request(golden, *first, tolerances, counterfactual, budget, resume)
+        request = Request(golden, baseline, note, tolerances, counterfactual, budget, resume)
         evaluation = Evaluation(self._setup, request, asyncio.get_running_loop())
         done = asyncio.wrap_future(in_background(evaluation.finish))
         try:
@@ -129,15 +122,7 @@ def _route_names(names: Iterable[str], role: str) -> list[str]:
     return sorted({str.__str__(name or "") for name in listed})
 
 
-def _baseline_and_note(second: Baseline, baseline: Baseline, note: str) -> tuple[Baseline, str]:
-    if isinstance(second, str) and (baseline is not None or not names_a_run(second)):
-        return baseline, second
-    if second is not None and baseline is not None:
-        raise InputError("The baseline is given twice. Give it once, as baseline=.")
-    return baseline if second is None else second, note
-
-
 def _warned(run: Run) -> Run:
-    for message in unused_routes(run):
+    for message in misnamed_routes(run):
         warnings.warn(message, stacklevel=3)
-    return run
+    return Shown(run, run_document)
