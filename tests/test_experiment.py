@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -170,3 +172,11 @@ def test_output_fits_100_columns(cli):
         ["experiment", "-h"],
     ):
         assert max(map(len, cli(*command).stdout.splitlines())) <= 100
+
+
+def test_a_reader_that_stops_early_changes_neither_the_exit_code_nor_the_page():
+    command = [sys.executable, "-m", "satisfice", "experiment", "--html", "page.html"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert "<svg" in Path("page.html").read_text("utf-8")

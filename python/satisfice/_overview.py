@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from typing import Any
 
 from satisfice._settings import resolve_rules
@@ -19,7 +20,7 @@ from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE
 from satisfice.ledger.store import Store
 from satisfice.providers.keys import OPENAI_KEY
-from satisfice.report.document import Document, Facts, Heading, Paragraph, Part, Table
+from satisfice.report.document import Bullets, Document, Facts, Heading, Paragraph, Part, Table
 from satisfice.report.formats import count, money
 
 
@@ -94,7 +95,7 @@ def as_document(summary: dict[str, Any]) -> Document:
     parts: list[Part] = [
         Paragraph(f"Satisfice {summary['version']}. Domain: {domain['name']}. {domain['task']}"),
         Table(["source", "price", "group", "what it is"], sources, (0, 2, 3)),
-        Table(["label", "penalty if wrong", "meaning"], labels, (0, 1, 2)),
+        Table(["label", "penalty", "meaning"], labels, (0, 1, 2)),
         Heading("Strategies"),
         Facts(list(summary["strategies"].items())),
         Heading("Decision-makers"),
@@ -113,9 +114,9 @@ def as_document(summary: dict[str, Any]) -> Document:
     if results["note"]:
         parts.append(Paragraph(results["note"], "note"))
     if problems := summary["recent_problems"]:
-        columns = ("at", "strategy", "case_id", "stop_reason", "message")
-        rows = [[str(problem.get(column, "")) for column in columns] for problem in problems]
-        parts += [Heading("Recent problems"), Table(columns, rows, range(len(columns)))]
+        line = "{at}: {strategy} on case {case_id}, {stop_reason}: {message}"
+        lines = [line.format_map(defaultdict(str, problem)) for problem in problems]
+        parts += [Heading("Recent problems"), Bullets(lines)]
     return Document("Overview", parts)
 
 

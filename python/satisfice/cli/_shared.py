@@ -58,8 +58,12 @@ def keep_stdout_for_json(wanted: bool) -> Iterator[None]:
 
 
 def show(text: str) -> None:
-    """Prints a result."""
-    print(_harmless(text), file=_real_stdout[-1] if _real_stdout else sys.stdout, flush=True)
+    """Prints a result. A reader that has had enough, such as `head`, changes no exit code."""
+    stdout = _real_stdout[-1] if _real_stdout else sys.stdout
+    try:
+        print(_harmless(text), file=stdout, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
 
 
 def show_json(document: Any) -> None:
