@@ -119,13 +119,17 @@ class Block:
             key = (key ^ (key >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
         _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
         twin = first[inverse]
-        if any((column[twin] != column).any() for column in bits):
+        # Kinds keep their order, so that where few are merged, all later reads stay in sequence.
+        is_first = twin == np.arange(len(twin))
+        later = np.flatnonzero(~is_first)
+        if any((column[twin[later]] != column[later]).any() for column in bits):
             return self  # Two kinds share a hash; listing both is only larger, never wrong.
         kept: dict[str, Any] = {
-            name: Coded(c.values, c.codes[first]) if isinstance(c, Coded) else c[first]
+            name: Coded(c.values, c.codes[is_first]) if isinstance(c, Coded) else c[is_first]
             for name, c in columns.items()
         }
-        return replace(self, kinds=Kinds(**kept), kind=inverse.astype(np.uint32)[self.kind])
+        number = (np.cumsum(is_first) - 1).astype(np.uint32)
+        return replace(self, kinds=Kinds(**kept), kind=number[twin][self.kind])
 
 
 def is_constant(column: NDArray[Any]) -> bool:
