@@ -6,6 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from satisfice import Experiment
 from satisfice.domains.tables import load_table_domain
 from satisfice.evidence.domain import declared_tariff
 from satisfice.inputs.errors import InputError
@@ -218,3 +219,19 @@ def test_the_example_is_what_its_script_writes(repo):
     runpy.run_path(str(example / "make_cases.py"))["main"](Path("cases.csv"))
     assert Path("cases.csv").read_text() == (example / "cases.csv").read_text()
     assert len(load_table_domain(example / "invoices.yaml").recorded_cases("dev")) == 1500
+
+
+@pytest.mark.parametrize(
+    ("values", "copies", "flagged"), [(1000, 2, True), (1000, 1, False), (3, 2, False)]
+)
+def test_a_table_that_was_pasted_twice_is_flagged(values, copies, flagged):
+    draw = random.Random(0)
+    rows = [f"{draw.randrange(values)},{draw.randrange(values)},{i % 2}" for i in range(150)]
+    Path("twice.csv").write_text("\n".join(["a,b,right", *rows * copies]))
+    Path("twice.yaml").write_text(
+        "data: twice.csv\nlabel: right\nsources: {a: 1, b: 1}\nloss: {0: 9, 1: 9}"
+    )
+    report = Experiment("twice.yaml", strategies=["fetch_all"]).run().report()
+    above_the_tables = report.to_text().partition("Cost of a case")[0]
+    assert ("50% of the rows repeat another" in above_the_tables) == flagged
+    assert any("repeat another" in caveat for caveat in report.caveats) == flagged

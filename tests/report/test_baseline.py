@@ -110,3 +110,9 @@ def test_batches_that_cannot_be_compared_say_so(cli, strategy, facts, message):
         assert all(row["mean_diff"] is None for row in compare_to_baseline(new, old))
     done = cli("evaluate", "--against", old, expect=3)
     assert done.stdout.startswith("Nothing could be measured against")
+
+
+def test_a_batch_against_itself_says_so(cli):
+    older, _ = save(5, {"fetch_all": thorough}), save(5, {"fetch_all": thorough})
+    assert "this very batch" in cli("evaluate", "--against", "latest").stdout
+    assert "this very batch" not in cli("evaluate", "--against", older).stdout

@@ -103,6 +103,8 @@ def compare_batches(
             notes.append(f"A model cost of {strategy} is unknown, so only its errors are compared.")
         shared.add(scores.n_cases)
 
+    if (candidate[0].path, candidate[1].id) == (baseline[0].path, name) and baseline[0].path:
+        notes.insert(0, "The baseline is this very batch, so nothing can differ. Name another.")
     if unpaired := [strategy for strategy in wanted if strategy not in names]:
         notes.append(f"The baseline has no runs of {listing(unpaired)} to compare with.")
     if min(shared) < max(new.n_cases, old.n_cases):

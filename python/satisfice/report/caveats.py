@@ -18,7 +18,8 @@ LOG = "log"
 _FEW_CLUSTERS = 30
 _FEW_CASES = 10
 _UNDERMINING = re.compile(
-    "gives the answer away|so test proves nothing|is not read. Did you mean|so checks are free"
+    "gives the answer away|so test proves nothing|may look (better|too good)"
+    "|is not read. Did you mean|so checks are free"
 )
 """Marks the saved caveats that can make a settled saving false."""
 

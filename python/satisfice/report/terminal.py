@@ -19,7 +19,6 @@ from satisfice.report.document import (
     Part,
     Table,
 )
-from satisfice.report.flowchart import as_lines
 
 COLUMNS = 100
 _GAP = "  "
@@ -58,6 +57,8 @@ def _lines(part: Part, columns: int) -> list[str]:
         case Table():
             return _table(part, columns)
         case Flowchart():
+            from satisfice.report.flowchart import as_lines
+
             return as_lines(part, columns)
         case Details(summary, parts):
             inner = _parts(parts, columns - len(_GAP))

@@ -59,18 +59,18 @@ class TableDomain(Domain):
         return Counter(_cases(self._layout, split).answers.tolist())
 
     def caveats(self, tariff: Tariff) -> list[str]:
-        from satisfice.domains.tables.overlap import clusters_across_folds, shared_by_splits
+        from satisfice.domains.tables import overlap
 
         notes = placeholder_caveats(self._placeholders, tariff)
         # A table that is absent or broken is reported when its cases are asked for.
         with suppress(InputError):
             dev = _cases(self._layout, "dev")
-            notes += dev.notes
+            notes += dev.notes + ([] if dev.clusters else overlap.repeated_rows(dev))
             if dev.clusters and dev.folds:
-                notes += clusters_across_folds(dev.clusters, dev.folds)
+                notes += overlap.clusters_across_folds(dev.clusters, dev.folds)
             if "test" in self.recorded_splits():
                 test = _cases(self._layout, "test")
-                notes += test.notes + shared_by_splits(dev, test)
+                notes += test.notes + overlap.shared_by_splits(dev, test)
                 if _digest(self._layout, "dev") == _digest(self._layout, "test"):
                     notes.append("dev and test are the same table, so test proves nothing.")
         return notes

@@ -8,6 +8,32 @@ from satisfice.domains.tables.cases import TableCases
 from satisfice.inputs.errors import quote
 from satisfice.inputs.tables.table import Column
 
+_ROWS_COMPARED = 100_000
+_MANY_VALUES = 20
+
+
+def repeated_rows(cases: TableCases) -> list[str]:
+    """Far more equal rows than chance gives, as when a table was pasted twice or badly joined."""
+    columns = [cases.answers.codes, *(field.cells for field in cases.fields.values())]
+    if cases.stakes is not None:
+        columns.append(cases.stakes)
+    rows = min(len(cases), _ROWS_COMPARED)
+    key, pairs_by_chance, most_values = np.zeros(rows, np.intp), rows * (rows - 1) / 2, 0
+    for column in columns:
+        _, codes, counts = np.unique(column[:rows], return_inverse=True, return_counts=True)
+        key = np.unique(key * len(counts) + codes, return_inverse=True)[1]
+        if key.max() + 1 == rows:
+            return []
+        pairs_by_chance *= float(((counts / rows) ** 2).sum())
+        most_values = max(most_values, len(counts))
+    repeats = rows - int(key.max()) - 1
+    if most_values < _MANY_VALUES or repeats < max(rows / 20, 20 * pairs_by_chance):
+        return []
+    return [
+        f"{repeats / rows:.0%} of the rows repeat another in every column that is used, so results "
+        "may look too good. Delete repeats of one case, or name a cluster column that joins them."
+    ]
+
 
 def shared_by_splits(dev: TableCases, test: TableCases) -> list[str]:
     notes = []
