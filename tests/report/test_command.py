@@ -123,3 +123,16 @@ def test_the_page_does_not_grow_with_the_cases():
     report = evaluate()
     assert len(report.mistakes) == 100_000
     assert len(report.to_html()) < 1.1 * len(evaluate(batch_id).to_html()) < 100_000
+
+
+def test_the_page_shows_the_cheapest_strategy_s_own_mistakes():
+    def nearly(index):
+        return decision("escalate" if index in (7, 8) else "reject")
+
+    arms = {"fetch_all": thorough, "rash": lambda _: decision("approve"), "nearly": nearly}
+    page = evaluate(save(50, arms)).to_html()
+    own = page.partition("Costliest mistakes of nearly: 2 of 2")[2]
+    assert ">c7<" in own and ">c8<" in own and ">rash<" not in own
+    assert "nothing moves" not in page
+    alone = evaluate(strategies=["nearly", "fetch_all"]).to_html()
+    assert "Costliest mistakes of" not in alone and "nothing moves" in alone

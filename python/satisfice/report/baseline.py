@@ -212,7 +212,8 @@ def _change(row: Mapping[str, Any]) -> str:
 def _headline(baseline: str, regressions: list[str], rows: list[dict[str, Any]], cases: int) -> str:
     where = f"against {baseline}, on {count(cases, 'shared case')}"
     if regressions:
-        return f"A clear regression {where}: {listing(regressions, 4)}."
+        more = f" There are {len(regressions)} in all." if len(regressions) > 3 else ""
+        return f"A clear regression {where}: {'; '.join(regressions[:3])}.{more}"
     sentences = [f"No regression is settled {where}."]
     if gains := [_change(row) for row in rows if row["verdict"] == BETTER]:
         sentences.append(f"It is settled that {listing(gains, 4)}.")

@@ -156,16 +156,18 @@ def lines(
 
 
 def to_svg(chart: Element, pixels: int = 720) -> str:
-    """A chart as a file of its own, on white."""
-    margin, height = 16, float(chart.attrib["height"])
+    """A chart as a file of its own, under its title. It is on white, to suit any background."""
+    margin, top, height = 16, 48, float(chart.attrib["height"])
+    font = {name: chart.attrib[name] for name in ("font-family", "fill")}
     whole = element(
         "svg",
         element("rect", width="100%", height="100%", fill="#fff"),
-        element("svg", chart, x=margin, y=margin, width=pixels - 2 * margin, height=height),
+        _text(chart.attrib["aria-label"], margin, 30, 80, font_size=15, font_weight=600, **font),
+        element("svg", chart, x=margin, y=top, width=pixels - 2 * margin, height=height),
         xmlns="http://www.w3.org/2000/svg",
         width=pixels,
-        height=height + 2 * margin,
-        viewBox=f"0 0 {pixels} {height + 2 * margin:g}",
+        height=top + height + margin,
+        viewBox=f"0 0 {pixels} {top + height + margin:g}",
     )
     return tostring(whole, "unicode") + "\n"
 

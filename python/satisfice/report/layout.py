@@ -23,6 +23,7 @@ from satisfice.report.document import (
 from satisfice.report.formats import count, listing, money, percent
 
 if TYPE_CHECKING:
+    from satisfice.report.mistakes import Mistakes
     from satisfice.report.report import Report, Row
 
 _MOST_SCENARIOS = 20
@@ -173,6 +174,8 @@ def _sweep(report: Report) -> Iterator[Part]:
         sentences.append(f"On these cases the cheapest is {', '.join(spans)}, and {beyond}.")
     elif report.win_shares:
         sentences.append("On these cases the cheapest strategy is the same at any multiplier.")
+    if len(grid) > 1 and not report._mistakes.any_scaled:
+        sentences.append("No mistake was made whose penalty this scales, so nothing moves.")
     if report.win_shares and (out := [name for name in names if name not in report.win_shares]):
         sentences.append(f"That leaves out {listing(out)}, for failures or unknown costs.")
     fallback = report.provenance["fallback"]
@@ -199,10 +202,21 @@ def _scenarios(report: Report) -> Iterator[Part]:
 
 
 def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
-    found = report._mistakes[: 12 if as_page else 5]
+    yield from _costliest(report, report._mistakes, "", 12 if as_page else 5, as_page)
+    # The costliest are mostly those of strategies that nobody would choose.
+    cheapest = scored_rows(report)[0]["strategy"]
+    if as_page and all(row["strategy"] != cheapest for row in report._mistakes[:12]):
+        whose = f" of {shorten(cheapest, _LONGEST_NAME)}"
+        yield from _costliest(report, report._mistakes.of(cheapest), whose, 5, as_page)
+
+
+def _costliest(
+    report: Report, mistakes: Mistakes, whose: str, most: int, as_page: bool
+) -> Iterator[Part]:
+    found = mistakes[:most]
     if not found:
         return
-    yield Heading(f"Costliest mistakes: {len(found)} of {count(len(report._mistakes))}")
+    yield Heading(f"Costliest mistakes{whose}: {len(found)} of {count(len(mistakes))}")
     keys = ("case_id", "strategy", "decided", "answer")
     names = [[shorten(row[key], _LONGEST_NAME) for key in keys] for row in found]
     if report._runs_at is None or not as_page:
@@ -212,7 +226,7 @@ def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
         ]
         yield Table(["case", *keys[1:], "checks made", "penalty"], rows, range(4))
         return
-    runs = {run.run_id: run for run in report._runs_at(report._mistakes.positions(len(found)))}
+    runs = {run.run_id: run for run in report._runs_at(mistakes.positions(len(found)))}
     for row, (case, strategy, decided, answer) in zip(found, names, strict=True):
         summary = (
             f"{money(row['penalty'])}: on case {case}, {strategy} chose {decided} after "
@@ -228,7 +242,7 @@ def _trace(run: Any) -> Iterator[Part]:
 
     def outcome(step: Any) -> str:
         found = [payloads[name] for name in step.evidence_ids] if step.kind == "fetch" else []
-        fields = "; ".join(f"{k}: {v}" for payload in found for k, v in payload.items())
+        fields = "; ".join(f"{k}: {_plain(v)}" for payload in found for k, v in payload.items())
         status = "" if step.status == "ok" else step.status
         return ": ".join(filter(None, [status, fields or step.summary or step.reason_code]))
 
@@ -243,6 +257,11 @@ def _trace(run: Any) -> Iterator[Part]:
         yield Paragraph(f"The last {_MOST_STEPS} of {count(len(steps))} steps.", "note")
     if rows:
         yield Table(["step", "outcome"], rows, (0, 1))
+
+
+def _plain(value: Any) -> str:
+    """A table's numbers are all floats, and its whole ones were written with no point."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _provenance(report: Report) -> list[tuple[str, str]]:

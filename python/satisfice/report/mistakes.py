@@ -23,9 +23,12 @@ _ROWS_AT_ONCE = 100_000
 class Mistakes(Sequence[Row]):
     """Equal penalties are in order of case id, strategy and trial, however they were stored."""
 
-    def __init__(self, scores: Scores, names: Sequence[str], batch_id: str) -> None:
+    def __init__(
+        self, scores: Scores, names: Sequence[str], batch_id: str, arm: int | None = None
+    ) -> None:
         self._scores, self._names, self._batch_id = scores, names, batch_id
-        self._count = sum(scores.counts(scores.costs.wrong))
+        self._wrong = scores.costs.wrong & (arm is None or scores.arm_of == arm)
+        self._count = sum(scores.counts(self._wrong))
         self._ranked: NDArray[np.intp] = np.empty(0, np.intp)
 
     def __len__(self) -> int:
@@ -55,6 +58,14 @@ class Mistakes(Sequence[Row]):
         for start in range(0, self._count, _ROWS_AT_ONCE):
             yield from self[start : start + _ROWS_AT_ONCE]
 
+    def of(self, strategy: str) -> Mistakes:
+        return Mistakes(self._scores, self._names, self._batch_id, self._names.index(strategy))
+
+    @property
+    def any_scaled(self) -> bool:
+        """Whether the penalty sweep moves any of them."""
+        return any(self._scores.counts(self._scores.penalty_parts[1] > 0))
+
     def positions(self, count: int) -> list[int]:
         """Where the cases of the costliest stand in the input, which is how traces are found."""
         block = self._scores.block
@@ -64,7 +75,7 @@ class Mistakes(Sequence[Row]):
     def _found(self) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The wrong decisions and their penalties."""
         scores, block = self._scores, self._scores.block
-        decisions = np.flatnonzero((scores.costs.wrong & (scores.tally.count > 0))[block.kind])
+        decisions = np.flatnonzero((self._wrong & (scores.tally.count > 0))[block.kind])
         decisions = decisions[scores.tally.shared[block.case[decisions]]]
         return decisions, self._penalties(decisions)
 

@@ -1,0 +1,13 @@
+"""Draws costs.svg again: python docs/images/costs.py"""
+
+from pathlib import Path
+
+from satisfice import Experiment
+from satisfice.report.charts import to_svg
+from satisfice.report.figures import cost_figure
+
+HERE = Path(__file__).resolve().parent
+INVOICES = HERE.parent.parent / "examples/table/invoices.yaml"
+
+report = Experiment(INVOICES, save=False).run().report()
+(HERE / "costs.svg").write_text(to_svg(cost_figure(report).svg), encoding="utf-8")
