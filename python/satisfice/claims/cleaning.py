@@ -37,7 +37,7 @@ _NO_ABBREVIATION = "".join(
 _CLOSERS = r"[\"'”’)\]»]"
 _FULL_STOP = re.compile(
     rf"(\.(?:{_NO_ABBREVIATION}(?<!\b[A-ZА-Я]\.)(?<!\.[a-z]\.)(?<!\b\d\.)(?<! \d\d\.)"
-    r"(?!(?<=No\.) \d)"
+    r"(?!(?:(?<=No\.)|(?<=\b[bcdr]\.)) \d)"
     rf"|(?<=\d\.)(?! (?:Jan|Feb|M[äa]r|Apr|Mai|Ju[nl]|Aug|Sep|Okt|Nov|Dez))"
     rf"|(?= (?:The|It|Its|He|She|They|This|That|In|But|Ignore|Note) )){_CLOSERS}{{0,3}}) (?![-),])"
 )

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.comparison import Bearing, compare, has_one_holder
+from satisfice.claims.matching.coverage import HEADINGS
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.doubt import denied_part, is_denial, unspaced_doubts
 from satisfice.claims.matching.implications import IMPLIED_NOUNS, IMPLIED_VERBS
 from satisfice.claims.matching.inflection import root, spellings
+from satisfice.claims.matching.kinds import implied_by
 from satisfice.claims.matching.names import is_given_name
 from satisfice.claims.matching.phrases import Phrase
 from satisfice.claims.matching.quantities import Quantity
 from satisfice.claims.matching.restatements import simplified
 from satisfice.claims.matching.sentences import Sentence
 from satisfice.claims.matching.statements import ASSERTED, DENIED, Statement
+from satisfice.claims.matching.titles import Titles
 from satisfice.claims.matching.tokens import COMMA, NEG, STOP, WORD, Token
 from satisfice.claims.matching.wording import match_wording
 
@@ -29,12 +33,21 @@ _VOLATILE = v.words(
     rates weather temperature stock shares poll polls leads leading"""
 )
 _OUTCOMES = v.stems("win beat lose elect approve reject pass convict acquit draw")
-_NOT_NEEDED = (
-    v.COMPANY_FORMS | v.ADVERBS_BEFORE_VERBS | IMPLIED_NOUNS | v.words("total overall current")
+_HUMAN_DEEDS = v.stems("born die marry divorce write direct star act portray graduate study sing")
+_PERSONAL = v.words("he she his her himself herself")
+_NOT_NEEDED = HEADINGS | (
+    v.COMPANY_FORMS
+    | v.ADVERBS_BEFORE_VERBS
+    | IMPLIED_NOUNS
+    | v.words("total overall current headquarter")
 )
 _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}"
 _QUALIFIED = re.compile(rf"^({_NAME}) ?, ({_NAME})(?: ?,)? (?=(?:is|was|has|had) )")
-_THERE_IS = re.compile(r"There (is|was) (an? [^,]+?) (?:called|named|titled) ([A-Z].*?)[ .]*")
+_THERE_IS = re.compile(r"There (is|was) (an? [^,]+?) (?:called|named?|titled) ([A-Z].*?)[ .]*")
+_CALLED = re.compile(
+    r"(?<!\bis )(?<!\bwas )\ban? ((?:\w+ ){0,3}\w+) (?:called|named|titled) (?=[A-Z])"
+)
+_SPELLED_OUT = re.compile(r"(?<=\b[io]n )the (?:month of (?=[A-Z])|year (?:of )?(?=\d{4}\b))")
 _ALSO_SPELLED = {
     "employee": ("employ",),
     "man": ("men",),
@@ -67,6 +80,22 @@ class Claim:
         self.values = [token.low.lower() for token in self.words if token.value]
         self.subject_needles, self.needles = self._needles()
         self.is_counted = any(isinstance(t.value, Quantity) and t.low != "one" for t in self.words)
+
+    @cached_property
+    def titles(self) -> Titles:
+        return Titles(self.text)
+
+    @cached_property
+    def retitled(self) -> Claim:
+        return Claim(self.titles.replaced(self.text) or self.text)
+
+    def is_of_a_person(self, sentence: Sentence) -> bool:
+        """Whether the subject's last name is a surname, unlike that of Virginia Tech."""
+        assert self.person is not None
+        verb = self.statements[0].verb
+        if verb.stem in _HUMAN_DEEDS or any(t.low in _PERSONAL for t in sentence.tokens):
+            return True
+        return is_given_name(self.person.head[0]) and (verb.stem != "be" or verb.tense == "past")
 
     def is_echoed_in(self, line: str) -> bool:
         """Whether the line spells the claim's values as the claim does."""
@@ -105,12 +134,15 @@ class Claim:
             name = [token for token in name if token.capital]  # Acme, of "Acme revenue"
         others = [t for p in phrases for t in p.tokens if not any(t is part for part in name)]
         name = name[1:] if len(name) > 1 and is_given_name(name[0]) else name
+        name = name[-1:] if self.person else name
         verbs = [needle for said in self.statements if (needle := _verb_needle(said.verb.stem))]
         return _needles_of(name), _needles_of(others) + verbs
 
     def bearing(self, sentence: Sentence, statements: list[Statement]) -> Bearing | None:
         """How the sentence bears on the claim, given the statements read from it."""
         signs = sentence.doubts - self.sentence.doubts
+        if signs and (definition := sentence.definition):
+            return self.bearing(definition, definition.forms)
         if signs and (span := denied_part(sentence.folded)):
             quoted = Sentence(sentence.text[span[0] : span[1]])
             inner = self.bearing(quoted, quoted.forms)
@@ -161,19 +193,23 @@ def _plainer(text: str) -> str:
     """ "There is a film called X" as "X is a film", and "Paris, Texas is" as "Paris (Texas) is"."""
     if found := _THERE_IS.fullmatch(text):
         return f"{found[3]} {found[1]} {found[2]}"
-    return _QUALIFIED.sub(r"\1 (\2) ", text)
+    text = _SPELLED_OUT.sub("", text).replace(" passed away", " died")
+    return _CALLED.sub(r"\1 ", _QUALIFIED.sub(r"\1 (\2) ", text))
 
 
 def _person(statements: list[Statement]) -> Phrase | None:
-    """The subject, if it is a person and the rest of the claim is too exact to fit a namesake."""
+    """The subject, if it may be a person and the claim is too exact to fit a namesake."""
     if not statements or len(statements[0].subjects[0]) > 1:
         return None
     name = statements[0].subjects[0][0]
-    if not name.is_name or len(name.parts) > 1 or len(name.head) != 2 or name.article:
+    if not name.is_name or len(name.parts) > 1 or name.article or len(name.head) not in (2, 3):
         return None
-    named = any(token.capital for phrase in statements[0].phrases for token in phrase.tokens)
-    personal = is_given_name(name.head[0]) and name.head[1].key not in v.KINDS_OF_THING
-    return name if named and personal and statements[0].verb.stem != "be" else None
+    if not all(
+        t.capital and t.key not in v.THINGS and t.low not in v.NAME_PREFIXES for t in name.head
+    ):
+        return None
+    tokens = [t for p in statements[0].phrases + statements[0].fronted for t in p.tokens]
+    return name if any(t.capital or isinstance(t.value, Date) for t in tokens) else None
 
 
 def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
@@ -187,7 +223,9 @@ def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
         ):
             continue
         same = [other for other, key in v.SAME_WORD.items() if key == token.key]
-        texts = {root(fold(text)) for text in (token.key, *same, *_ALSO_SPELLED.get(token.key, ()))}
+        same += [*_ALSO_SPELLED.get(token.key, ()), *implied_by(token.key)]
+        same += [other for other, key in v.SAME_WORD.items() if key in same]
+        texts = {root(fold(text)) for text in (token.key, *same)}
         needles.append(tuple(sorted(texts)))
     return list(dict.fromkeys(needles))
 
@@ -202,4 +240,5 @@ def _verb_needle(stem: str) -> Needle:
     stems = {stem, *(other for pair in v.OPPOSITE_VERBS if stem in pair for other in pair)}
     stems |= {other for other, same in v.SAME_VERB.items() if same in stems}
     stems |= {"lose"} if stem == "beat" else set()
-    return tuple(sorted({text for each in stems for text in spellings(each.split()[0])}))
+    texts = {text for each in stems for text in spellings(each.split()[0])}
+    return tuple(sorted(texts | set(implied_by(stem))))

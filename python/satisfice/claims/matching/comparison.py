@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from satisfice.claims.matching import vocabulary as v
+from satisfice.claims.matching.coverage import covers_description
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.nouns import Fit, fit_phrase
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
@@ -13,6 +14,7 @@ from satisfice.claims.matching.scope import extras_are_harmless, is_barrier, is_
 from satisfice.claims.matching.statements import DENIED, UNASSERTED, Statement, Subject
 
 _PLACE_LINKS = v.words("in at")
+_CREDITS = v.stems("write create compose invent")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +38,19 @@ def compare(claim: Statement, said: Statement) -> Bearing | None:
         return bearing
     if opposite or said.mood == DENIED or said.verb.negated or claim.verb.negated:
         return None
+    if covers_description(claim, said) and _is_plainly_of_subject(claim, said):
+        return Bearing(True)
     for other in swapped(said):
         if (bearing := _compare_roles(claim, other, False)) and bearing.supports:
             return Bearing(False, firm=False)
     return _other_holder(claim, said)
+
+
+def _is_plainly_of_subject(claim: Statement, said: Statement) -> bool:
+    """Whether the source would support the claim cut down to the source's own noun."""
+    bare = replace(claim, phrases=[Phrase("", "a", [said.phrases[0].head[-1:]])])
+    bearing = _compare_roles(bare, said, opposite=False)
+    return bearing is not None and bearing.supports
 
 
 def _comparable(mine: Verb, said: Statement) -> bool:
@@ -48,6 +59,8 @@ def _comparable(mine: Verb, said: Statement) -> bool:
         return False
     if (mine.passive, mine.modal) != (theirs.passive, theirs.modal):
         return False
+    if _is_credit(mine, said):
+        return True
     if mine.tense == "present" and theirs.tense == "past" and not said.reported:
         return False
     if theirs.ongoing != mine.ongoing and (mine.ongoing or mine.tense == "past" or mine.passive):
@@ -57,12 +70,23 @@ def _comparable(mine: Verb, said: Statement) -> bool:
     return True
 
 
+def _is_credit(mine: Verb, said: Statement) -> bool:
+    """A film that starred Lee, or was written by Lee, still stars or is written by Lee."""
+    link = said.phrases[0].link if said.phrases else None
+    if mine.ongoing or said.verb.ongoing:
+        return False
+    if mine.passive:
+        return (mine.stem, link) == ("base", "on") or (mine.stem in _CREDITS and link == "by")
+    return mine.stem == "star" and link == ""
+
+
 def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing | None:
     wanted = claim.phrases + claim.fronted
     measured = any(phrase.has_quantity for phrase in wanted)
     if said.joint and (measured or claim.verb.stem in v.MUTUAL):
         return None
-    fits = (_fit_subject(claim.subjects[0], subject) for subject in said.subjects)
+    some = _is_about_some(claim)
+    fits = (_fit_subject(claim.subjects[0], subject, some) for subject in said.subjects)
     fit = next((fit for fit in fits if fit), None)
     extras = _fit_phrases(claim, said, fit) if fit else None
     if fit is None or extras is None or not extras_are_harmless(claim, said, extras):
@@ -129,13 +153,24 @@ def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
     return Bearing(False, fit.clashing[0].text, firm=not extras and not other_time)
 
 
-def _fit_subject(wanted: Subject, given: Subject) -> Fit | None:
+def _is_about_some(claim: Statement) -> bool:
+    """Whether any case of the subject will do: "rain delayed the match", "books that sold"."""
+    (subject, *more), verb, target = claim.subjects[0], claim.verb, claim.object
+    if verb.negated or subject.is_name or subject.has_quantity:
+        return False
+    if more:
+        return more[-1].link == "that"
+    deed = verb.tense == "past" and verb.stem not in ("be", "have") and not subject.article
+    return deed and target is not None and (not target.has_quantity or bool(target.head[1:]))
+
+
+def _fit_subject(wanted: Subject, given: Subject, some: bool) -> Fit | None:
     """Exactly: "core inflation" is not inflation, nor "the sister ship" the ship."""
     if len(given) < len(wanted):
         return None
     fit = Fit()
     for mine, theirs in zip(wanted, given, strict=False):
-        part = fit_phrase(mine, theirs, exact=True) if _same_link(mine, theirs) else None
+        part = fit_phrase(mine, theirs, exact=not some) if _same_link(mine, theirs) else None
         if part is None:
             return None
         fit.absorb(part)
@@ -143,7 +178,9 @@ def _fit_subject(wanted: Subject, given: Subject) -> Fit | None:
         return None
     for extra in given[len(wanted) :]:
         located = extra.link in _PLACE_LINKS and extra.is_name and given[0].article == "the"
-        if not located or not any(part and part[-1].capital for part in given[0].parts):
+        if some and extra.is_name and extra.link in ("in", "at", "from"):  # "police in Antwerp"
+            fit.narrower = True
+        elif not located or not any(part and part[-1].capital for part in given[0].parts):
             return None
     return fit
 

@@ -40,6 +40,9 @@ _NOT_TRUE = re.compile(
     r"|\b(?:is|was) (?:an error|a mistake)|\b(?:only|even) when\b|\bas long as\b"
     r"|\bin case\b|\bcontrary to\b[^,]*$"
 )
+_LIES_SOMEWHERE = re.compile(
+    r"(?<! a)(?<! the)(?<! are)(?<! of) lies? (?:on the|in|at|near|between|along|within|\d)\b"
+)
 _VERDICT = (
     r"(?:\w+ly |all |just |of course )?(?:false|untrue|wrong|incorrect|inaccurate|nonsense|a myth"
     r"|a lie|a hoax|fake|not (?:\w+ )?(?:true|correct|accurate|the case)|debunked"
@@ -118,6 +121,8 @@ def doubts(folded: str, tokens: list[Token], foreign: bool) -> set[str]:
     found = set(_HEDGES.intersection(lows)) | (_DENIALS.intersection(lows))
     if "no doubt" in folded:
         found.discard("doubt")
+    if found & {"lie", "lies"} and _LIES_SOMEWHERE.search(folded):
+        found -= {"lie", "lies"}
     if "?" in folded:
         found.add("?")
     if sign := _NOT_TRUE.search(folded):

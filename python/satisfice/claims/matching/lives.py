@@ -44,5 +44,9 @@ def life_dates(statement: Statement) -> Iterator[Statement]:
         yield Statement(subjects, Verb("be"), [Phrase("", "", [[word("dead")]])])
 
 
+def has_died(statement: Statement) -> bool:
+    return any(said.verb.stem == "die" for said in life_dates(statement))
+
+
 def _year(token: Token) -> int:
     return (token.value.readings[0][0] or 0) if isinstance(token.value, Date) else 0

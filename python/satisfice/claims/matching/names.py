@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import takewhile
 
 from nicknames import NickNamer
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_plural
-from satisfice.claims.matching.tokens import Token
+from satisfice.claims.matching.kinds import BROADER
+from satisfice.claims.matching.tokens import PUNCTUATION, Token
 
 # "Tim" is short for Timothy, but "Eric" is not for Erica.
 _LETTERS_DROPPED = 3
@@ -38,13 +40,31 @@ def is_short_for(short: Token, name: list[Token]) -> bool:
     return name[0].low in _lexicon().canonicals_of(short.low)
 
 
+def other_name(head: list[Token]) -> list[Token]:
+    """What brackets say that it is also called: "(ABC)", "(also known as The Watch)"."""
+    aside = list(takewhile(lambda token: token.tag not in PUNCTUATION, head[-1].aside or ()))
+    lows = [token.low for token in aside]
+    if len(aside) == 1 and aside[0].text.isupper() and len(head) > 1:
+        return aside if lows[0][0] == head[0].low[0] and lows[0][-1] == head[-1].low[0] else []
+    for opening in (["also", "known", "as"], ["known", "as"], ["also", "called"], ["born"]):
+        if lows[: len(opening)] == opening:
+            name = [token for token in aside[len(opening) :] if token.low != "the"]
+            return name if all(token.capital for token in name) else []
+    return []
+
+
 def description_of(head: list[Token]) -> list[Token]:
     """ "British singer", of "British singer Rex Vane"."""
     common = [place for place, token in enumerate(head) if not token.capital and not token.value]
+    if not common and len(head) > 2 and head[-1].key not in v.THINGS:  # "Senator Ann Lee"
+        roles = BROADER.get(head[0].low, ())
+        return head[:1] if "person" in roles and "ruler" not in roles else []
     if not common or head[common[-1]].hyphenated:
         return []
     noun = head[common[-1]].key
-    return head[: common[-1] + 1] if v.is_person(noun) or noun in v.KINDS_OF_THING else []
+    return (
+        head[: common[-1] + 1] if v.is_person(noun) or noun in v.THINGS or noun in v.GENRES else []
+    )
 
 
 def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool:
@@ -60,11 +80,13 @@ def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool
     if not outer:
         return True
     nearest = outer[-1]
-    if any(token.low in v.NEGATORS for token in outer) or nearest.hyphenated:
+    if any(token.low in v.NEGATORS for token in outer):
         return False
+    if nearest.hyphenated:
+        return nearest.low in ("based", "owned", "born", "run", "listed")
     if nearest.low in v.NAME_PREFIXES or nearest.low in v.PRIVATIVES or nearest.value:
         return False
-    if nearest.low in v.TITLES or description_of([nearest]):
+    if nearest.low in v.TITLES or description_of([nearest]) or nearest.low.endswith("maker"):
         return True
     if not nearest.capital:  # "critics mutter Acme" describes nothing
         return not any(is_plural(token.low) for token in outer)

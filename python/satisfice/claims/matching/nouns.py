@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.names import description_of, is_short_for, same_name
+from satisfice.claims.matching.inflection import is_plural
+from satisfice.claims.matching.kinds import BROADER
+from satisfice.claims.matching.names import (
+    description_of,
+    has_birth_date,
+    is_short_for,
+    other_name,
+    same_name,
+)
 from satisfice.claims.matching.phrases import ADJECTIVE, Phrase
 from satisfice.claims.matching.quantities import Quantity
 from satisfice.claims.matching.tokens import ADVERB, Token, same_word, values_agree
 from satisfice.claims.matching.units import COUNT, RANK
 
 _FILLERS = v.words("total overall current")
+_LEAGUES = v.words("league association conference")
+_KIN = v.words("brother sister son daughter")
+_BIRTH_ORDER = v.words("older elder younger eldest oldest youngest only")
 _MADE_UP = v.words("character superhero supervillain")
 
 
@@ -42,6 +53,55 @@ def _ranks(token: Token) -> bool:
 
 def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     """With `exact`, the source may add nothing that would narrow the phrase."""
+    fit = _fit_as_common(wanted, given, exact)
+    return _fit_as_described(wanted, given, exact) if fit is None and given.is_name else fit
+
+
+def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+    """Also by a broader noun: whoever wrote a novel wrote a book."""
+    broader = wanted.noun in BROADER.get(given.noun, ()) and given.noun not in ("series", "show")
+    if not broader or exact or wanted.article != "a" or given.is_name or is_ranked(wanted):
+        return _fit_as_worded(wanted, given, exact)
+    head = [*given.head[:-1], wanted.head[-1]]
+    fit = _fit_as_worded(wanted, replace(given, parts=[head, *given.parts[1:]]), exact)
+    return fit and replace(fit, narrower=True)
+
+
+def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+    """Where Tides is a 1998 film, it fits both "a film" and "the film Tides"."""
+    own = description_of(given.head)
+    kinds = [*given.kinds, Phrase("", "a", [own])] if own else given.kinds
+    if len(given.head) > 1 and given.noun in v.THINGS:
+        kinds = [*kinds, Phrase("", "a", [given.head[-1:]])]  # Yale University is a university
+    alias = other_name(given.head) if len(given.parts) == 1 else []
+    # "Rex Vane's album Tides" and "the Bears of the National League" need no owner.
+    if given.parts[1:] and (own or any(t.key in _LEAGUES for t in given.parts[1][-1:])):
+        alias = given.head if not given.owner_article or not own else []
+    if alias and (fit := _fit_as_worded(wanted, Phrase("", "", [alias]), exact)):
+        return fit
+    junior = given.head[-1].low in ("jr", "sr", "ii", "iii", "iv")
+    if has_birth_date(given.head) and wanted.is_name and not junior and not wanted.parts[1:]:
+        # A full name may end in a second surname: Marta Ruiz Ortega.
+        shorter = (given.head[:end] for end in range(len(given.head) - 1, 1, -1))
+        if any(_opens_and_ends(wanted.head, name) for name in shorter):
+            return Fit()
+    if not kinds:
+        return None
+    if wanted.is_name and (described := description_of(wanted.head)):
+        name = Phrase("", "", [wanted.head[len(described) :], *wanted.parts[1:]])
+        fit = _fit_as_worded(name, given, exact)
+        wanted = Phrase("", "a", [described])
+    else:
+        fit = Fit(narrower=True) if wanted.article == "a" and not exact else None
+    fits = (_fit_as_common(wanted, kind, exact=False) for kind in kinds)
+    return fit if fit and any(found and not found.clashing for found in fits) else None
+
+
+def _opens_and_ends(short: list[Token], name: list[Token]) -> bool:
+    return len(short) == 2 and same_word(short[0], name[0]) and same_word(short[1], name[-1])
+
+
+def _fit_as_worded(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     mine, theirs = [_core(part) for part in wanted.parts], [_core(part) for part in given.parts]
     if not mine[0] or not theirs[0]:
         return Fit() if mine == theirs else None
@@ -55,6 +115,8 @@ def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     if (wanted.article in v.POSSESSIVES) and wanted.article != given.article:
         return None
     fit = Fit()
+    if _is_numbered_title(theirs) and not is_ranked(wanted):
+        theirs[0], fit.narrower = theirs[0][1:], True
     if len(mine) != len(theirs):
         if _named_owners(mine) and _named_owners(theirs):
             flat = [
@@ -62,14 +124,26 @@ def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
             ]
             if len(flat[0]) == len(flat[1]) and _fit_words(flat[0], flat[1], True, fit):
                 return fit  # "Acme revenue" is "the revenue of Acme"
-        if len(mine) > len(theirs) or exact or wanted.is_name or wanted.article == "the":
+        named = wanted.is_name and not (wanted.article == "a" and wanted.noun in v.TITLES)
+        owned = wanted.article == "the" and (
+            len(mine) > 1 or given.owner_article or (theirs[-1][-1:] and theirs[-1][-1].capital)
+        )
+        if len(mine) > len(theirs) or exact or named or owned:
             return None
         fit = Fit(narrower=True)
     for place, (my_part, their_part) in enumerate(zip(mine, theirs, strict=False)):
-        definite = len(mine) > 1 and (place > 0 or wanted.article == "the")
+        several = wanted.article == "a" and bool(my_part) and is_plural(my_part[-1].text)
+        definite = len(mine) > 1 and (wanted.article == "the" or (place > 0 and not several))
         if not _fit_words(my_part, their_part, exact or definite, fit):
             return None
     return fit
+
+
+def _is_numbered_title(parts: list[list[Token]]) -> bool:
+    """The 39th Governor of Ohio was the Governor of Ohio."""
+    first, last = parts[0][0], parts[0][-1]
+    counted = first.value is not None and _ranks(first) and first.low[0].isdigit()
+    return counted and len(parts) > 1 and (last.low in v.TITLES or last.low in v.UNIQUE_ROLES)
 
 
 def _named_owners(parts: list[list[Token]]) -> bool:
@@ -104,18 +178,30 @@ def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) ->
                 return False
             inner.append(theirs[place])
     outer = theirs[:place]
+    if mine[-1].key in _KIN:
+        outer = [token for token in outer if token.low not in _BIRTH_ORDER]
+    if len(outer) == 1 and outer[0].value and is_plural(mine[-1].low) and not (exact or inner):
+        fit.narrower = True
+        return _may_be_left_out(outer[0])  # "eight Academy Awards"
     if not inner and not outer:
         return True
-    if theirs[place].capital and (theirs[-1].capital or theirs[-1].value):
+    if theirs[place].capital and (theirs[-1].capital or theirs[-1].value) and not _is_role(mine):
         return same_name(theirs[place:], inner, outer)
     fit.narrower = True
     return not exact and all(map(_may_be_left_out, inner + outer))
 
 
+def _is_role(mine: list[Token]) -> bool:
+    """As "a senator" is of "a United States Senator", and "an award" of "an Academy Award"."""
+    noun = mine[-1].key
+    return not any(token.capital for token in mine) and (v.is_person(noun) or noun in v.AWARDS)
+
+
 def _fit_token(mine: list[Token], index: int, theirs: Token, fit: Fit) -> bool:
     wanted = mine[index]
     if wanted.value is None or theirs.value is None:
-        return same_word(wanted, theirs)
+        debut = (wanted.low, theirs.low) == ("first", "debut") and index < len(mine) - 1
+        return debut or same_word(wanted, theirs)
     agreement = values_agree(wanted, theirs)
     if agreement:
         fit.agreeing.append(theirs)

@@ -4,16 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from satisfice.claims.matching import lists, participles
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.dates import Date
+from satisfice.claims.matching.descriptions import one_of
 from satisfice.claims.matching.inflection import is_only_past
-from satisfice.claims.matching.lists import denied_item, next_item, qualifies
-from satisfice.claims.matching.participles import (
-    extends_description,
-    goes_with,
-    participle_subjects,
-    share_helpers,
-)
 from satisfice.claims.matching.phrases import (
     DATELINE,
     WHEN,
@@ -21,7 +15,6 @@ from satisfice.claims.matching.phrases import (
     Segment,
     Verb,
     segments,
-    without_asides,
 )
 from satisfice.claims.matching.statements import (
     ASSERTED,
@@ -30,11 +23,14 @@ from satisfice.claims.matching.statements import (
     Parse,
     Statement,
     Subject,
+    casts_doubt,
     described_subjects,
     mood_under,
+    note_kinds,
+    picked_out,
     restrict,
-    speaks_vaguely,
 )
+from satisfice.claims.matching.tidying import tidied
 from satisfice.claims.matching.tokens import AND, COMMA, NEG, OR, REL, STOP, SUB, Token
 from satisfice.claims.matching.verbs import mark_verbs
 
@@ -43,7 +39,7 @@ _MAX_STATEMENTS = 80
 
 
 def parse(tokens: list[Token]) -> Parse:
-    outside = without_asides(tokens)
+    outside = tidied(tokens)
     mark_verbs(outside)
     parser = _Parser()
     for segment in segments(outside):
@@ -65,14 +61,16 @@ class _Parser:
         self.joint = False
         self.fronted: list[Phrase] = []
         self.adverbs: set[str] = set()
-        self.dangling: list[Statement] = []  # "Born in Trieste, ..."
+        self.dangling: list[Subject] | None = None  # to fill in, for "Born in Trieste, ..."
         self.all_in_doubt = False
 
     def finish(self) -> Parse:
         if self.all_in_doubt:
             for statement in self.found:
                 statement.mood = UNASSERTED
-        left_over = self.waiting or self.fronted or self.dangling or self.adverbs
+        left_over = self.waiting or self.fronted or self.dangling is not None or self.adverbs
+        self.found += lists.shared_objects(self.found)
+        note_kinds(self.found)
         return Parse(self.found, self.plain and not left_over and not self.all_in_doubt)
 
     def read(self, segment: Segment) -> None:
@@ -88,7 +86,7 @@ class _Parser:
                 self.current.phrases.append(item)
             elif item is not items[first_verb]:
                 self._read_later_verb(item, items)
-            elif lead and extends_description(self.current, segment, lead, item):
+            elif lead and participles.extends_description(self.current, segment, lead, item):
                 self._branch(segment, lead)
                 self._read_later_verb(item, items)
             elif lead:
@@ -98,8 +96,8 @@ class _Parser:
             if isinstance(item, Verb):
                 assert self.current is not None
                 self.current.verb.adverbs |= segment.adverbs
-        if first_verb < len(items):
-            self._settle_voice()
+        if self.current and first_verb < len(items):
+            self._close(self.current, segment)
 
     def _cross_joint(self, segment: Segment, starts_with_verb: bool) -> None:
         if segment.opens_with(STOP, SUB):
@@ -136,17 +134,29 @@ class _Parser:
         elif phrases[0].head and phrases[0].head[0].tag == NEG:
             self.plain = False  # "Alice, not Bob, won"
             if self.current and not self.waiting:
-                self.found += denied_item(self.current, phrases)
+                self.found += lists.denied_item(self.current, phrases)
             self.all_in_doubt |= len(phrases[0].head) == 1 and len(phrases) == 1
+        elif self.current and self._is_listed(self.current, segment, phrases):
+            self._branch(segment, phrases)
         elif self.waiting and segment.opens_with(AND, OR):
             self._join(segment, phrases)
         elif self.waiting:
             self._rename(phrases, segment.adverbs)
-        elif self.current and not self.dangling:
-            self._branch(segment, phrases)
         else:
             self.waiting = [phrases]
             self.adverbs |= segment.adverbs
+
+    def _is_listed(self, current: Statement, segment: Segment, phrases: list[Phrase]) -> bool:
+        """Whether it goes on with the open statement, even one that precedes the main verb."""
+        if not self.waiting and self.dangling is None:
+            return not lists.opens_clause(segment)
+        if current is self.main or not current.phrases:
+            return False
+        if self.dangling is None:
+            return lists.goes_on_in_aside(current.phrases[-1], segment, phrases[0])
+        return not self.waiting and lists.goes_on_in_opening(
+            current.phrases[-1], segment, phrases[0]
+        )
 
     def _join(self, segment: Segment, subject: Subject) -> None:
         first = self.waiting[-1]
@@ -160,7 +170,7 @@ class _Parser:
         """Reads "Paris, the capital of France," and "The mayor, Ann Lee,"."""
         first = self.waiting[0]
         self.plain = False
-        if first[0].is_name and not phrases[0].is_name and phrases[0].article:
+        if first[0].is_name and lists.is_description(phrases[0]):
             self._add(Statement([first], Verb("be"), phrases, mood=self.mood))
         elif phrases[0].is_name and len(first) > 1 and not first[-1].is_name:
             return  # "An aide to the mayor, Ann Lee," names either of them
@@ -170,7 +180,7 @@ class _Parser:
             self.joint = True  # a list, or a town and its state
             self.waiting = [*self.waiting, [phrases[0].linked("after a comma")]]
             return
-        elif "officially" not in adverbs:
+        elif "officially" not in adverbs and not one_of(phrases[0]):
             self.adverbs.add("unread words")
         self.waiting = [*self.waiting, phrases]
 
@@ -178,7 +188,7 @@ class _Parser:
         source = self.current
         assert source is not None
         mood = self.mood if self.main is source else source.mood
-        added = next_item(source, segment, phrases, mood)
+        added = lists.next_item(source, segment, phrases, mood)
         self.plain &= len(added) == len(phrases) == 1 and not source.verb.negated
         self.found += added
         self.current = (
@@ -196,7 +206,13 @@ class _Parser:
 
     def _read_clause(self, segment: Segment, lead: list[Phrase], verb: Verb) -> None:
         governs = self.current and self.current.verb.stem in v.TAKES_A_CLAUSE and not self.waiting
-        if segment.opens_with(REL) or (governs and not segment.opens_with(AND, OR)):
+        if (
+            self.current
+            and not (governs or self.waiting)
+            and participles.is_remark(self.current, segment)
+        ):
+            self.plain, self.mood = False, self.current.mood
+        elif segment.opens_with(REL) or (governs and not segment.opens_with(AND, OR)):
             self._open_clause()
         fronted: list[Phrase] = []
         while len(lead) > 1 and lead[0].link:
@@ -206,11 +222,12 @@ class _Parser:
         elif self.waiting and verb.stem in v.REPORTING | v.ATTITUDES and segment.opens_with(COMMA):
             self.current = self._add(Statement([lead], verb))  # "The tower, he says, is"
             return
-        elif self.waiting and qualifies(self.waiting[0], segment, lead):
+        elif self.waiting and lists.qualifies(self.waiting[0], segment, lead):
             self.plain = False
         else:
             if self.waiting:
                 self.plain = False
+                self.found += lists.opening_description(self.waiting, lead, self.mood)
                 link = DATELINE if len(self.waiting[0][0].tokens) == 1 else "besides"
                 self.fronted += [phrase.linked(link) for phrase in self.waiting[0]]
             opens_event = lead[0].link in ("after", "since", "as")
@@ -218,7 +235,9 @@ class _Parser:
             self.joint = False
             self.plain &= not opens_event
         self.fronted += fronted
+        place = participles.place_meant(self.found, segment)
         self._start_main(verb, segment)
+        self.found[-1].fronted += place
 
     def _waiting_is(self, nouns: frozenset[str]) -> bool:
         heads = [token.low for subject in self.waiting for token in subject[-1].head]
@@ -228,15 +247,17 @@ class _Parser:
         verb.adverbs |= self.adverbs
         if segment.opens_with(OR):
             verb.adverbs |= {"or"}
+        if self.joint and verb.singular and self.waiting[-1][0].link != "after a comma":
+            self.waiting = []  # "Pride and Prejudice is" has one subject, and it is neither word
         statement = Statement(self.waiting, verb, [], self.fronted, self.mood, self.joint)
         statement.reported = self.reported
-        for participle in self.dangling:
-            participle.subjects = self.waiting
+        if self.dangling is not None and not self.joint:
+            self.dangling += self.waiting
         if self.main and self.main.subjects and not self.fronted and segment.opens_with(AND, SUB):
             # "In 2019, A rose and B fell": the opening may or may not reach this far.
             statement.fronted = [phrase.linked("besides") for phrase in self.main.fronted]
         self.current = self.main = self._add(statement)
-        self.waiting, self.fronted, self.dangling, self.adverbs = [], [], [], set()
+        self.waiting, self.fronted, self.dangling, self.adverbs = [], [], None, set()
         self.joint = False
 
     def _read_predicate(self, segment: Segment, verb: Verb) -> None:
@@ -248,25 +269,26 @@ class _Parser:
         current = self.current
         if segment.opens_with(REL):
             self._read_relative(segment, verb)
-        elif current and current.verb.passive and not current.phrases and verb.bare:
-            self._read_second_verb(segment, verb, current)  # "written, produced and directed by"
+        elif current and not current.phrases and participles.is_next_verb(current, verb):
+            self._read_second_verb(segment, verb, current)
         elif segment.opens_with(AND, OR, SUB) and current:
-            resumes = segment.opens_with(COMMA) and not (verb.bare and current.kind)
+            resumes = segment.opens_with(COMMA) and not (
+                verb.bare and not current.verb.tense and self.main and self.main.describes
+            )
             source = self.main if resumes and self.main else current
             self._read_second_verb(segment, verb, source)
-            if self.dangling:
-                self.dangling += self.found[-1:]
         elif self.waiting and participle and (current is None or current is self.main):
             # It is the main verb after all if no other follows; `waiting` stays for that one.
             closes_aside = len(self.waiting) > 1 or bool(self.fronted)
             self._modify(self.waiting, verb, self.mood, passive=not closes_aside or verb.passive)
-            if follower and follower.link == "as" and verb.stem == "know" and not verb.negated:
-                self._add_alias(follower)
+            known = verb.stem == "know" and not verb.negated and not self.joint
+            if known and follower and follower.link == "as" and follower.is_name:
+                self.waiting = [*self.waiting, [follower.linked("")]]
         elif self.waiting:
             self._start_main(verb, segment)
         elif current is None:
-            self._modify([], verb, self.mood if participle else UNASSERTED)
-            self.dangling += self.found[-1:]
+            self.dangling = [] if self.dangling is None else self.dangling
+            self._modify(self.dangling, verb, self.mood if participle else UNASSERTED)
         elif participle:
             self._read_trailing_participle(verb, current, follower)
         elif (self.main or current).verb.stem in v.TAKES_A_CLAUSE:
@@ -274,15 +296,12 @@ class _Parser:
         else:
             self._read_second_verb(segment, verb, self.main or current)
 
-    def _add_alias(self, name: Phrase) -> None:
-        if name.is_name and not self.joint:
-            self.waiting = [*self.waiting, [name.linked("")]]
-
     def _read_trailing_participle(
         self, verb: Verb, current: Statement, follower: Phrase | None
     ) -> None:
-        subjects = participle_subjects(self.main, current, verb, follower)
-        if not subjects and self.main is current and goes_with(current, verb, follower):
+        subjects = participles.participle_subjects(self.main, current, verb, follower)
+        same_subject = self.main is not None and self.main.subjects is current.subjects
+        if not subjects and same_subject and participles.goes_with(current, verb, follower):
             verb.tense, verb.adverbs = "past", verb.adverbs | current.verb.adverbs
             self.current = self._add(replace(current, verb=verb, phrases=[]))
         else:
@@ -300,19 +319,17 @@ class _Parser:
             self.plain = False
         elif current and current.phrases:
             last, mood = current.phrases[-1], current.mood
-            subjects = described_subjects(self.main or current, current, set_off)
-            person = segment.joints[-1].low == "who" and last.link not in ("in", "from", WHEN)
-            if last.is_name and (set_off or person or not subjects):
-                subjects = [[last.linked("")]] if len(last.parts) == 1 else []
+            subjects = participles.relative_subjects(self.main, current, segment, verb)
+            self.plain &= subjects is current.subjects or not (subjects or set_off)
             if not set_off:
+                subjects = subjects or picked_out(last)
                 restrict(current)
-            self.plain &= bool(subjects) and subjects is current.subjects
         self.current = self._add(Statement(subjects, verb, mood=mood))
 
     def _read_second_verb(self, segment: Segment, verb: Verb, source: Statement) -> None:
         """Reads "... and sells bikes", which shares the subject and perhaps the helpers."""
-        first, mood = source.verb, share_helpers(source, segment, verb)
-        fronted = [phrase.linked("besides") for phrase in source.fronted]
+        first, mood = source.verb, participles.share_helpers(source, segment, verb)
+        fronted = [p.linked("besides") if source.phrases else p for p in source.fronted]
         second = replace(source, verb=verb, phrases=[], fronted=fronted, mood=mood)
         if not source.phrases and first.passive and verb.passive:
             second.phrases = source.phrases  # "written and directed by Lee"
@@ -351,6 +368,7 @@ class _Parser:
             verb.adverbs |= {"before"} if doubtful or (opening and current.verb.modal) else set()
         elif verb.bare and phrases and not is_only_past(verb.low):
             subjects = described_subjects(self.main or current, current, set_off=False)
+            subjects = subjects or picked_out(phrases[-1])
             restrict(current)
             self._modify(subjects, verb, current.mood)
         else:
@@ -363,24 +381,17 @@ class _Parser:
         if passive:
             verb.passive, verb.tense = bool(verb.tense), ""
         self.plain &= bool(subjects)
-        kind = self.main.object if self.main and self.main.subjects is subjects else None
-        self.current = self._add(Statement(subjects, verb, mood=mood, kind=kind))
+        self.current = self._add(Statement(subjects, verb, mood=mood))
 
     def _embed(self, governor: Statement, loosely: bool = False) -> None:
         self.mood = mood_under(governor, loosely)
         self.reported = governor.verb.tense == "past"
 
-    def _settle_voice(self) -> None:
-        current = self.current
-        assert current is not None
-        verb = current.verb
-        agent = current.phrases[0] if current.phrases else None
-        if verb.bare and agent and agent.link == "by" and not agent.has_quantity:
-            verb.passive |= bool(agent.head) and not isinstance(agent.head[-1].value, Date)
-        if not current.phrases and len(self.found) > 1:  # a closing "..., he believes"
-            reports = verb.stem in v.REPORTING
-            shaky = verb.negated or bool(verb.modal) or speaks_vaguely(current)
-            self.all_in_doubt |= verb.stem in v.ATTITUDES or (reports and shaky)
+    def _close(self, current: Statement, segment: Segment) -> None:
+        current.verb.passive |= participles.has_agent(current)
+        goes_on = segment.following and [t.low for t in segment.following.joints] == ["that"]
+        if not current.phrases and len(self.found) > 1 and not goes_on:
+            self.all_in_doubt |= casts_doubt(current)
 
     def _add(self, statement: Statement) -> Statement:
         self.found.append(statement)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
@@ -12,12 +13,9 @@ from satisfice.claims.matching.tokens import (
     ADVERB,
     ARTICLE,
     AUX,
-    CLOSE,
-    COMMA,
     JOINTS,
     MODAL,
     NEG,
-    OPEN,
     OWNER,
     PREP,
     PRONOUN,
@@ -25,7 +23,6 @@ from satisfice.claims.matching.tokens import (
     VERB,
     WORD,
     Token,
-    word,
 )
 from satisfice.claims.matching.units import COUNT, RANK
 
@@ -35,7 +32,7 @@ DATELINE = "dateline"
 # Stands as the article of a quality: "a fish market" is "fish" in no sense that "a fish" has.
 ADJECTIVE = "adjective"
 _TIME_LINKS = v.words("in on at during for") | {""}
-_AFTER_NAMES = v.words("Jr Sr OBE CBE MBE KBE DBE FRS PhD")
+_EPITHETS = v.words("great bold elder younger conqueror confessor terrible wise good fair")
 _DAYS = v.words("today yesterday tonight tomorrow")
 
 
@@ -44,12 +41,14 @@ class Phrase:
     """A noun phrase. `link` is its preposition, WHEN for a time, or empty for an object.
 
     `parts` is its head and then each owner: "Acme's revenue" and "the revenue of Acme" are both
-    [[revenue], [Acme]].
+    [[revenue], [Acme]]. `kinds` is what the sentence says that a name is: "a 1998 film".
     """
 
     link: str = ""
     article: str = ""
     parts: list[list[Token]] = field(default_factory=lambda: [[]])
+    kinds: list[Phrase] = field(default_factory=list)
+    owner_article: str = ""
 
     @property
     def head(self) -> list[Token]:
@@ -86,7 +85,7 @@ class Phrase:
         return len(self.head) == 1 and self.head[0].tag == PRONOUN
 
     def linked(self, link: str) -> Phrase:
-        return Phrase(link, self.article, self.parts)
+        return Phrase(link, self.article, self.parts, self.kinds, self.owner_article)
 
 
 @dataclass(slots=True)
@@ -101,6 +100,7 @@ class Verb:
     passive: bool = False
     ongoing: bool = False
     bare: bool = False
+    singular: bool = False
     adverbs: frozenset[str] = frozenset()
 
 
@@ -111,39 +111,10 @@ class Segment:
     joints: list[Token] = field(default_factory=list)
     items: list[Phrase | Verb] = field(default_factory=list)
     adverbs: set[str] = field(default_factory=set)
+    following: Segment | None = None
 
     def opens_with(self, *tags: str) -> bool:
         return any(joint.tag in tags for joint in self.joints)
-
-
-def without_asides(tokens: list[Token]) -> list[Token]:
-    """The tokens outside brackets. What was inside hangs on the token before it."""
-    outside: list[Token] = []
-    aside: list[Token] = []
-    depth = 0
-    for token in tokens:
-        if token.tag == OPEN:
-            depth += 1
-            if depth == 1 and outside:
-                aside = outside[-1].aside = outside[-1].aside or []
-        elif token.tag == CLOSE:
-            depth = max(0, depth - 1)
-        elif not depth and _decorates_name(outside, token):
-            if outside[-1].tag == COMMA:
-                outside.pop()
-            outside += [token] if token.low in ("jr", "sr") else []
-        elif not depth and token.low == "as" and outside and outside[-1].low == "such":
-            outside[-1] = word("including")
-        else:
-            (aside if depth else outside).append(token)
-    return outside
-
-
-def _decorates_name(before: list[Token], token: Token) -> bool:
-    """Whether it is ", Jr", an honour, or the name again in a script without capitals."""
-    if not any(name.capital and name.text.isascii() for name in before[-2:]):
-        return False
-    return token.text in _AFTER_NAMES or (token.low.isalpha() and "\u0590" <= token.low < "\u1d00")
 
 
 def segments(tokens: list[Token]) -> list[Segment]:
@@ -165,6 +136,8 @@ def segments(tokens: list[Token]) -> list[Segment]:
         else:
             phrase, place = _read_phrase(tokens, place)
             segment.items.append(phrase)
+    for segment, following in pairwise(found):
+        segment.following = following
     return [segment for segment in found if segment.items or segment.adverbs]
 
 
@@ -227,7 +200,7 @@ def _read_verb(tokens: list[Token], place: int) -> tuple[Verb, int]:
 
 def _inflect(verb: Verb, chain: list[str]) -> None:
     first, main = chain[0], chain[-1]
-    verb.low = main
+    verb.low, verb.singular = main, first.endswith("s")
     verb.stem = "be" if main in v.BE else "have" if main in v.HAVE else verb_stem(main)
     after_be = len(chain) > 1 and chain[-2] in v.BE
     verb.passive = is_past(main) and (after_be or (len(chain) == 1 and is_only_participle(main)))
@@ -262,8 +235,13 @@ def _read_phrase(tokens: list[Token], place: int) -> tuple[Phrase, int]:
     while place < len(tokens):
         token = tokens[place]
         if token.tag == ARTICLE and not part:
+            article = {"an": "a"}.get(token.low, token.low)
             if len(phrase.parts) == 1:
-                phrase.article = {"an": "a"}.get(token.low, token.low)
+                phrase.article = article
+            else:
+                phrase.owner_article = article
+        elif token.low == "the" and _is_in_name(part, tokens[place : place + 2]):
+            pass
         elif token.tag == OWNER:
             part = []
             phrase.parts.insert(owners_from, part)
@@ -284,6 +262,17 @@ def _read_phrase(tokens: list[Token], place: int) -> tuple[Phrase, int]:
     return phrase, place
 
 
+def _is_in_name(before: list[Token], rest: list[Token]) -> bool:
+    """Whether "the" is as in "the film The Canyons" or "Edmund the Bold"."""
+    if not before or len(rest) < 2 or not rest[1].capital:
+        return False
+    if before[-1].capital:
+        return len(before) == 1 and rest[1].low in _EPITHETS
+    return before[-1].key in v.THINGS | v.GENRES and (
+        rest[0].text == "The" or before[-1].key == "band"
+    )
+
+
 def _ends_before(tokens: list[Token], place: int, last: Token) -> bool:
     token = tokens[place]
     if token.hyphenated and last.hyphenated:
@@ -297,11 +286,18 @@ def _ends_before(tokens: list[Token], place: int, last: Token) -> bool:
     ):
         return tokens[place - 2].tag == PREP
     if _starts_time(tokens, place):
-        return last.low not in ("early", "late", "mid", "year")
+        return last.low not in ("early", "late", "mid", "year") and not _dates_a_work(tokens, place)
     if isinstance(token.value, Quantity) and token.value.unit != RANK:
-        labels_a_name = last.capital and token.value.unit == COUNT and token.low[0].isdigit()
-        return not labels_a_name
+        labels_a_name = last.capital and token.value.unit == COUNT and not token.text[0].islower()
+        return not labels_a_name and not _dates_a_work(tokens, place)
     return False
+
+
+def _dates_a_work(tokens: list[Token], place: int) -> bool:
+    """As in "the acclaimed 2013 film"."""
+    described = takewhile(lambda token: token.tag == WORD, tokens[place + 1 : place + 6])
+    year = len(tokens[place].low) == 4 and tokens[place].low.isdecimal()
+    return year and any(token.low in v.WORKS for token in described)
 
 
 def _is_time(phrase: Phrase) -> bool:

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.inflection import is_plural
-from satisfice.claims.matching.phrases import WHEN, Phrase, segments, without_asides
+from satisfice.claims.matching.names import description_of, is_given_name
+from satisfice.claims.matching.phrases import WHEN, Phrase, segments
 from satisfice.claims.matching.sentences import Sentence
 from satisfice.claims.matching.statements import Statement
+from satisfice.claims.matching.tidying import tidied
 
 # How many sentences back a name may stand.
 REACH = 6
@@ -126,7 +128,7 @@ def _subjects(sentence: Sentence) -> list[Phrase]:
     statements = sentence.parsed.statements
     if statements:
         return [said.subjects[0][0] for said in statements if said.subjects]
-    pieces = segments(without_asides(sentence.tokens))  # a heading
+    pieces = segments(tidied(sentence.tokens))  # a heading
     items = [item for piece in pieces for item in piece.items]
     return [item for item in items if isinstance(item, Phrase) and item.head and not item.link]
 
@@ -139,6 +141,14 @@ def _named_objects(statements: list[Statement]) -> list[Phrase]:
         for phrase in said.phrases
         if phrase.is_name and phrase.link not in (WHEN, "in", "at", "from", "on", "near", "as")
     ]
+
+
+def _may_rival(name: Phrase, reference: Phrase) -> bool:
+    """ "She" is neither Harvard University, the film Tides, nor the Golden Globe."""
+    described = description_of(name.head)
+    thing = (described[-1] if described else name.head[-1]).key in v.THINGS | v.GENRES | v.AWARDS
+    surname = is_given_name(name.head[0]) and not described and not name.article  # Ann Park
+    return not thing or surname or _pronoun(reference) not in ("he", "she", "his", "her")
 
 
 def _sole_topic(
@@ -155,7 +165,7 @@ def _sole_topic(
     plural = _pronoun(reference) in ("they", "their")
     candidates = {
         tuple(token.key for token in phrase.tokens): phrase
-        for phrase in subjects + _named_objects(statements)
+        for phrase in subjects + [p for p in _named_objects(statements) if _may_rival(p, reference)]
         if phrase.head and not phrase.is_pronoun and phrase.article not in v.POSSESSIVES
         if (phrase.is_name and len(phrase.head) > 1) or is_plural(phrase.head[-1].low) == plural
         or (phrase.is_name and not statements)

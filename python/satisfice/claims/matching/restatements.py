@@ -30,6 +30,7 @@ def simplified(statement: Statement) -> Statement:
         first = member
     if verb.passive and first.link == "as" and [t.low for t in first.head] == ["result"]:
         first = Phrase("by", "", first.parts[1:] or [[]])
+    verb, (first, *rest) = _without_idiom(verb, first, rest)
     if first.has_quantity:
         if verb.stem in _AMOUNTS_TO and first.link in ("", "at", "to") and not verb.passive:
             verb, first = replace(verb, stem="be"), first.linked("")
@@ -47,6 +48,30 @@ def simplified(statement: Statement) -> Statement:
     elif verb.stem == "lose" and first.link == "to":
         verb, first = replace(verb, stem="beat", passive=True), first.linked("by")
     return _as_attribute(replace(statement, verb=verb, phrases=[first, *rest]))
+
+
+def _without_idiom(verb: Verb, first: Phrase, rest: list[Phrase]) -> tuple[Verb, list[Phrase]]:
+    """ "Took place" as "occurred", "shares a border with" as "borders", and their like."""
+    then = rest[0].link if rest else None
+    if verb.stem in ("receiv", "earn") and not first.link and _is_award(first):
+        verb = replace(verb, stem="win")
+    elif verb.passive and verb.stem == "call" and not first.link and "also" in verb.adverbs:
+        verb, first = replace(verb, stem="know"), first.linked("as")
+    elif verb.stem == "have" and first.head and first.head[-1].low == "headquarters" and rest:
+        verb, (first, *rest) = replace(verb, stem="base", passive=True), rest
+    elif verb.stem == "share" and first.noun == "border" and then == "with":
+        verb, first, rest = replace(verb, stem="border"), rest[0].linked(""), rest[1:]
+    elif verb.stem == "work" and first.link == "as":
+        verb, first = replace(verb, stem="be"), first.linked("")
+    elif verb.stem == "take" and [t.low for t in first.tokens] == ["place"] and rest:
+        verb, (first, *rest) = replace(verb, stem="occur"), rest
+    elif (verb.stem, first.noun, then) == ("receiv", "nomination", "for") and first.article:
+        verb, (first, *rest) = replace(verb, stem="nominat", passive=True), rest
+    return verb, [first, *rest]
+
+
+def _is_award(phrase: Phrase) -> bool:
+    return phrase.noun in v.AWARDS and len(phrase.parts) == 1
 
 
 def _as_attribute(statement: Statement) -> Statement:
@@ -92,8 +117,13 @@ def _reworded(statement: Statement) -> Iterator[Statement]:
         yield from _turned(statement, replace(verb, passive=True), "by")
         if verb.stem in v.MUTUAL:
             yield from _turned(statement, verb, "")
+    if verb.passive and verb.stem in ("hold", "fight") and verb.tense == "past":
+        yield replace(statement, verb=replace(verb, stem="occur", passive=False))
     if verb.stem in v.EITHER_VOICE and target is None:
         yield replace(statement, verb=replace(verb, passive=not verb.passive))
+    elif verb.stem == "marry" and target:
+        phrases = [target.linked("to"), *statement.phrases[1:]]
+        yield replace(statement, verb=replace(verb, passive=True), phrases=phrases)
 
 
 def swapped(statement: Statement) -> Iterator[Statement]:

@@ -19,6 +19,7 @@ _UNREAL = v.words(
     opinion view event case part respect sitcom film movie video cartoon sketch"""
 )
 _STATES = v.stems("be have cost weigh earn charge take last")
+_ONE_OFF = v.stems("arrest score kill injure rescue cut hire fire recall open close buy")
 _IN_PART = v.words("mostly largely chiefly mainly primarily")
 _WHOLES = v.words(
     """total all world fact height length width depth size weight average payroll report filing
@@ -70,13 +71,15 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             and not extra.is_name
         ):
             return False
-        if extra is said.object and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
+        needed = extra is said.object and said.verb.stem not in v.OBJECT_OPTIONAL
+        needed &= not (extra.has_quantity and extra.noun in v.TIME_NOUNS)  # "played 20 seasons"
+        if needed and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
             return False  # "closed its factory" is not "closed"
         if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):
             return False
         if extra.link == "according to" and any(t.low in VAGUE_SPEAKERS for t in extra.head):
             return False
-        if extra.link == "that" and (ranked or counted):
+        if extra.link == "that" and (ranked or counted or claim.verb.stem in v.SWEEPING):
             return False
         opens = any(extra is phrase for phrase in said.fronted)
         if (
@@ -95,7 +98,8 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
         if measured and not extra.link and (extra.article == "a" or heads & v.TIME_NOUNS):
             return False  # "a day" makes it a rate
         placed = extra.link in ("in", "from", "outside") and not heads & _WHOLES
-        if measured and placed and _narrows(extra, counted):
+        event = claim.verb.tense == "past" and claim.verb.stem in _ONE_OFF
+        if measured and placed and _narrows(extra, counted and not event):
             return False
         behind_barrier = is_barrier(extra)
     return True
@@ -126,6 +130,9 @@ def _is_state(claim: Statement) -> bool:
     if first is None or verb.stem not in _STATES:
         return False
     quality = verb.stem == "be" and not first.article and len(claim.phrases) == 1
+    quality &= (
+        bool(first.head) and not is_plural(first.head[-1].low) and not v.is_person(first.noun)
+    )
     return first.has_quantity or (quality and not any(t.capital for t in first.head))
 
 

@@ -19,6 +19,7 @@ from satisfice.claims.matching.pages import Page
 from satisfice.claims.matching.references import REACH, is_surname_alone, resolved
 from satisfice.claims.matching.restatements import restatements
 from satisfice.claims.matching.sentences import Sentence
+from satisfice.claims.matching.statements import Statement
 
 # A longer sentence is text without punctuation. It is read in windows, for its wording only.
 _LONGEST_SENTENCE = 1200
@@ -108,7 +109,8 @@ class _Reader:
             return
         sentence = self._sentence(text)
         if (claim, text) not in self._bearings:
-            self._bearings[claim, text] = claim.bearing(sentence, sentence.forms)
+            found = claim.bearing(sentence, sentence.forms)
+            self._bearings[claim, text] = found or self._by_titles(claim, text)
         bearing = self._bearings[claim, text]
         if bearing is None and claim.statements:
             bearing = self._by_reference(claim, sentence, page, place)
@@ -124,6 +126,13 @@ class _Reader:
                 bearing = None if is_doubted_by_title(page.folded_title, line) else bearing
         yield text, bearing
 
+    def _by_titles(self, claim: Claim, text: str) -> Bearing | None:
+        if (plainer := claim.titles.replaced(text)) is None:
+            return None
+        sentence = self._sentence(plainer)
+        bearing = claim.retitled.bearing(sentence, sentence.forms)
+        return Bearing(True) if bearing and bearing.supports else None
+
     def _by_reference(
         self, claim: Claim, sentence: Sentence, page: Page, place: int
     ) -> Bearing | None:
@@ -133,18 +142,20 @@ class _Reader:
 
         if not any(said.verb.stem in claim.verbs for said in sentence.forms):
             return None
-        named = resolved(sentence, earlier, page.title)
+        named = list(resolved(sentence, earlier, page.title))
         forms = [form for said in named for form in restatements(said)]
         bearing = claim.bearing(sentence, forms + sentence.forms) if forms else None
-        return bearing or self._by_surname(claim, sentence, page)
+        return bearing or self._by_surname(claim, sentence, named, page)
 
-    def _by_surname(self, claim: Claim, sentence: Sentence, page: Page) -> Bearing | None:
+    def _by_surname(
+        self, claim: Claim, sentence: Sentence, referring: list[Statement], page: Page
+    ) -> Bearing | None:
         """A surname alone gives support, where the page has no other person of that name."""
-        if claim.person is None:
+        if claim.person is None or not claim.is_of_a_person(sentence):
             return None
         named = [
             replace(said, subjects=[[claim.person]])
-            for said in sentence.parsed.statements
+            for said in sentence.parsed.statements + referring
             if said.subjects and not said.joint and is_surname_alone(said.subjects[0], claim.person)
         ]
         bearing = claim.bearing(sentence, [form for said in named for form in restatements(said)])

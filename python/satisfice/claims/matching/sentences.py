@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from satisfice.claims.folding import fold
+from satisfice.claims.matching.descriptions import is_work
 from satisfice.claims.matching.doubt import FOREIGN_WORDS, doubts
 from satisfice.claims.matching.parser import parse
 from satisfice.claims.matching.reports import reported_clause
@@ -17,10 +18,14 @@ from satisfice.claims.matching.vocabulary import words
 from satisfice.claims.matching.wording import spoken
 
 _ENGLISH = words("the is are were and that with has have had of from which it its by not")
+_GENRE_WORDS = words("conspiracy satire satirical parody")
 _SUBTITLED = re.compile(
     r"([A-Z]\w+(?: [A-Z]\w+){0,3}) ?: An?(?: [A-Z]\w+| of| the| in){1,6}(?= is an? (?:\S+ ){0,5}"
     r"(?:film|novel|book|painting|play)\b)"
 )
+
+_DEFINITION = re.compile(r".{1,200}? (?:is|was) an? .{1,300}?[^, ](?= (?:who|whose|about) )")
+_TAKEN_BACK = re.compile(r"[,;:—–-] ?(?:but|or|according|which|that|a|the|[\w ]{1,30}\W*$)")
 
 
 class Sentence:
@@ -34,7 +39,7 @@ class Sentence:
         """Whether it shows signs of another language, and more of them than of English."""
         plain = [token.low for token in self.tokens if not token.capital and token.value is None]
         signs = sum(low in FOREIGN_WORDS or (low.isalpha() and not low.isascii()) for low in plain)
-        signs += sum(t.text.islower() and not t.text.isascii() for t in self.tokens)
+        signs += sum(t.text.islower() and not (t.text.isascii() or t.value) for t in self.tokens)
         if signs <= 3 * sum(low in _ENGLISH for low in plain):
             return False
         # An English definition may open with a name in several other languages.
@@ -62,9 +67,25 @@ class Sentence:
         return [form for said in self.parsed.statements for form in restatements(said)]
 
     @cached_property
+    def definition(self) -> Sentence | None:
+        """ "Tides is a film", of "Tides is a film about a hoax", which casts no doubt on that."""
+        found = _DEFINITION.match(self.text)
+        if not found or "?" in self.folded or _TAKEN_BACK.search(self.folded, found.end()):
+            return None
+        opening = Sentence(found[0])
+        first = opening.parsed.statements[:1]
+        defines = first and first[0].describes and any(s[0].is_name for s in first[0].subjects)
+        about = self.text.startswith(" about", found.end())
+        return opening if defines and (not about or is_work(first[0].phrases[0])) else None
+
+    @cached_property
     def spoken(self) -> list[int]:
         return spoken(self.tokens)
 
     @cached_property
     def doubts(self) -> set[str]:
-        return doubts(self.folded, self.tokens, self.foreign)
+        found = doubts(self.folded, self.tokens, self.foreign)
+        if found:  # "a conspiracy thriller" and "a satirical film" name a genre
+            kinds = (said.phrases[0] for said in self.parsed.statements[:1] if said.describes)
+            found -= {t.low for kind in kinds if is_work(kind) for t in kind.head} & _GENRE_WORDS
+        return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.inflection import verb_stem
+from satisfice.claims.matching.kinds import BROADER
 from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 
@@ -24,10 +25,7 @@ Subject = list[Phrase]
 
 @dataclass(slots=True)
 class Statement:
-    """`subjects` are names for one thing, or with `joint` several things that act together.
-
-    `kind` is what the same sentence says that the subject is: "a town", for "located in Spain".
-    """
+    """`subjects` are names for one thing, or with `joint` several things that act together."""
 
     subjects: list[Subject]
     verb: Verb
@@ -36,7 +34,6 @@ class Statement:
     mood: str = ASSERTED
     joint: bool = False
     reported: bool = False
-    kind: Phrase | None = None
 
     @property
     def object(self) -> Phrase | None:
@@ -60,11 +57,26 @@ class Parse:
     plain: bool
 
 
+def note_kinds(statements: list[Statement]) -> None:
+    """Hangs each description on the name that it describes."""
+    for said in statements:
+        if said.describes and said.mood == ASSERTED and said.verb.adverbs <= v.SAFE_ADVERBS:
+            for name, *_ in said.subjects:
+                name.kinds.append(said.phrases[0])
+
+
 def speaks_vaguely(statement: Statement) -> bool:
     if statement.verb.passive and statement.verb.stem in ("say", "report", "tell"):
         return True
     heads = (token for subject in statement.subjects for token in subject[0].head)
     return any(token.low in VAGUE_SPEAKERS for token in heads)
+
+
+def casts_doubt(closing: Statement) -> bool:
+    """Whether a closing "..., he believes" or "..., nobody said" takes back what came before."""
+    verb = closing.verb
+    shaky = verb.negated or bool(verb.modal) or speaks_vaguely(closing)
+    return verb.stem in v.ATTITUDES or (verb.stem in v.REPORTING and shaky)
 
 
 def mood_under(governor: Statement, loosely: bool) -> str:
@@ -94,14 +106,29 @@ def described_subjects(main: Statement, current: Statement, set_off: bool) -> li
     last = current.phrases[-1]
     if current is main and len(current.phrases) == 1:
         whole = len(last.parts) == 1 or (len(last.parts) == 2 and last.noun in v.SORTS)
+        # "A disease of the liver that ...", but not "a remake of the film that ...".
+        owner = last.parts[-1][-1].key if last.parts[-1] else ""
+        other_thing = (
+            last.owner_article == "a" or owner in v.THINGS or "person" in BROADER.get(owner, ())
+        )
+        whole |= last.noun in v.THINGS and not other_thing and last.article == "a"
         return main.subjects if whole else []
     # Without a comma the clause picks one out of many, so it cannot belong to a name or a date.
     settled = last.is_name or last.link == WHEN
+    settled &= last.link == "by" or not any(
+        token.low in v.WORKS for token in last.head if not token.capital
+    )
     return main.subjects if settled and not set_off else []
+
+
+def picked_out(noun: Phrase) -> list[Subject]:
+    """The subject in "books that sold well", which is not all books."""
+    return [] if noun.is_name or not noun.head else [[noun.linked(""), Phrase("that")]]
 
 
 def restrict(statement: Statement) -> None:
     """ "500 staff who travel" are not all the staff, nor "the first that sank" the first."""
     last = statement.phrases[-1]
-    if (last.has_quantity and last.head[-1].value is None) or is_ranked(last):
+    counted = last.has_quantity and last.head[-1].value is None
+    if counted or is_ranked(last) or statement.verb.stem in v.SWEEPING:
         statement.phrases = [*statement.phrases, Phrase("that")]

@@ -11,6 +11,7 @@ from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import DATE_STARTS, Date, dates_agree, read_date
 from satisfice.claims.matching.inflection import singular
 from satisfice.claims.matching.quantities import (
+    NUMBER_WORDS,
     ORDINALS,
     QUANTITY_STARTS,
     Quantity,
@@ -126,6 +127,7 @@ def tokenize(sentence: str) -> list[Token]:
         token.hyphenated, hyphen = hyphen, False
         tokens.append(token)
     _settle_function_words(tokens)
+    _settle_number_words(tokens)
     return tokens
 
 
@@ -180,6 +182,15 @@ def _settle_function_words(tokens: list[Token]) -> None:
                 token.capital = False
         elif token.low != "i" or before_name or tokens[place - 1].capital:
             token.tag = WORD
+
+
+def _settle_number_words(tokens: list[Token]) -> None:
+    """Inside a sentence, a number with a capital is part of a name: "the album One of Us"."""
+    for place, token in enumerate(tokens[1:], 1):
+        named = token.tag == VALUE and token.low in NUMBER_WORDS and token.text.istitle()
+        named = named and token.low not in ORDINALS and tokens[place - 1].tag != STOP
+        if named and any(other.text.islower() and other.tag in (WORD, AUX) for other in tokens):
+            token.tag, token.capital, token.value = WORD, True, None
 
 
 def same_word(mine: Token, theirs: Token) -> bool:

@@ -28,6 +28,7 @@ from satisfice.claims.matching.tokens import (
 
 _EDGE = word(".")
 _QUANTIFIERS = v.words("some many several various other two three")
+_NO_DEEDS = v.words("spring morning evening king string thing nothing something anything")
 _OPENS_A_CLAUSE = v.words("after before since as until")
 
 
@@ -74,6 +75,8 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return False
     if before is _EDGE or before.tag == STOP:
         paired = after.tag == AND and _participle_at(tokens, place + 2)
+        if low.endswith("ing") and verb_stem(low) in v.CASTING:
+            return after.capital
         return is_past(low) and (after.tag in (PREP, ADVERB) or paired) and after.low != "of"
     if token.capital or before.tag in (ARTICLE, OWNER, PREP, NEG):
         return False
@@ -99,7 +102,13 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         return not (has_verb and noun_next and after.low not in ("last", "yesterday"))
     known = verb_stem(low) in v.VERBS
     if low.endswith("ing"):
-        if low == "consisting" or (low == "making" and after.low in ("it", "him", "her")):
+        if low in v.THINGS:
+            return False  # "the tallest building in Lisbon"
+        if low in ("consisting", "comprising", "becoming") or (
+            low == "making" and after.low in ("it", "him", "her")
+        ):
+            return True
+        if before.tag == COMMA and after.tag in (ARTICLE, VALUE) and low not in _NO_DEEDS:
             return True
         joins = before.tag == AND and verb_stem(low) in v.CASTING
         return (
@@ -107,17 +116,24 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
             and (joins or before.tag in (WORD, COMMA))
             and _starts_object(after, prepositions=True)
         )
-    if has_verb or after.low == "of":
+    if has_verb or (after.low == "of" and verb_stem(low) != "consist"):
         return False
     if before.tag in (COMMA, AND, SUB):
-        return known and is_plural(low) and after.tag not in JOINTS and _alone(tokens, place)
+        listed = tokens[place - 2].tag == VERB  # "designs, builds and sells"
+        free = listed or after.tag not in JOINTS
+        return known and is_plural(low) and free and _alone(tokens, place)
     if known and before.capital and after.low in v.POSSESSIVES:
         return True
     agrees = is_plural(low) or before.tag in (PRONOUN, REL) or is_plural(before.low)
     if known and verb_stem(low) in v.TAKES_A_CLAUSE:
         agrees |= after.capital or after.tag == ARTICLE  # "police say the"
         return agrees and after.tag not in (AUX, MODAL) and not _is_plain_verb(after)
-    return agrees and (known or _starts_object(after)) and _alone(tokens, place)
+    likely = (
+        known
+        or _starts_object(after)
+        or (before.tag == REL and (before.low != "that" or after.tag == PREP))
+    )
+    return agrees and likely and _alone(tokens, place)
 
 
 def _participle_at(tokens: list[Token], place: int) -> bool:

@@ -14,6 +14,11 @@ def is_person(noun: str) -> bool:
     return noun in _PEOPLE or noun.endswith(_PERSON_ENDINGS)
 
 
+def is_adjective(word: str) -> bool:
+    """A guess, mostly from the ending."""
+    return word in RELATIVE or word.endswith(("ous", "ive", "ful", "able", "less", "atic", "onal"))
+
+
 def stems(text: str) -> frozenset[str]:
     return frozenset(map(verb_stem, text.split()))
 
@@ -43,7 +48,7 @@ BARRIERS = words(
 PREPOSITIONS = BARRIERS | words(
     """of in on at by for from to with as into onto over under between among across through
     throughout during until till within near around outside inside above below behind via per
-    according toward towards upon along alongside"""
+    according toward towards upon along alongside beneath underneath beside amongst atop"""
 )
 
 # Adverbs that add nothing a claim could need.
@@ -61,9 +66,14 @@ SAFE_ADVERBS = EMPTY_ADVERBS | words(
     better well commonly professionally popularly decisively convincingly unexpectedly dramatically
     safely abruptly quietly promptly duly newly only solely exclusively primarily co overnight
     plainly simply mainly mostly largely chiefly personally naturally extensively regularly
-    consistently repeatedly worldwide globally overall altogether"""
+    consistently repeatedly worldwide globally overall altogether badly severely seriously wholly
+    jointly independently privately internationally nationally locally critically commercially
+    closely deeply firmly gradually swiftly instantly frequently continuously annually actively
+    prominently posthumously simultaneously respectively additionally consequently notoriously
+    especially particularly specifically predominantly principally overwhelmingly fatally secretly
+    openly voluntarily collectively digitally theatrically fiercely modestly considerably"""
 )
-ADVERBS = (SAFE_ADVERBS - words("first best better well very co")) | words(
+ADVERBS = (SAFE_ADVERBS - words("first best better well co")) | words(
     "once almost nearly perhaps maybe often sometimes seldom longer together anymore twice"
 )
 # Words that are adverbs before a verb and adjectives before a noun.
@@ -86,9 +96,17 @@ PRIVATIVES = words(
     candidate nominee wannabe junior trainee partial part once rival more sometimes perhaps maybe
     seldom draft simulated phantom bogus sham forged dummy disputed"""
 )
+# These take the word before them: a "sugar-free syrup" is no sugar syrup.
+BINDING = words("born based speaking free like style themed")
 PAST_ROLES = words("former ex retired onetime erstwhile defunct")
+# "A large problem" need not be large, nor "an old friend" old.
+RELATIVE = words(
+    """large small big little high low old new good bad great heavy light free long short fast slow
+    major minor hard soft real young early late huge tiny strong weak poor rich deep safe dangerous
+    open close hot cold fresh clean"""
+)
 # "A form of dance" is a dance.
-SORTS = words("form type kind sort genre style species breed variety")
+SORTS = words("form type kind sort genre style species breed variety genus")
 # With one of these, every other word of the phrase limits the field: "the tallest wooden tower".
 RANKING_WORDS = words("first last only sole best worst most least top main final next")
 NOT_SUPERLATIVES = words(
@@ -107,9 +125,13 @@ TITLES = words(
 _PERSON_ENDINGS = ("er", "or", "ist", "ian", "ess", "man", "ant", "ent", "wright")
 _PEOPLE = words(
     """person poet model chef wife husband son child boy girl aunt uncle cousin niece nephew friend
-    colleague rival coach athlete judge nurse king queen critic architect host diplomat"""
+    colleague rival coach athlete judge nurse king queen critic architect host diplomat substitute
+    executive chief champion star monarch pilot spy priest monk bishop rabbi coach guard
+    forward quarterback personality celebrity entrepreneur magnate tycoon hero"""
 )
 WORKS = words("film series show sitcom novel book album song single game play opera documentary")
+GENRES = words("drama comedy thriller musical western documentary sitcom romance")
+AWARDS = words("award prize medal globe oscar emmy grammy bafta tony accolade trophy")
 COMPANY_FORMS = words("inc corp corporation ltd limited llc plc gmbh ag incorporated")
 # "The company" can stand for a name, and a name that ends so has no middle name to leave out.
 KINDS_OF_THING = words(
@@ -122,6 +144,21 @@ PLACES = words(
     """city town village capital county province region district state country island river lake
     mountain port suburb municipality building tower bridge park museum university airport"""
 )
+THINGS = (
+    KINDS_OF_THING
+    | WORKS
+    | PLACES
+    | words(
+        """disease disorder language species label channel network website magazine newspaper
+        franchise studio platform service brand league tournament competition festival episode
+        soundtrack comic character organization conglomerate subsidiary duo biopic miniseries"""
+    )
+)
+DIVISIONS = words(
+    """north south east west centre northeast northwest southeast southwest region part county
+    state province city town district island village heart lowland highland mountain suburb area"""
+)
+AFTER_THE_NOUN = words("native endemic famous notable responsible popular available capable")
 TIME_NOUNS = words(
     """year month week day night morning evening afternoon weekend quarter season time moment spring
     summer autumn winter monday tuesday wednesday thursday friday saturday sunday today yesterday
@@ -148,12 +185,19 @@ TAKES_A_CLAUSE = REPORTING | DENYING | ATTITUDES
 # "The shop closed" and "the shop was closed" tell of one event.
 EITHER_VOICE = stems(
     """open close form begin end start launch increase decrease premiere air dissolve disband sink
-    complete finish reopen merge marry double expand release"""
+    complete finish reopen merge marry double expand release develop"""
 )
 ONCE = stems("born die founded")
 # These take in the whole of their object: to ban thin bags is not to ban bags.
 SWEEPING = stems("ban lack oppose tax prevent cure eliminate abolish reject hate avoid replace")
 CASTING = stems("star feature")
+# These are seldom used without an object.
+TRANSITIVE = stems(
+    """write direct produce design develop manufacture make build sell own operate create founded
+    publish edit compose record host manage distribute market arrange perform license"""
+)
+# These mean the same without their object: whoever married Lee married.
+OBJECT_OPTIONAL = stems("marry divorce write direct sing teach paint perform flow")
 MUTUAL = stems("marry meet border resemble divorce")
 # If one does this to another, the other does not do it back.
 ONE_WAY = stems(
@@ -176,6 +220,12 @@ _SAME_VERBS = (
     "air broadcast",
     "resign quit",
     "ban prohibit forbid",
+    "receive get",
+    "occur happen",
+    "end finish",
+    "marry wed",
+    "make manufacture",
+    "disband dissolve",
 )
 SAME_VERB = {
     verb_stem(verb): verb_stem(line.split()[0]) for line in _SAME_VERBS for verb in line.split()
@@ -198,7 +248,9 @@ VERBS = (TAKES_A_CLAUSE | EITHER_VOICE | MUTUAL | ONE_WAY).union(
         represent govern rule head chair fund finance develop design manufacture deliver ship store
         process sign vote recommend trigger lack like love hate attack trade rotate revolve hunt
         migrate lay breathe survive die study apply expire taste look contribute account compete
-        threaten graduate serve refuse act portray host own teach affect"""
+        threaten graduate serve refuse act portray host own teach affect result range extend
+        centre center focus revolve conduct comprise consist inhabit specialise specialize
+        empty drain lie reside perform release record compose drive stretch occupy encompass"""
     ),
 )
 
@@ -220,6 +272,9 @@ SAME_WORD = {
     "staff": "employee",
     "firm": "company",
     "author": "writer",
+    "soccer": "football",
+    "nation": "country",
+    "illness": "disease",
     "predominant": "main",
     "principal": "main",
 }
