@@ -70,3 +70,14 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("command", ["experiment", "plan"])
+def test_the_readme_shows_what_is_printed(cli, command):
+    readme = PAGES[0].read_text("utf-8")
+    line, shown = re.search(
+        rf"^\$ satisfice ({command} .*?)\n(.*?)^```", readme, re.M | re.S
+    ).groups()
+    shutil.copytree(REPO / "examples", "examples")
+    assert shown
+    assert cli(*line.split()).stdout.startswith(shown)
