@@ -235,3 +235,28 @@ def test_a_table_that_was_pasted_twice_is_flagged(values, copies, flagged):
     above_the_tables = report.to_text().partition("Cost of a case")[0]
     assert ("50% of the rows repeat another" in above_the_tables) == flagged
     assert any("repeat another" in caveat for caveat in report.caveats) == flagged
+
+
+SMALL = "data: t.csv\nlabel: right\nsources: {a: {cost: 1}, b: {cost: 2}}\nloss: {x: 9, y: 9}\n"
+
+
+@pytest.mark.parametrize(
+    ("right", "typed", "said"),
+    [
+        ("cost: 1", "cost:1", '"cost:1" needs a space after its colon'),
+        ("cost: 1", "cost: ", "sources.a, cost is empty"),
+        (", y: 9", "", "loss needs a line for each label"),
+        ("\nloss", "\n loss", "line 4: .* Indent this line"),
+    ],
+)
+def test_a_slip_in_editing_is_named(right, typed, said):
+    Path("t.yaml").write_text(SMALL.replace(right, typed))
+    with pytest.raises(InputError, match=said):
+        load_table_domain(Path("t.yaml"))
+
+
+def test_a_known_column_that_is_also_sold_is_flagged():
+    Path("t.yaml").write_text(SMALL + "known: [A]")
+    domain = load_table_domain(Path("t.yaml"))
+    (note,) = domain.caveats(declared_tariff(domain))
+    assert note.startswith('The source "a" holds only what is known')

@@ -50,7 +50,8 @@ def _slip(text: str, at: int) -> str:
         return f" Put an ordinary space after the colon on line {line}."
     if text.startswith(":", at):
         return ' Check the indenting, and put text that holds ": " in quotes.'
-    return ""
+    indent = text[text.rfind("\n", 0, at) + 1 : at]
+    return " Indent this line as far as the others of its level." if indent.isspace() else ""
 
 
 def _check_nesting(text: str, place: str) -> None:

@@ -62,6 +62,7 @@ class TableDomain(Domain):
         from satisfice.domains.tables import overlap
 
         notes = placeholder_caveats(self._placeholders, tariff)
+        notes += overlap.known_and_sold(self._layout)
         # A table that is absent or broken is reported when its cases are asked for.
         with suppress(InputError):
             dev = _cases(self._layout, "dev")

@@ -1,11 +1,13 @@
-"""Signs that rows are decided by a fit that has as good as seen them."""
+"""Signs that something in a table counts twice, which flatters the results."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from satisfice.domains.tables.cases import TableCases
+from satisfice.domains.tables.spec import Layout
 from satisfice.inputs.errors import quote
+from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
 
 _ROWS_COMPARED = 100_000
@@ -32,6 +34,16 @@ def repeated_rows(cases: TableCases) -> list[str]:
     return [
         f"{repeats / rows:.0%} of the rows repeat another in every column that is used, so results "
         "may look too good. Delete repeats of one case, or name a cluster column that joins them."
+    ]
+
+
+def known_and_sold(layout: Layout) -> list[str]:
+    known = set(map(name_key, layout.known))
+    return [
+        f"The source {quote(source)} holds only what is known from the start, so skipping it may "
+        "look too good. Take it out of sources."
+        for source, columns in layout.sources
+        if known.issuperset(map(name_key, columns))
     ]
 
 

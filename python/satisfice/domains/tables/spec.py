@@ -112,6 +112,8 @@ def read_spec(path: Path) -> tuple[Spec, Layout]:
         sources=sources,
         categorical=_categorical(spec, fields),
     )
+    if len(layout.labels) < 2:
+        raise InputError(f"{path}: loss needs a line for each label, and so at least two.")
     _refuse_shown_secrets(layout, path)
     return spec, layout
 
@@ -127,12 +129,12 @@ def _long_form(given: dict[str, Any], path: Path) -> dict[str, Any]:
     if isinstance(spec.get("sources"), dict):
         spec["sources"] = {name: _long_source(source) for name, source in spec["sources"].items()}
     for key in ("sources", "groups", "loss"):
-        _refuse_decimal_commas(spec.get(key), f"{path}: under {key}")
+        _refuse_slips(spec.get(key), f"{path}: under {key}")
     return spec
 
 
-def _refuse_decimal_commas(section: Any, place: str) -> None:
-    """Between braces, YAML reads `cost: 1,50` as a cost of 1 and a stray key, 50."""
+def _refuse_slips(section: Any, place: str) -> None:
+    """Between braces, YAML takes the 50 of `cost: 1,50`, and all of `cost:1`, for a key."""
     if isinstance(section, dict):
         for (name, value), (stray, nothing) in pairwise(section.items()):
             if nothing is None and stray.isdecimal() and str(value).isdecimal():
@@ -141,7 +143,11 @@ def _refuse_decimal_commas(section: Any, place: str) -> None:
                     "and no thousands mark, like 1250.50."
                 )
         for name, value in section.items():
-            _refuse_decimal_commas(value, f"{place}.{name}")
+            if value is None and ":" in name:
+                raise InputError(f"{place}, {quote(name)} needs a space after its colon.")
+            if value is None and name == "cost":
+                raise InputError(f"{place}, cost is empty. Write the price, or 0 if it is free.")
+            _refuse_slips(value, f"{place}.{name}")
 
 
 def _long_source(source: Any) -> Any:
