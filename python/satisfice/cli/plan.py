@@ -21,7 +21,7 @@ from satisfice.cli._shared import (
     warn,
     write_whole,
 )
-from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.errors import InputError, not_one_of, quote
 
 if TYPE_CHECKING:
     from satisfice.evidence.learning import Plan
@@ -55,6 +55,7 @@ def command(
     """Find the cheapest way to check, on the cases of dev. It calls no model and spends nothing."""
     from satisfice._settings import resolve_rules
     from satisfice.evidence.datasets import find_cases
+    from satisfice.evidence.domain import defines
     from satisfice.evidence.learning import summary
     from satisfice.evidence.learning.study import study
     from satisfice.inputs.config import parse_assignments
@@ -65,6 +66,11 @@ def command(
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))
     overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
     rules = resolve_rules(domain, config, overrides)
+    if provider == "mock" and not defines(rules.domain, "assess"):
+        raise InputError(
+            f"The mock follows a domain's assess method, and {quote(rules.domain.name)} has none. "
+            "Leave --provider out."
+        )
     _check_files(output or [], html)
     cases = find_cases(rules.domain, rules.cfg, "dev")
     own_labels = (provider or rules.domain.default_provider) == "learned"

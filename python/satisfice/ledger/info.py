@@ -10,8 +10,6 @@ from satisfice.ledger.tariff import Tariff
 
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
-SEEN_CAVEAT = "was fitted on these cases, or on many of them, so its figures flatter it."
-"""Follows a saved plan's name. It changes what a headline means, so a report puts it first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satisfice.ledger.info import SEEN_CAVEAT, EvidenceInfo
+from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
 from satisfice.ledger.store import Batch
 from satisfice.report.formats import count, listing
@@ -33,7 +33,6 @@ def warnings_for(
 ) -> list[str]:
     """The caveats that change what the headline means, and so stand right under it."""
     found = [*placeholders_in(scores, info), *filter(_UNDERMINING.search, info.caveats)]
-    found += [caveat for caveat in info.caveats if SEEN_CAVEAT in caveat]
     done = scores.block.n_cases
     if done < batch.planned_cases:
         why = f" ({batch.stopped.rstrip('.')})" if batch.stopped else ""

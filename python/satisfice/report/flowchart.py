@@ -16,7 +16,7 @@ HEADER = ("cases", "cost a case")
 _DEEPEST = 5
 """Below this depth, a box's last branch goes on under it instead of further to the right."""
 _NARROWEST = 30
-_NOT_PLAIN = re.compile(r"[^\w .,%()/+-]")
+_NOT_PLAIN = re.compile(r"[^\w .,%()/+=-]")
 
 
 def as_lines(chart: Flowchart, columns: int) -> list[str]:
@@ -83,7 +83,9 @@ def _quoted(text: str) -> str:
 
 def _figures(chart: Flowchart, box: Box) -> tuple[str, str]:
     decimals = decimals_for([chart.boxes[0].cost])
-    return percent(box.share), "" if box.cost is None else money(box.cost, decimals)
+    return "100%" if box.share == 1 else percent(box.share), "" if box.cost is None else money(
+        box.cost, decimals
+    )
 
 
 def _sentence(box: Box) -> str:

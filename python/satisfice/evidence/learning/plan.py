@@ -13,7 +13,6 @@ from satisfice.evidence.learning.steps import Ask, Check, Settle, Step
 from satisfice.evidence.observation import STOP, UNQUERIED, Decision, Observation
 from satisfice.evidence.session import Session
 from satisfice.evidence.settings import Rules
-from satisfice.ledger.info import SEEN_CAVEAT
 from satisfice.ledger.tariff import Tariff
 
 Traffic = dict[str, tuple[float, float]]
@@ -76,7 +75,7 @@ class Plan:
         notes = [own_labels_note(name)] if self.own_labels else []
         if self.fitted_on.includes(cases.survey.data_hash, cases):
             notes.append(
-                f"{name} {SEEN_CAVEAT} "
+                f"{name} was fitted on these cases, or on many of them, so it may look too good. "
                 "Run it on other cases, or use the strategy planned, which is cross-fitted."
             )
         if tariff != self.maker.tariff:
