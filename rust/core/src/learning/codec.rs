@@ -53,7 +53,7 @@ impl Writer {
         self.list(node.fork.as_slice(), |out, fork| {
             out.split(fork.split);
             out.whole(fork.yes);
-            out.all(&[fork.log_odds]);
+            out.all(&[f64::from(fork.odds)]);
             out.list(&fork.hints, |out, hint| {
                 out.whole(hint.sketch);
                 out.all(&hint.evidence);
@@ -124,7 +124,7 @@ impl Reader<'_> {
             Some(Fork {
                 split: from.split(fields)?,
                 yes: from.below(MAX_NODES)?,
-                log_odds: from.array::<1>()?[0],
+                odds: from.array::<1>()?[0] as f32,
                 hints: from.list(sketches, hint)?,
             })
         };

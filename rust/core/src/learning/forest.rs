@@ -3,6 +3,8 @@
 //! At a question that it cannot answer, a case goes down both sides, in the shares that the
 //! sketches of its known sources suggest.
 
+use std::sync::LazyLock;
+
 use super::histogram::{Histogram, count, masses};
 use super::maths::{exp, least, ln, sort_by_key};
 use super::sketch::{KINDS, Sketch};
@@ -21,10 +23,17 @@ const FIELD_SHARE: f64 = 0.4;
 const SHRINKAGE: f64 = 2.0;
 const HINTS: usize = 12;
 /// Sources overlap in what they tell, so each further hint counts for less.
-const HINT_WEIGHTS: [f64; 4] = [1.0, 0.7, 0.5, 0.35];
+pub const HINT_WEIGHTS: [f64; 4] = [1.0, 0.7, 0.5, 0.35];
 /// Hints are kept in steps of this many nats.
 const HINT_STEP: f64 = 1.0 / 16.0;
-const NEGLIGIBLE: f64 = 2e-3;
+pub const NEGLIGIBLE: f64 = 2e-3;
+
+/// What a hint multiplies the odds by: for each of the weights, by the bits of its evidence.
+static FACTORS: LazyLock<[[f32; 256]; 4]> = LazyLock::new(|| {
+    HINT_WEIGHTS.map(|weight| {
+        std::array::from_fn(|bits| exp(weight * HINT_STEP * f64::from(bits as u8 as i8)) as f32)
+    })
+});
 
 pub struct Hint {
     pub sketch: usize,
@@ -36,8 +45,21 @@ pub struct Fork {
     pub split: Split,
     /// The node for yes; the next is for no.
     pub yes: usize,
-    pub log_odds: f64,
+    /// Of yes, before any hint.
+    pub odds: f32,
     pub hints: Vec<Hint>,
+}
+
+impl Fork {
+    /// The strongest hints that can be read from these sources, each with its factors.
+    pub fn known_hints(
+        &self,
+        sketches: &[Sketch],
+        owned: Sources,
+    ) -> impl Iterator<Item = (&Hint, &'static [f32; 256])> {
+        let known = move |hint: &&Hint| sketches[hint.sketch].needs & !owned == 0;
+        self.hints.iter().filter(known).zip(FACTORS.iter())
+    }
 }
 
 pub struct Node {
@@ -75,12 +97,11 @@ impl View<'_> {
             if chance < NEGLIGIBLE {
                 break;
             }
-            let known = |hint: &&Hint| self.sketches[hint.sketch].needs & !self.owned == 0;
-            let hints = fork.hints.iter().filter(known).zip(HINT_WEIGHTS);
-            let evidence = hints.map(|(hint, weight)| {
-                weight * f64::from(hint.evidence[usize::from(self.kinds[hint.sketch])])
+            let hints = fork.known_hints(self.sketches, self.owned);
+            let odds = hints.fold(fork.odds, |odds, (hint, factors)| {
+                odds * factors[hint.evidence[usize::from(self.kinds[hint.sketch])] as u8 as usize]
             });
-            let yes = 1.0 / (1.0 + exp(-fork.log_odds - HINT_STEP * evidence.sum::<f64>()));
+            let yes = 1.0 - 1.0 / (1.0 + f64::from(odds));
             self.descend(tree, fork.yes, chance * yes, reach);
             (at, chance) = (fork.yes + 1, chance * (1.0 - yes));
         }
@@ -133,7 +154,7 @@ impl<'a> Grower<'a> {
             tree[bud.node].fork = Some(Fork {
                 split,
                 yes: tree.len(),
-                log_odds: f64::from(ln(yes.len() as f64 / no.len() as f64) as f32),
+                odds: yes.len() as f32 / no.len() as f32,
                 hints: self.hints(split, &yes, &no),
             });
             for (rows, held) in [(yes, held_yes), (no, held_no)] {

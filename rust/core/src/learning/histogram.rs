@@ -1,6 +1,6 @@
 //! Labels counted by bin, and the best split of a field.
 
-use super::maths::{entropy, least, ln, sort_by_key};
+use super::maths::{entropy, least, sort_by_key, x_ln_x};
 use super::table::{MAX_BINS, Split, Table};
 
 /// How many labels' shares are tried as an order for categories.
@@ -122,16 +122,27 @@ impl<'a> Histogram<'a> {
 
     /// The split with the least sum of `cost` over its two sides, and that sum.
     pub fn best(&self, field: usize, cost: impl Fn(&[f64]) -> f64) -> Option<(f64, Split)> {
-        let (mut bins, mut filled) = ([0; MAX_BINS], 0);
-        for bin in self.filled(field) {
+        self.best_among(field, cost).map(|best| (best.0, best.1))
+    }
+
+    /// Also says how many bins hold rows.
+    fn best_among(
+        &self,
+        field: usize,
+        cost: impl Fn(&[f64]) -> f64,
+    ) -> Option<(f64, Split, usize)> {
+        let (mut bins, mut filled, mut set) = ([0; MAX_BINS], 0, 0u64);
+        for bin in 0..self.table.fields[field].bins() {
+            let held = count(self.bin(field, bin)) > 0.0;
             bins[filled] = bin;
-            filled += 1;
+            filled += usize::from(held);
+            set |= u64::from(held) << bin;
         }
         let order = &mut bins[..filled];
         if filled < 2 {
             return None;
         }
-        let mut best = (f64::INFINITY, 0);
+        let mut best = (f64::INFINITY, 0, 0.0);
         let mut sides = vec![0.0; 2 * self.total.len()];
         let mut scan = |order: &[usize]| {
             let (yes, no) = sides.split_at_mut(self.total.len());
@@ -146,7 +157,7 @@ impl<'a> Histogram<'a> {
                 chosen |= 1 << bin;
                 let sum = cost(yes) + cost(no);
                 if sum < best.0 {
-                    best = (sum, chosen);
+                    best = (sum, chosen, count(yes));
                 }
             }
         };
@@ -172,7 +183,7 @@ impl<'a> Histogram<'a> {
                 scan(order);
             }
         }
-        (best.1 != 0).then(|| (best.0, self.complete(field, best.1)))
+        (best.1 != 0).then(|| (best.0, self.completed(field, best.1, set, best.2), filled))
     }
 
     /// Gives a side to the bins that hold no row: by nearness in a measure, else the larger side.
@@ -182,6 +193,10 @@ impl<'a> Histogram<'a> {
             filled |= 1 << bin;
             in_yes += count(self.bin(field, bin)) * (yes >> bin & 1) as f64;
         }
+        self.completed(field, yes, filled, in_yes)
+    }
+
+    fn completed(&self, field: usize, yes: u64, filled: u64, in_yes: f64) -> Split {
         let (yes, no) = (yes & filled, !yes & filled);
         let larger = u64::from(2.0 * in_yes > count(&self.total)).wrapping_neg();
         let mut bins = yes | (larger & !filled);
@@ -198,10 +213,10 @@ impl<'a> Histogram<'a> {
 
     /// The split that tells most about the label, and its gain in nats beyond what chance gives.
     pub fn most_telling(&self, field: usize) -> Option<(f64, Split)> {
-        let (doubt, split) = self.best(field, |side| entropy(masses(side)))?;
-        let choices = (self.filled(field).count() - 1) as f64;
+        let (doubt, split, filled) = self.best_among(field, |side| entropy(masses(side)))?;
+        let choices = (filled - 1) as f64;
         let search = match self.table.fields[field].categories {
-            0 => 0.6 * ln(choices),
+            0 => 0.6 * x_ln_x(choices) / choices,
             _ => 0.4 * (choices - 1.0),
         };
         let gain = entropy(masses(&self.total)) - doubt;

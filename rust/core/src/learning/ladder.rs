@@ -3,6 +3,7 @@
 //! Where evidence adds up from many weak signs, a tree of plain questions needs more leaves than
 //! a few hundred rows can fill. A ladder has only an order and a few limits to learn.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::maths::{least, sort_by_key};
@@ -13,7 +14,7 @@ use crate::scoring::parallel;
 
 /// A limit that no expected penalty is within.
 const NEVER: f64 = -1.0;
-/// The search ends once it has tried this many orders, times the rows of the panel.
+/// The search ends once it has tried this many sets of sources, times the rows of the panel.
 const EFFORT: usize = 400_000;
 
 #[derive(Clone)]
@@ -104,12 +105,19 @@ impl Ladder {
                 .unwrap_or(known)
         };
         let mut best = best_of(Self::fit(panel, terms, &[]), starts.to_vec());
-        let mut left = (effort * EFFORT as f64) as usize / panel.rows.len();
+        let most = (effort * EFFORT as f64) as usize / panel.rows.len();
+        let mut tried: HashSet<Sources> = prefixes(&best.order).into_iter().collect();
+        let most = most + tried.len();
         let mut unchanged = 0;
         for kind in (0..3).cycle() {
             let mut orders = neighbours(&best.order, kind, terms.allowed);
-            orders.truncate(left);
-            left -= orders.len();
+            orders.retain(|order| {
+                let affordable = tried.len() < most;
+                if affordable {
+                    tried.extend(prefixes(order));
+                }
+                affordable
+            });
             let before = best.cost;
             best = best_of(best, orders);
             unchanged = if best.cost < before { 0 } else { unchanged + 1 };
@@ -194,7 +202,7 @@ fn neighbours(order: &[usize], kind: usize, allowed: Sources) -> Vec<Vec<usize>>
     let places = 0..order.len();
     let unused = members(allowed).filter(|source| !order.contains(source));
     match kind {
-        0 => places.map(|from| moved(Some(from), None)).collect(),
+        0 => places.rev().map(|from| moved(Some(from), None)).collect(),
         1 => {
             let hops =
                 (1..=3).flat_map(|hop| (hop..order.len()).map(move |from| (from, from - hop)));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::binning;
 use super::blend::{Blend, Opinions};
+use super::crowd::Crowd;
 use super::forest::{Grower, TREES, in_bag};
 use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
 use super::model::Model;
@@ -110,20 +111,23 @@ impl Learner {
 
     fn opinions(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Opinions> {
         let model = &*self.model;
-        let width = model.sketches.len();
+        let crowd = Crowd {
+            model,
+            table: &self.table,
+            kinds: &self.kinds,
+            rows,
+            owned,
+        };
+        let (shares, classes) = (crowd.shares(&self.strangers), model.classes());
         let mut scorers: Vec<Option<Scorer>> = (0..FOLDS).map(|_| None).collect();
-        rows.iter().map(move |&row| {
+        rows.iter().enumerate().map(move |(at, &row)| {
             let fold = self.table.fold(row, FOLDS);
-            let scorer = scorers[fold].get_or_insert_with(|| {
-                self.folds[fold].scorer(&model.axes, owned, model.classes())
-            });
-            let kinds = &self.kinds[row as usize * width..][..width];
-            let trees = members(self.strangers[row as usize]).map(|tree| &model.trees[tree]);
-            model.opinions(
-                &model.view(self.table.row(row), kinds, owned),
-                trees,
-                scorer,
-            )
+            let scorer = scorers[fold]
+                .get_or_insert_with(|| self.folds[fold].scorer(&model.axes, owned, classes));
+            let forest = shares[at * classes..][..classes]
+                .iter()
+                .map(|&s| f64::from(s));
+            model.opinions_from(forest.collect(), self.table.row(row), owned, scorer)
         })
     }
 
@@ -145,4 +149,83 @@ fn typical(axis: &Axis, table: &Table, kinds: &[u8]) -> [f64; KINDS] {
         }
     }
     std::array::from_fn(|kind| sums[kind] / counts[kind])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::table::Column;
+    use super::*;
+
+    fn fitted(threads: usize) -> (Vec<Vec<f64>>, Learner) {
+        let mut random = Stream::new(1, 0);
+        let labels: Vec<u32> = (0..400).map(|_| (random.word() % 3) as u32).collect();
+        let mut noisy = |_| {
+            labels
+                .iter()
+                .map(|&y| f64::from(y) + 3.0 * random.uniform())
+                .collect()
+        };
+        let values: Vec<Vec<f64>> = (0..5).map(&mut noisy).collect();
+        let columns = values.iter().enumerate().map(|(source, values)| Column {
+            values,
+            source: Some(source),
+            categories: 0,
+        });
+        let cases = Cases {
+            columns: columns.collect(),
+            labels: &labels,
+            stakes: &[1.0; 400],
+            clusters: &(0..400).collect::<Vec<_>>(),
+            classes: 3,
+            sources: 5,
+        };
+        let learner = Learner::fit(&cases, (0..400).collect(), 7, threads);
+        (values, learner)
+    }
+
+    #[test]
+    fn threads_change_no_bit_of_the_model() {
+        assert_eq!(
+            fitted(1).1.model.to_numbers(),
+            fitted(3).1.model.to_numbers()
+        );
+    }
+
+    #[test]
+    fn a_source_that_is_not_owned_has_no_effect() {
+        let (values, learner) = fitted(1);
+        let mut case: Vec<f64> = values.iter().map(|column| column[0]).collect();
+        let before = learner.model.chances(&case, 0b00101);
+        case[1] += 2.0;
+        assert_eq!(learner.model.chances(&case, 0b00101), before);
+        case[2] += 2.0;
+        assert_ne!(learner.model.chances(&case, 0b00101), before);
+    }
+
+    #[test]
+    fn a_crowd_ends_where_its_rows_would_one_by_one() {
+        let (_, learner) = fitted(1);
+        let (model, table, rows) = (&*learner.model, &learner.table, learner.table.first(50));
+        for owned in [0, 0b00110, 0b11111] {
+            let kinds = &learner.kinds;
+            let crowd = Crowd {
+                model,
+                table,
+                kinds,
+                rows: &rows,
+                owned,
+            };
+            let together = crowd.shares(&[u128::MAX; 400]);
+            for (&row, together) in rows.iter().zip(together.chunks(3)) {
+                let view = model.view(table.row(row), &kinds[row as usize * 5..][..5], owned);
+                let mut alone = 0.0;
+                for tree in &model.trees {
+                    view.descend(tree, 0, 1.0, &mut |node, chance| {
+                        alone += chance * f64::from(node.shares[0]);
+                    });
+                }
+                assert!((alone - f64::from(together[0])).abs() < 0.01);
+            }
+        }
+    }
 }

@@ -2,9 +2,30 @@
 
 pub use libm::{exp, log as ln};
 
+/// Most counts are small whole numbers.
+static WHOLE_X_LN_X: [f64; 4096] = {
+    let (mut table, mut at) = ([0.0; 4096], 0);
+    while at < table.len() {
+        table[at] = series_x_ln_x(at as f64);
+        at += 1;
+    }
+    table
+};
+
 /// `x ln x` to nine digits. Choosing splits spends most of its time here.
 #[inline]
 pub fn x_ln_x(x: f64) -> f64 {
+    // Adding 2^52 leaves a whole number in the low bits, which is quicker than a cast.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let at = (x + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as usize;
+    match WHOLE_X_LN_X.get(at) {
+        Some(&known) if (x + SHIFT) - SHIFT == x => known,
+        _ => series_x_ln_x(x),
+    }
+}
+
+#[inline]
+const fn series_x_ln_x(x: f64) -> f64 {
     if x < 1e-9 {
         return 0.0;
     }

@@ -5,6 +5,7 @@
 mod binning;
 mod blend;
 mod codec;
+mod crowd;
 mod forest;
 mod histogram;
 mod ladder;

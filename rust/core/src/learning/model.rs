@@ -58,7 +58,7 @@ impl Model {
     pub fn chances(&self, values: &[f64], owned: Sources) -> Vec<f64> {
         let (bins, kinds) = self.read(values);
         let view = self.view(&bins, &kinds, owned);
-        self.blended(&self.opinions(&view, self.trees.iter(), &self.scorer(owned)))
+        self.blended(&self.opinions(&view))
     }
 
     /// For each source, the expected drop in loss from buying it and no other; zero unless `offered`.
@@ -71,7 +71,7 @@ impl Model {
     ) -> Vec<f64> {
         let (bins, kinds) = self.read(values);
         let view = self.view(&bins, &kinds, owned);
-        let now = self.opinions(&view, self.trees.iter(), &self.scorer(owned));
+        let now = self.opinions(&view);
         let chances = self.blended(&now);
         let classes = self.classes();
         let present = &loss[cheapest(loss, &chances).0 * classes..][..classes];
@@ -159,28 +159,37 @@ impl Model {
         }
     }
 
-    pub(super) fn opinions<'a>(
-        &self,
-        view: &View,
-        trees: impl Iterator<Item = &'a Tree>,
-        scorer: &Scorer,
-    ) -> Opinions {
-        let mut forest: Vec<f64> = self.prior.iter().map(|share| share * 1e-9).collect();
-        for tree in trees {
+    fn opinions(&self, view: &View) -> Opinions {
+        let mut forest = vec![0.0; self.classes()];
+        for tree in &self.trees {
             view.descend(tree, 0, 1.0, &mut |node, chance| {
                 for (sum, &share) in forest.iter_mut().zip(&node.shares) {
                     *sum += chance * f64::from(share);
                 }
             });
         }
+        self.opinions_from(forest, view.bins, view.owned, &self.scorer(view.owned))
+    }
+
+    /// `forest` is each label's share, summed over some of the trees.
+    pub(super) fn opinions_from(
+        &self,
+        mut forest: Vec<f64>,
+        bins: &[u8],
+        owned: Sources,
+        scorer: &Scorer,
+    ) -> Opinions {
+        for (sum, prior) in forest.iter_mut().zip(&self.prior) {
+            *sum += prior * 1e-9;
+        }
         normalise(&mut forest);
         for (chance, prior) in forest.iter_mut().zip(&self.prior) {
             *chance = ln(*chance / prior + self.floor);
         }
         let mut linear = vec![0.0; self.classes()];
-        scorer.score(|axis| self.axes[axis].at(view.bins), &mut linear);
+        scorer.score(|axis| self.axes[axis].at(bins), &mut linear);
         as_evidence(&mut linear, &self.prior, LINEAR_FLOOR);
-        let known = f64::from(view.owned.count_ones()) / self.sources.max(1) as f64;
+        let known = f64::from(owned.count_ones()) / self.sources.max(1) as f64;
         Opinions {
             forest,
             linear,

@@ -142,7 +142,7 @@ impl Planner {
                 let (sample, rows) = (table.first(PROOF_ROWS), table.first(usize::MAX));
                 let found = self
                     .search(terms, &sample, *grown)
-                    .run(&sample, known, 2)
+                    .run(&sample, known, 2, 1.0)
                     .rule;
                 let judge = self.search(terms, &rows, *grown).judge;
                 let best = judge
@@ -192,8 +192,9 @@ impl Planner {
         let mut search = Search {
             judge,
             teams: &self.learner.teams,
+            work: Default::default(),
         };
-        search.judge.brevity = BREVITY * search.run(rows, &Rule::Label(0), 0).cost;
+        search.judge.brevity = BREVITY * search.run(rows, &Rule::Label(0), 0, 0.0).cost;
         search
     }
 
@@ -202,15 +203,15 @@ impl Planner {
         let search = self.search(terms, &rows, CAUTIONS[1][0]);
         search
             .judge
-            .plan(&search.run(&rows, &Rule::Label(0), 0).rule, 0)
+            .plan(&search.run(&rows, &Rule::Label(0), 0, 0.0).rule, 0)
     }
 
     /// The folds' trees, and a trial for each caution from least to most.
     fn cross_validate(&self, terms: &Terms) -> (Vec<Rule>, Vec<(Cautions, Trial)>) {
         let (table, proof) = (&self.learner.table, self.proof());
         let folds = match table.rows() {
-            ..1500 => 10,
-            1500..10_000 => 5,
+            ..500 => 10,
+            500..10_000 => 5,
             _ => 3,
         };
         let runs = CAUTIONS
@@ -220,7 +221,7 @@ impl Planner {
             let mut rows = table.first(usize::MAX);
             rows.retain(|&row| table.fold(row, folds) != fold);
             let search = self.search(terms, &rows, cautions[0]);
-            let rule = search.run(&rows, &Rule::Label(0), 2).rule;
+            let rule = search.run(&rows, &Rule::Label(0), 2, 1.0).rule;
             cautions.map(|caution| reprune(&search.judge, &rule, &rows, caution))
         });
         let judge = self.search(terms, &[], 0.0).judge;
@@ -243,7 +244,7 @@ impl Planner {
         let search = self.search(terms, &rows, grown);
         let known = starts.iter().map(|rule| search.judge.prune(rule, &rows, 0));
         let start = least(known, |known| known.cost).map_or(Rule::Label(0), |known| known.rule);
-        let rule = search.run(&rows, &start, 3).rule;
+        let rule = search.run(&rows, &start, 3, 4.0).rule;
         let rule = reprune(&search.judge, &rule, &rows, pruned);
         (search.judge.plan(&rule, 0), rule)
     }

@@ -3,6 +3,9 @@
 //! So a cheap check that only says which dear one to buy is seen for what it saves. The best tree
 //! so far is always a candidate, also below each new question, so the search never gets worse.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use super::histogram::{Histogram, count, masses};
 use super::maths::{entropy, least, sort_by_key};
 use super::rules::{Costed, Judge, Rule};
@@ -19,11 +22,19 @@ const THRIFT: f64 = 0.1;
 const OTHER_THRIFTS: [f64; 2] = [0.005, 2.0];
 /// Below this gain in nats, a question is not worth growing a tree under.
 const LEAST_GAIN: f64 = 0.5;
+/// The work allowed for a pass, in numbers read: this much, and so much for each cell of the table.
+/// It is counted, not timed, so that every machine finds the same plan.
+const WORK: f64 = 50e6;
+const WORK_A_CELL: f64 = 40.0;
+/// Of the work allowed for a subtree, the shares by which its top must be ranked, and chosen.
+const RANKING: f64 = 0.4;
+const CHOOSING: f64 = 0.6;
 
 #[derive(Clone)]
 pub struct Search<'a> {
     pub judge: Judge<'a>,
     pub teams: &'a [Team],
+    pub work: Rc<Cell<f64>>,
 }
 
 /// Some rows, with what has been bought for them.
@@ -36,7 +47,9 @@ struct Place<'a> {
 
 impl<'a> Search<'a> {
     /// The best tree found, starting from one that is already known.
-    pub fn run(&self, rows: &[u32], start: &Rule, passes: usize) -> Costed {
+    pub fn run(&self, rows: &[u32], start: &Rule, passes: usize, effort: f64) -> Costed {
+        let cells = (rows.len() * self.judge.table.fields.len()) as f64;
+        let allowed = effort * (WORK + WORK_A_CELL * cells);
         let root = self.place(rows, 0, 0);
         let mut best = self
             .judge
@@ -44,7 +57,7 @@ impl<'a> Search<'a> {
             .or(self.grow(&root, THRIFT));
         for _ in 0..passes {
             let before = best.cost;
-            best = self.improve(&root, best);
+            best = self.improve(&root, best, allowed);
             let mut tuned = best.rule.clone();
             self.judge.tune(&mut tuned, rows, 0);
             best = best.or(self.judge.prune(&tuned, rows, 0));
@@ -66,6 +79,10 @@ impl<'a> Search<'a> {
 
     fn sides(&self, place: &Place<'a>, split: Split) -> [Place<'a>; 2] {
         let (yes, no) = self.judge.table.divide(&place.rows, split);
+        let table = self.judge.table;
+        let counted = place.rows.len() + yes.len().min(no.len()) * table.fields.len();
+        let scanned = 2 * table.offsets[table.fields.len()] * (table.classes + 1);
+        self.work.set(self.work.get() + (counted + scanned) as f64);
         let (held_yes, held_no) = place.held.of_parts(&yes, &no, self.judge.weights);
         [(yes, held_yes), (no, held_no)].map(|(rows, held)| Place {
             rows,
@@ -223,7 +240,7 @@ impl<'a> Search<'a> {
     }
 
     /// The few questions whose rollouts do best.
-    fn finalists(&self, place: &Place<'a>, known: &Costed) -> Vec<Split> {
+    fn finalists(&self, place: &Place<'a>, known: &Costed, until: f64) -> Vec<Split> {
         let splits = self.candidates(place, known.cost, &known.rule);
         // A rare label needs a larger sample.
         let commonest = masses(&place.held.total)
@@ -243,7 +260,10 @@ impl<'a> Search<'a> {
                 .roll_out(&sample, split, &[&known.rule], &[THRIFT])
                 .cost
         };
-        let mut costs: Vec<(f64, Split)> = splits.into_iter().map(|s| (cost(s), s)).collect();
+        let mut costs: Vec<(f64, Split)> = self
+            .affordable(splits, until)
+            .map(|s| (cost(s), s))
+            .collect();
         sort_by_key(&mut costs, |costed| costed.0);
         costs
             .iter()
@@ -252,9 +272,19 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    fn improve(&self, place: &Place<'a>, known: Costed) -> Costed {
-        let room = self.room(place);
-        if room.is_nan() || room <= 0.0 {
+    /// The first, and as many more as come before the work reaches `until`.
+    fn affordable(&self, splits: Vec<Split>, until: f64) -> impl Iterator<Item = Split> {
+        let in_time = move |&(at, _): &(usize, Split)| at == 0 || self.work.get() < until;
+        splits
+            .into_iter()
+            .enumerate()
+            .take_while(in_time)
+            .map(|(_, split)| split)
+    }
+
+    fn improve(&self, place: &Place<'a>, known: Costed, allowed: f64) -> Costed {
+        let (room, start) = (self.room(place), self.work.get());
+        if room.is_nan() || room <= 0.0 || allowed <= 0.0 {
             return known;
         }
         let mut reused = vec![&known.rule];
@@ -262,7 +292,8 @@ impl<'a> Search<'a> {
             reused.extend(sides.iter());
         }
         let thrifts = [THRIFT, OTHER_THRIFTS[0], OTHER_THRIFTS[1]];
-        let finalists = self.finalists(place, &known).into_iter();
+        let finalists = self.finalists(place, &known, start + RANKING * allowed);
+        let finalists = self.affordable(finalists, start + CHOOSING * allowed);
         let rolled = finalists.map(|split| self.roll_out(place, split, &reused, &thrifts));
         let raised = reused[1..]
             .iter()
@@ -275,9 +306,12 @@ impl<'a> Search<'a> {
             return best;
         };
         let sides = self.sides(place, *split);
+        let rooms = sides.each_ref().map(|side| self.room(side).max(0.0));
+        let shares = [rooms[0] / (rooms[0] + rooms[1]).max(1e-300), 1.0];
         let [yes, no] = [0, 1].map(|at| {
-            let side = &sides[at];
-            self.improve(side, self.judge.prune(&below[at], &side.rows, side.owned))
+            let (side, left) = (&sides[at], start + allowed - self.work.get());
+            let known = self.judge.prune(&below[at], &side.rows, side.owned);
+            self.improve(side, known, shares[at] * left)
         });
         Costed::ask(self.bill(place, split.field), *split, yes, no)
     }
