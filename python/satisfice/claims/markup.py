@@ -43,7 +43,7 @@ _ANY_TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)([^<>]*)")
 _QUOTED = re.compile('"[^"]*"')
 # The parser takes quadratic time over the options of a list.
 _SELECT = re.compile(r"(?<=[</])select\b", re.IGNORECASE)
-_SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script>|\Z)")
+_SCRIPT = re.compile(r"(?s)<script\b.*?(?:</script>|\Z)")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _MARKDOWN_LINK = re.compile(
     r"\[([^][\n]{0,200})\]\((?:https?:|[/#])[^()\[\s]{0,2000}(?:\([\w%-]{0,80}\))?\)"
@@ -69,8 +69,10 @@ def to_text(body: str) -> tuple[str, str]:
         ), ""
     from selectolax.lexbor import LexborHTMLParser
 
-    _check_nesting(_SCRIPT.sub("", body))
-    body = _SELECT.sub("span", body)
+    lowered = body.lower()
+    _check_nesting(_SCRIPT.sub("", lowered))
+    if "select" in lowered:
+        body = _SELECT.sub("span", body)
     data = encoded(body)
     hidden = [text.decode() for text in _comments().findall(data)] if b"<!--" in data else []
     page, blocks = _BLOCK_TAG.subn("\ue000<", _MODEL_TAG.sub("&lt;", data.decode()))
@@ -105,13 +107,16 @@ def _is_hidden(node: Any) -> bool:
     return _HIDING_STYLE.search(style) is not None
 
 
-def _check_nesting(body: str) -> None:
+def _check_nesting(lowered: str) -> None:
     open_tags: dict[str, int] = {}
     depth = 0
-    for closing, name, rest in _ANY_TAG.findall(body.lower()):
-        if len(rest) > MAX_ATTRIBUTES and len(_QUOTED.sub("", rest).split()) > MAX_ATTRIBUTES:
-            raise TooDeep
-        if name in _NEVER_NESTED or (rest.endswith("/") and open_tags.get("svg")):
+    for closing, name, rest in _ANY_TAG.findall(lowered):
+        if rest:
+            if len(rest) > MAX_ATTRIBUTES and len(_QUOTED.sub("", rest).split()) > MAX_ATTRIBUTES:
+                raise TooDeep
+            if rest[-1] == "/" and open_tags.get("svg"):
+                continue
+        if name in _NEVER_NESTED:
             continue
         count = open_tags.get(name, 0)
         if not closing:

@@ -22,7 +22,7 @@ from satisfice.claims.matching.restatements import simplified
 from satisfice.claims.matching.sentences import Sentence
 from satisfice.claims.matching.statements import ASSERTED, DENIED, Statement
 from satisfice.claims.matching.titles import Titles
-from satisfice.claims.matching.tokens import COMMA, NEG, STOP, WORD, Token
+from satisfice.claims.matching.tokens import COMMA, NEG, STOP, WORD, Token, values_agree
 from satisfice.claims.matching.wording import match_wording
 
 # Alternative texts, one of which a sentence must hold.
@@ -34,7 +34,6 @@ _VOLATILE = v.words(
 )
 _OUTCOMES = v.stems("win beat lose elect approve reject pass convict acquit draw")
 _HUMAN_DEEDS = v.stems("born die marry divorce write direct star act portray graduate study sing")
-_PERSONAL = v.words("he she his her himself herself")
 _NOT_NEEDED = HEADINGS | (
     v.COMPANY_FORMS
     | v.ADVERBS_BEFORE_VERBS
@@ -93,9 +92,17 @@ class Claim:
         """Whether the subject's last name is a surname, unlike that of Virginia Tech."""
         assert self.person is not None
         verb = self.statements[0].verb
-        if verb.stem in _HUMAN_DEEDS or any(t.low in _PERSONAL for t in sentence.tokens):
+        own = (p for said in sentence.parsed.statements[:1] for p in said.phrases)
+        if verb.stem in _HUMAN_DEEDS or any(phrase.article in ("his", "her") for phrase in own):
             return True
         return is_given_name(self.person.head[0]) and (verb.stem != "be" or verb.tense == "past")
+
+    def lacks_figure(self, sentence: Sentence) -> bool:
+        """Whether the sentence holds no number that could bear out the claim's."""
+        if not self.is_counted or self.is_negative:
+            return False
+        given = [token for token in sentence.tokens if token.value]
+        return not any(values_agree(a, b) for a in self.words if a.value for b in given)
 
     def is_echoed_in(self, line: str) -> bool:
         """Whether the line spells the claim's values as the claim does."""
@@ -133,7 +140,8 @@ class Claim:
         if len(subject.parts) == 1 and name and name[0].capital and not subject.is_name:
             name = [token for token in name if token.capital]  # Acme, of "Acme revenue"
         others = [t for p in phrases for t in p.tokens if not any(t is part for part in name)]
-        name = name[1:] if len(name) > 1 and is_given_name(name[0]) else name
+        if len(name) > 1 and name[-1].key not in v.THINGS and is_given_name(name[0]):
+            name = name[1:]
         name = name[-1:] if self.person else name
         verbs = [needle for said in self.statements if (needle := _verb_needle(said.verb.stem))]
         return _needles_of(name), _needles_of(others) + verbs
@@ -209,7 +217,7 @@ def _person(statements: list[Statement]) -> Phrase | None:
     ):
         return None
     tokens = [t for p in statements[0].phrases + statements[0].fronted for t in p.tokens]
-    return name if any(t.capital or isinstance(t.value, Date) for t in tokens) else None
+    return name if any(token.capital for token in tokens) else None
 
 
 def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
@@ -239,6 +247,7 @@ def _verb_needle(stem: str) -> Needle:
         return ()
     stems = {stem, *(other for pair in v.OPPOSITE_VERBS if stem in pair for other in pair)}
     stems |= {other for other, same in v.SAME_VERB.items() if same in stems}
+    stems |= {strong for strong, mild in v.MILDER_VERB.items() if mild == stem}
     stems |= {"lose"} if stem == "beat" else set()
     texts = {text for each in stems for text in spellings(each.split()[0])}
     return tuple(sorted(texts | set(implied_by(stem))))

@@ -14,6 +14,8 @@ from satisfice.claims.matching.scope import extras_are_harmless, is_barrier, is_
 from satisfice.claims.matching.statements import DENIED, UNASSERTED, Statement, Subject
 
 _PLACE_LINKS = v.words("in at")
+# What is so of youth unemployment need not be so of unemployment.
+_LEVELS = v.stems("be have rise fall hit reach beat miss exceed top pass set outpace surpass match")
 _CREDITS = v.stems("write create compose invent")
 
 
@@ -156,12 +158,12 @@ def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
 def _is_about_some(claim: Statement) -> bool:
     """Whether any case of the subject will do: "rain delayed the match", "books that sold"."""
     (subject, *more), verb, target = claim.subjects[0], claim.verb, claim.object
-    if verb.negated or subject.is_name or subject.has_quantity:
+    if verb.negated or subject.has_quantity or (subject.is_name and len(subject.tokens) > 1):
         return False
     if more:
         return more[-1].link == "that"
-    deed = verb.tense == "past" and verb.stem not in ("be", "have") and not subject.article
-    return deed and target is not None and (not target.has_quantity or bool(target.head[1:]))
+    deed = verb.tense == "past" and verb.stem not in _LEVELS and subject.article in ("", "a")
+    return deed and target is not None and not target.has_quantity
 
 
 def _fit_subject(wanted: Subject, given: Subject, some: bool) -> Fit | None:

@@ -40,7 +40,8 @@ def covers_description(claim: Statement, said: Statement) -> bool:
     if kind.noun in v.THINGS:
         homes = takewhile(lambda phrase: phrase.link in ("in", "from") and phrase.is_name, rest[:1])
         given |= {name for home in homes for name in _names_for(home)}
-        given |= _words([t for part in kind.parts[1:2] for t in part if not t.capital])
+        owners = [part[0] for part in kind.parts[1:2] if len(part) == 1]  # "a liver disease"
+        given |= _words([token for token in owners if not token.capital])
     return (_words(wanted.head[:-1]) | _words(later)) - HEADINGS <= given
 
 

@@ -35,6 +35,7 @@ _BEING = {"serv": "as", "work": "as", "play": "as", "becom": "", "remain": ""}
 _BEING |= dict.fromkeys(v.stems("classify recognise recognize rank"), "as")
 _LEADING = v.stems("govern rule lead head serve survive")
 _OWNING = v.stems("know begin end release survive celebrate open continue publish live")
+_FILMED = v.stems("gross film shoot produce direct")
 _ONGOING = v.stems("own host make edit distribute")
 _PLAIN_MODIFIERS = v.words("co leading major large largest sole original")
 _COLLECTIVES = v.words("number variety series range couple handful")
@@ -223,7 +224,8 @@ def _belongings(statement: Statement) -> Iterator[Statement]:
         described = statement.describes and phrase.link == "with"
         led = verb.passive and phrase.link == "by" and verb.stem in _LEADING and not phrase.is_name
         own = phrase.article in v.POSSESSIVES and not statement.joint and verb.stem in _OWNING
-        if (alone and (described or led or own)) or (phrase.link and phrase.noun == "budget"):
+        spent = phrase.link and phrase.noun == "budget" and verb.stem in _FILMED
+        if (alone and (described or led or own)) or spent:
             thing = replace(phrase, link="", article="a" if own else phrase.article)
             rest = statement.phrases[place + 1 :]
             yield Statement(

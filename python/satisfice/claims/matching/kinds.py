@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from satisfice.claims.matching.inflection import singular, verb_stem
 
 _NARROWER = {
@@ -85,11 +87,12 @@ def _closed(narrower: dict[str, str]) -> dict[str, list[str]]:
 BROADER = _closed(_NARROWER)
 
 
-def implied_by(key: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def implied_by(key: str) -> tuple[str, ...]:
     """Other words from which a sentence can give this one."""
     found = [narrow for narrow, broader in BROADER.items() if key in broader]
     found += [noun for noun, *deed in TRADES if key in map(verb_stem, deed) or key in deed]
     found += [land[-1].lower() for land in HOMELANDS.get(key, ())]
     for people, lands in HOMELANDS.items():
         found += [people] * any(singular(part.lower()) == key for land in lands for part in land)
-    return found
+    return tuple(found)

@@ -144,6 +144,15 @@ def is_description(item: Phrase) -> bool:
     return not item.is_name and (bool(item.article) or (post and not is_plural(item.head[-1].low)))
 
 
+def is_a_detail(phrases: list[Phrase]) -> bool:
+    """Whether what follows a subject leaves it whole: an age, or "one of the oldest"."""
+    first = phrases[0]
+    age = len(phrases) == len(first.tokens) == 1 and first.has_quantity
+    return (age and first.head[0].low.isdecimal() and len(first.head[0].low) < 3) or bool(
+        one_of(first)
+    )
+
+
 def opening_description(opening: list[Subject], lead: list[Phrase], mood: str) -> list[Statement]:
     """Reads "A former teacher, Ann Lee was ..."."""
     kind, name = opening[0][0], lead[0]

@@ -84,6 +84,8 @@ def same_name(name: list[Token], inner: list[Token], outer: list[Token]) -> bool
         return False
     if nearest.hyphenated:
         return nearest.low in ("based", "owned", "born", "run", "listed")
+    if nearest.low == "rival" and not nearest.capital:
+        return True
     if nearest.low in v.NAME_PREFIXES or nearest.low in v.PRIVATIVES or nearest.value:
         return False
     if nearest.low in v.TITLES or description_of([nearest]) or nearest.low.endswith("maker"):

@@ -14,9 +14,9 @@ from satisfice.claims.matching.references import REACH
 from satisfice.claims.matching.tokens import WORD, word
 
 _NAME_END = re.compile(r"(?<!\S)[^\W\da-z][\w.-]*$")
-_CLAUSE_OPENERS = (*",;:—–-`0123456789", *v.words("that and but while said says now"))
-_REFERENCE = re.compile(
-    rf" (?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(sorted(v.KINDS_OF_THING))}))\b"
+_AT_A_CLAUSE = r"(?<=[,;:—–`\d-] )|(?<=(?:and|but|now) )|(?<=(?:that|said|says) )|(?<=while )"
+_REFERENCE = (
+    rf"(?:its?|s?he|they|his|her|their|th(?:e|is) (?:{'|'.join(sorted(v.KINDS_OF_THING))}))\b"
 )
 _DIGIT = re.compile(r"\d")
 _MARKS = str.maketrans(dict.fromkeys(punctuation, " "))
@@ -57,7 +57,7 @@ class Page:
         key = (_rarest_first(claim.needles), claim.subject_needles[-1][0])
         if key not in self._references:
             lines = self._holding_all(key[0])
-            self._references[key] = [line for line in lines if _refers_back(line, key[1])]
+            self._references[key] = _referring_back(lines, key[1])
         lines = [line for line in self._references[key] if line not in named]
         needles = claim.subject_needles
         if not lines or all(any(text in self.folded_title for text in n) for n in needles):
@@ -92,13 +92,11 @@ def _has_number(line: str) -> bool:
     return bool(_DIGIT.search(line)) or not NUMBER_WORDS.isdisjoint(line.translate(_MARKS).split())
 
 
-def _refers_back(line: str, surname: str) -> bool:
-    """Whether a clause opens with a pronoun, with "the company" or with the surname."""
-    opening = " " + line[:_OPENING].replace('"', "")
-    places = [found.start() for found in _REFERENCE.finditer(opening)]
-    if surname not in v.KINDS_OF_THING:
-        places.append(opening.find(f" {surname}"))
-    return any(p == 0 or (p > 0 and opening.endswith(_CLAUSE_OPENERS, 0, p)) for p in places)
+def _referring_back(lines: list[str], surname: str) -> list[str]:
+    """Those in which a clause opens with a pronoun, with "the company" or with the surname."""
+    also = "" if surname in v.KINDS_OF_THING else f"|{re.escape(surname)}"
+    opener = re.compile(rf" (?={_REFERENCE}{also})(?:{_AT_A_CLAUSE})").search
+    return [line for line in lines if opener(", " + line[:_OPENING].replace('"', ""))]
 
 
 def _filter(lines: list[str], needle: Needle) -> list[str]:

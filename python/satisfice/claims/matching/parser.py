@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from satisfice.claims.matching import lists, participles
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.descriptions import one_of
 from satisfice.claims.matching.inflection import is_only_past
 from satisfice.claims.matching.phrases import (
     DATELINE,
@@ -180,7 +179,7 @@ class _Parser:
             self.joint = True  # a list, or a town and its state
             self.waiting = [*self.waiting, [phrases[0].linked("after a comma")]]
             return
-        elif "officially" not in adverbs and not one_of(phrases[0]):
+        elif "officially" not in adverbs and not lists.is_a_detail(phrases):
             self.adverbs.add("unread words")
         self.waiting = [*self.waiting, phrases]
 
@@ -234,7 +233,7 @@ class _Parser:
             self.waiting = [[lead[0].linked(""), *lead[1:]] if opens_event else lead]
             self.joint = False
             self.plain &= not opens_event
-        self.fronted += fronted
+        self.fronted += fronted + participles.take_time(self.waiting[-1])
         place = participles.place_meant(self.found, segment)
         self._start_main(verb, segment)
         self.found[-1].fronted += place
@@ -266,6 +265,7 @@ class _Parser:
         follower = items[1] if len(items) > 1 and isinstance(items[1], Phrase) else None
         participle = verb.bare and not is_only_past(verb.low)
         participle &= verb.passive or not verb.tense or bool(follower and follower.link)
+        participle &= verb.low != "said" or not follower or follower.link != WHEN
         current = self.current
         if segment.opens_with(REL):
             self._read_relative(segment, verb)

@@ -65,6 +65,13 @@ def has_agent(statement: Statement) -> bool:
     return not agent.has_quantity and not isinstance(agent.head[-1].value, Date)
 
 
+def take_time(subject: Subject) -> list[Phrase]:
+    """Takes from "Acme on Friday said" the day, which belongs to the verb."""
+    last = subject[-1]
+    weekday = last.link == WHEN and len(last.head) == 1 and last.head[0].low.endswith("day")
+    return [subject.pop()] if weekday and len(subject) > 1 else []
+
+
 def place_meant(before: list[Statement], segment: Segment) -> list[Phrase]:
     """The place that "..., where she taught" refers to."""
     if not before or [joint.low for joint in segment.joints] != [",", "where"]:

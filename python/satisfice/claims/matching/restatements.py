@@ -117,6 +117,8 @@ def _reworded(statement: Statement) -> Iterator[Statement]:
         yield from _turned(statement, replace(verb, passive=True), "by")
         if verb.stem in v.MUTUAL:
             yield from _turned(statement, verb, "")
+    if verb.stem in v.MILDER_VERB and not verb.negated and _by_an_amount(statement):
+        yield simplified(replace(statement, verb=replace(verb, stem=v.MILDER_VERB[verb.stem])))
     if verb.passive and verb.stem in ("hold", "fight") and verb.tense == "past":
         yield replace(statement, verb=replace(verb, stem="occur", passive=False))
     if verb.stem in v.EITHER_VOICE and target is None:
@@ -124,6 +126,10 @@ def _reworded(statement: Statement) -> Iterator[Statement]:
     elif verb.stem == "marry" and target:
         phrases = [target.linked("to"), *statement.phrases[1:]]
         yield replace(statement, verb=replace(verb, passive=True), phrases=phrases)
+
+
+def _by_an_amount(statement: Statement) -> bool:
+    return any(phrase.has_quantity for phrase in statement.phrases[:1])
 
 
 def swapped(statement: Statement) -> Iterator[Statement]:

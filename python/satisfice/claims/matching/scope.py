@@ -20,6 +20,7 @@ _UNREAL = v.words(
 )
 _STATES = v.stems("be have cost weigh earn charge take last")
 _ONE_OFF = v.stems("arrest score kill injure rescue cut hire fire recall open close buy")
+_MANNER = v.words("north south east west daily weekly each every year early late")
 _IN_PART = v.words("mostly largely chiefly mainly primarily")
 _WHOLES = v.words(
     """total all world fact height length width depth size weight average payroll report filing
@@ -73,6 +74,9 @@ def extras_are_harmless(claim: Statement, said: Statement, extras: list[Phrase])
             return False
         needed = extra is said.object and said.verb.stem not in v.OBJECT_OPTIONAL
         needed &= not (extra.has_quantity and extra.noun in v.TIME_NOUNS)  # "played 20 seasons"
+        needed = needed and not (
+            heads and heads <= _MANNER and not extra.article
+        )  # "runs south", "flies daily"
         if needed and not (extra.has_quantity and extra.head[0].low[-1].isdigit()):
             return False  # "closed its factory" is not "closed"
         if heads & {"next", "tomorrow"} or (extra.link == "from" and not extra.head):

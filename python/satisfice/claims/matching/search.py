@@ -76,6 +76,8 @@ class _Reader:
         for number, line in enumerate(lines):
             if firm and (finding.support or (number > _FEW and not claim.is_echoed_in(line))):
                 break  # the lines most likely to support came first
+            if firm and self._cannot_support(claim, page.sentences[page.places[line]]):
+                continue
             if finding.support and len(line) <= _LONGEST_SENTENCE and _repeats(claim, line):
                 continue
             for text, bearing in self._read(claim, page, page.places[line]):
@@ -95,6 +97,11 @@ class _Reader:
         if finding.support and not firm:
             finding.contradiction = None
         return finding
+
+    def _cannot_support(self, claim: Claim, text: str) -> bool:
+        if len(text) > _LONGEST_SENTENCE or self._spent > self._allowance:
+            return False
+        return claim.lacks_figure(self._sentence(text))
 
     def _sentence(self, text: str) -> Sentence:
         if (known := self._sentences.get(text)) is None:

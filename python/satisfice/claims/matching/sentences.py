@@ -25,7 +25,10 @@ _SUBTITLED = re.compile(
 )
 
 _DEFINITION = re.compile(r".{1,200}? (?:is|was) an? .{1,300}?[^, ](?= (?:who|whose|about) )")
-_TAKEN_BACK = re.compile(r"[,;:—–-] ?(?:but|or|according|which|that|a|the|[\w ]{1,30}\W*$)")
+# After the definition, any of these may reach back over the whole sentence.
+_TAKEN_BACK = re.compile(
+    r"[,;:—–]| - |--|\b(?:if|unless|provided|assuming|but|or|according)\b|(?<!who) (?:is|was) "
+)
 
 
 class Sentence:

@@ -27,6 +27,8 @@ class Titles:
             opens = run.start() == 0
             if opens and not _BEFORE_A_VERB.match(claim, run.end()):
                 continue  # "In Paris, ..."
+            if not opens and ("and" in pieces or "," in pieces):
+                continue  # a list, whose last name may open another clause in the source
             pieces = pieces[1:] if pieces[0] == "The" else pieces
             if any(word(piece).tag != WORD and piece not in ("of", "-", ".") for piece in pieces):
                 spelled = " ?".join(map(re.escape, pieces))

@@ -133,6 +133,7 @@ def _is_verb(tokens: list[Token], place: int, before: Token, after: Token, has_v
         or _starts_object(after)
         or (before.tag == REL and (before.low != "that" or after.tag == PREP))
     )
+    likely |= low.endswith(("ate", "ise", "ize", "ify")) and is_plural(before.low)
     return agrees and likely and _alone(tokens, place)
 
 

@@ -230,6 +230,8 @@ _SAME_VERBS = (
 SAME_VERB = {
     verb_stem(verb): verb_stem(line.split()[0]) for line in _SAME_VERBS for verb in line.split()
 }
+MILDER_VERB = dict.fromkeys(stems("jump soar surge"), "rise")
+MILDER_VERB |= dict.fromkeys(stems("plunge slump tumble slide"), "fall")
 _OPPOSITES = "rise/fall win/lose approve/reject accept/reject pass/fail convict/acquit raise/lower"
 OPPOSITE_VERBS = frozenset(stems(pair.replace("/", " ")) for pair in _OPPOSITES.split())
 
