@@ -163,3 +163,38 @@ def test_the_example_ships_the_winner_and_skips_an_inspection(repo, capsys):
     assert (example["strategy"], example["inspected"]) == ("selective", ["/inspections/1"])
     printed = capsys.readouterr().out
     assert "Order 1: approve" in printed and "Order 2: reject" in printed
+
+
+@pytest.fixture
+def table():
+    rows = [f"{'yes' if i % 4 == 0 else 'no'},{i % 7},{50 + i},{i % 4 == 0}" for i in range(200)]
+    Path("t.csv").write_text("\n".join(["Is Stolen,age,amount,refuse", *rows]))
+    Path("t.yaml").write_text(
+        "data: t.csv\nlabel: refuse\nstake: amount\nknown: age\nloss: {True: 1, False: 1}\n"
+        "sources: {card: {cost: 1, columns: Is Stolen}}"
+    )
+
+    def decided(payload, **options):
+        given = {"initial_facts": {"age": 3}, "stake": 100} | options
+        return decide("t.yaml", "Pay?", {"card": lambda _: payload}, save=False, **given)
+
+    return decided
+
+
+@pytest.mark.parametrize("strategy", ["selective", "planned"])
+def test_a_table_s_connector_may_spell_a_column_and_a_yes_its_own_way(table, strategy):
+    assert table({"is_stolen": True}, strategy=strategy).terminal.action == "True"
+    assert table({"is_stolen": 0}, strategy=strategy).terminal.action == "False"
+
+
+@pytest.mark.parametrize(
+    ("payload", "reason"), [({"flag": "yes"}, '"Is Stolen"'), ({"Is Stolen": None}, "nothing")]
+)
+def test_a_payload_without_the_table_s_columns_is_no_evidence(table, payload, reason):
+    (fetch,) = [step for step in table(payload).steps if step.kind == "fetch"]
+    assert fetch.status == "unavailable" and reason in fetch.summary
+
+
+def test_leaving_out_what_the_table_knew_is_warned_of(table):
+    with pytest.warns(RuntimeWarning, match=r'initial_facts\["age"\], stake'):
+        table(None, initial_facts=None, stake=1)

@@ -80,6 +80,9 @@ def decide(
     ).with_connectors(connectors)
     lineup.check(None)
     case = _live_case(case_id, request, subject, initial_facts, stake)
+    if gaps := rules.domain._live_gaps(case.initial_facts, case.stake):
+        said = f"The table's cases had {', '.join(gaps)}. Give that too, or this may decide badly."
+        warnings.warn(said, RuntimeWarning, stacklevel=2)
     store = _open_store(Path(cfg.db_path).absolute()) if save else None
     fits = _fitted(lineup) if lineup.to_fit else None
     job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))

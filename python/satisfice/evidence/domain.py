@@ -94,6 +94,14 @@ class Domain:
         """What every report under these prices should repeat."""
         return []
 
+    def _live_payloads(self, source: str, found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A connector's payloads as the cases would hold them. Raises if they cannot be."""
+        return found
+
+    def _live_gaps(self, facts: Mapping[str, Any], stake: float) -> list[str]:
+        """What the past cases knew from the start, and a live request leaves out."""
+        return []
+
     def admissible(self, case: Case, source_id: str) -> tuple[list[SourceRecord] | None, list[str]]:
         """The records to serve (None if the source is unavailable), and misfiled ones' ids."""
         held = case.hidden_evidence.get(source_id)

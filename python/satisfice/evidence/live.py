@@ -81,22 +81,26 @@ class LiveRecords(CaseRecords):
     def _buy(self, source: str, meter: Meter) -> Served:
         price = self._rules.tariff.next_price(source, self._bought)
 
+        def look_up() -> list[Any]:
+            found = _payloads(self._connectors[source](copy(self._subject)))
+            return self._rules.domain._live_payloads(source, found)
+
         def call() -> Receipt:
             seconds = SHARE_OF_TIME_LEFT * max(0.0, self._rules.max_seconds - meter.elapsed())
-            return Receipt(_within(seconds, self._connectors[source], self._subject), price)
+            return Receipt(_within(seconds, look_up), price)
 
         payloads, problem = meter.pay(LIVE_CHECK + source, "", price, call, once_a_case=True)
         self._bought.append(source)
         return to_serve(source, [SourceRecord(payload=p) for p in payloads], summary=problem)
 
 
-def _within(seconds: float, connector: Connector, subject: Any) -> tuple[list[Any], str]:
+def _within(seconds: float, look_up: Callable[[], list[Any]]) -> tuple[list[Any], str]:
     """The payloads, or why there are none. A connector that hangs is left behind."""
     answer: queue.SimpleQueue[tuple[list[Any], str]] = queue.SimpleQueue()
 
     def ask() -> None:
         try:
-            payloads = _payloads(connector(copy(subject)))
+            payloads = look_up()
             answer.put((payloads, "" if payloads else "The connector found nothing."))
         except BaseException as error:
             answer.put(([], f"The connector failed. {describe_error(error)}"))

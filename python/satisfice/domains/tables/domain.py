@@ -12,6 +12,7 @@ from satisfice.domains.tables.spec import Layout, Spec
 from satisfice.evidence.domain import BASIC_STRATEGIES, Domain, Source, declared_tariff
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import table_digest
+from satisfice.inputs.tables.spelling import name_key
 from satisfice.ledger.placeholders import placeholder_caveats
 from satisfice.ledger.tariff import Tariff
 
@@ -75,6 +76,31 @@ class TableDomain(Domain):
                 if _digest(self._layout, "dev") == _digest(self._layout, "test"):
                     notes.append("dev and test are the same table, so test proves nothing.")
         return notes
+
+    def _live_payloads(self, source: str, found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Under other names, a check would count as made while its finding went unread."""
+        columns = dict(self._layout.sources)[source]
+        spelt = {name_key(column): column for column in columns}
+        rows = []
+        for payload in found:
+            row = {
+                key if key in columns else spelt.get(name_key(key), key): value
+                for key, value in payload.items()
+            }
+            if row and row.keys().isdisjoint(columns):
+                raise InputError(
+                    f"its answer holds {quote(', '.join(row))}, and the table's columns for it "
+                    f"are {quote(', '.join(columns))}. Give it those names."
+                )
+            if any(row.get(column) is not None for column in columns):
+                rows.append(row)
+        return rows
+
+    def _live_gaps(self, facts: Mapping[str, Any], stake: float) -> list[str]:
+        gaps = [f"initial_facts[{quote(c)}]" for c in self._layout.known if c not in facts]
+        if self._layout.stake and stake == 1:
+            gaps.append(f"stake (the column {quote(self._layout.stake)})")
+        return gaps
 
     def describe(self) -> dict[str, Any]:
         described = super().describe()

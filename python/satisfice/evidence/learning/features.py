@@ -20,7 +20,8 @@ MAX_ITEMS = 100
 
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 _WORD = re.compile(r"\w+")
-_TRUTHS = {"true": "1", "false": "0", "1": "true", "0": "false"}
+_TRUTHS = (("true", "1", "yes", "y"), ("false", "0", "no", "n"))
+"""A live system may send a boolean for what the past cases spelt in any of these ways."""
 _LARGEST = 1e100
 
 
@@ -43,7 +44,9 @@ class Feature:
     def __post_init__(self) -> None:
         codes = {value_key(text): float(code) for code, text in enumerate(self.categories or ())}
         for key, code in list(codes.items()):
-            codes.setdefault(_TRUTHS.get(key, key), code)
+            for spellings in _TRUTHS:
+                for spelling in spellings[:2] if key in spellings else ():
+                    codes.setdefault(spelling, code)
         object.__setattr__(self, "_codes", codes)
 
     def read(self, cell: Any) -> float:
