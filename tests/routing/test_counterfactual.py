@@ -150,7 +150,7 @@ def test_failed_forced_calls_count_as_wrong_and_are_shown(forced, recorded):
 
     found, text = forced(flaky, golden, 300)
     failed = sum(score < 0.5 for score in recorded[2][::5])
-    assert found["routes"]["strong"]["mean_cost_usd"] is None
+    assert found["routes"]["strong"]["mean_cost_usd"] is found["spent_usd"] is None
     assert f"{failed} of 300 calls failed on route strong" in text
 
 

@@ -163,6 +163,26 @@ def test_a_resume_repeats_only_the_calls_in_flight(route, project, ending, keywo
     assert run["aggregates"]["economics"]["total_cost_usd"] == 20
 
 
+def test_a_resume_scores_again_what_the_scorer_failed_on_without_calling_again():
+    calls, judged = [], []
+
+    def pipeline(n):
+        calls.append(n)
+        return Decision([n], cost_usd=1)
+
+    def judge(expected, answer):
+        judged.append(expected)
+        if len(judged) == 3:
+            raise TimeoutError
+        return answer == [expected]
+
+    harness = Harness(pipeline, scorer=judge)
+    assert harness.run(GOLDEN)["manifest"]["status"] == "measurement_failed"
+    run = harness.run(GOLDEN, resume="latest")
+    assert (run["manifest"]["status"], run["aggregates"]["accuracy_attempted"]) == ("complete", 1)
+    assert (calls, judged) == ([*range(12)], [*range(12), 2])
+
+
 def test_a_cancelled_arun_can_be_resumed():
     calls, stalled = [], asyncio.Event()
 

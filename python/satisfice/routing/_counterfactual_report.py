@@ -29,10 +29,11 @@ def counterfactual_parts(found: Figures, charts: bool) -> Iterator[Part]:
         if arm["errors"]:
             failed = f"{arm['errors']:,} of {count(found['n'], 'call')} failed on route {route}"
             yield Paragraph(f"{failed}; each counts as wrong.", "warning")
-    reference = found["reference"]
+    reference, spent = found["reference"], found["spent_usd"]
     yield Paragraph(
         f"{count(found['n'], 'item')}, drawn at random, also went down the routes that they did "
-        f"not take, for {dollars(found['spent_usd'])}. {_threshold(found)}"
+        f"not take, for {'an unknown sum' if spent is None else dollars(spent)}. "
+        + _threshold(found)
     )
     arms = {f"always {route}": arm for route, arm in found["routes"].items()}
     arms["your routing"] = found["pipeline"]

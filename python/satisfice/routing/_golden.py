@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
@@ -51,7 +52,7 @@ class Golden:
         """The digest is of the content, so saving the file another way does not change it."""
         content = [
             [item.id for item in self.items],
-            "".join([item.input_hash for item in self.items]),
+            hashlib.sha256("".join([item.input_hash for item in self.items]).encode()).hexdigest(),
             [item.expected for item in self.items],
             [item.expected_route for item in self.items],
         ]
@@ -131,16 +132,16 @@ def _with_decimal_points(column: Column) -> Column:
 def _items(rows: Rows, source: str, where: Callable[[int], str]) -> list[Item]:
     items: list[Item] = []
     first_use: dict[str, int] = {}
-    for number, row in rows:
+    for index, (number, row) in enumerate(rows):
+        if index == MAX_ITEMS:
+            raise InputError(f"{source}: more than the limit of {MAX_ITEMS:,} items. Split it.")
         try:
-            item = _item(row, len(items))
+            item = _item(row, index)
             if (first := first_use.setdefault(item.id, number)) != number:
                 raise InputError(f"id {quote(item.id)} repeats {where(first)}. Change one.")
         except InputError as error:
             raise InputError(f"{source}, {where(number)}: {error}") from None
         items.append(item)
-        if len(items) > MAX_ITEMS:
-            raise InputError(f"{source}: more than the limit of {MAX_ITEMS:,} items. Split it.")
     if not items:
         raise InputError(f"{source}: it is empty. Add items, each with an input and an expected.")
     return items

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextvars
+import inspect
+import json
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import perf_counter
@@ -74,6 +76,8 @@ class RoutingJob:
     """What each route is known to cost at most."""
     records: dict[str, Record] = field(default_factory=dict)
     """By id, what the pipeline's own routing gave. It saves reading the store back."""
+    unscored: Mapping[str, Reply] = field(default_factory=dict)
+    """By id, answers that are paid for and need only a verdict."""
     trials: int = 1
 
     @property
@@ -137,7 +141,9 @@ class _Attempt:
         route = job.forced[self.arm] if job.forced else None
         if route is not None and job.taken[self.item.id] == route:
             return Outcome(self.arm, 0, "", route, COMPLETED, "taken", (), 0.0, 0.0, math.nan, 0.0)
-        if job.ask_first:
+        if job.unscored:
+            reply = job.unscored[self.item.id]
+        elif job.ask_first:
             reply = self._pay(route, lambda: self._call(route))
         else:
             reply = self._call(route)
@@ -147,7 +153,8 @@ class _Attempt:
             return self._outcome(reply, False)
         self.reply = reply
         try:
-            verdict = job.code.scorer(fresh(self.item.expected), reply.plain_answer())
+            answer = json.loads(reply.answer or "") if reply.answer_is_json else reply.answer
+            verdict = job.code.scorer(fresh(self.item.expected), answer)
             if type(verdict) is not bool:
                 verdict = _as_verdict(self._awaited(verdict))
         except BaseException as error:
@@ -176,9 +183,12 @@ class _Attempt:
             return failure(stage, self._describe(error), (perf_counter() - began) * 1000)
 
     def _awaited(self, value: Any) -> Any:
-        if not isinstance(value, Awaitable):
+        if not inspect.isawaitable(value):
             return value
-        return self.job.code.loop().wait(value, lambda future: setattr(self, "future", future))
+        return self.job.code.loop().wait(value, self._note)
+
+    def _note(self, future: Future[Any]) -> None:
+        self.future = future
 
     def _describe(self, error: BaseException) -> str:
         """Whatever the user's code raises fails this item, unless it is the run that is ending."""
@@ -189,22 +199,22 @@ class _Attempt:
         return describe_error(error)
 
     def _outcome(self, reply: Reply, correct: bool) -> Outcome:
-        cost, error = reply.cost_usd, reply.error
-        stated = cost if reply.cost_source == "reported" else None
-        if not self.job.forced:
-            self.job.records.setdefault(self.item.id, as_record(reply, correct, self.item))
+        latency_ms, _, _, route, cost, source, model, sent, received, _, _, error, stage = reply
+        job, item = self.job, self.item
+        if not job.forced:
+            job.records.setdefault(item.id, as_record(reply, correct, item))
         return Outcome(
             self.arm,
             0,
             RIGHT if correct else WRONG,
-            reply.route or "",
+            route or "",
             COMPLETED if error is None else FAILED,
-            reply.error_stage or "decided",
-            _bill(reply.model, reply.tokens_in, reply.tokens_out, stated),
+            stage or "decided",
+            _bill(model, sent, received, cost if source == "reported" else None),
             cost or 0.0,
             math.inf if cost is None else 0.0,
             0.0,
-            reply.latency_ms,
+            latency_ms,
             (correct, *reply[1:]),  # Without the latency, so that equal traces are stored once.
             error,
         )

@@ -91,6 +91,8 @@ class Loop:
     def _drive_here(self, awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
         task = self._loop.create_task(_caught(awaitable))
         try:
+            self._loop.stop()  # It then runs for one turn, which is all that a quick item needs.
+            self._loop.run_forever()
             while not task.done():
                 with suppress(SystemExit):
                     self._loop.run_until_complete(task)

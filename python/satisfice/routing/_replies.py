@@ -44,9 +44,6 @@ class Reply(NamedTuple):
     error: str | None = None
     error_stage: str | None = None
 
-    def plain_answer(self) -> Any:
-        return json.loads(self.answer or "") if self.answer_is_json else self.answer
-
 
 def as_record(reply: Reply, correct: bool, item: Item | None = None) -> Record:
     """An item of the run file; without the golden item, just what concerns the call."""
@@ -89,12 +86,7 @@ def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply
         return failure(VALIDATION, problem, latency_ms)
     problems: list[str] = []
     answer, route, cost, error = given.answer, given.route, given.cost_usd, given.error
-    model, tokens_in, tokens_out, score = (
-        given.model,
-        given.tokens_in,
-        given.tokens_out,
-        given.score,
-    )
+    model, tokens_in, tokens_out = given.model, given.tokens_in, given.tokens_out
     if type(cost) is not float or not 0 <= cost <= MAX_AMOUNT:
         cost = _number(cost, "cost_usd", 0, problems)
     if model is not None or tokens_in is not None or tokens_out is not None:
@@ -109,7 +101,7 @@ def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply
         if route is None and error is None:
             problems.append("route is None, which only a failure's may be")
         route = _text(route, "route", problems)
-    if score is not None:
+    if (score := given.score) is not None:
         score = _number(score, "score", -math.inf, problems)
     if is_json := answer is not None and type(answer) is not str:
         answer = _json(answer, "answer", problems) or "null"
@@ -119,8 +111,8 @@ def read_decision(given: object, latency_ms: float, prices: PriceTable) -> Reply
         error, stage = _safe(error), PIPELINE
     elif problems:
         error, stage = _safe(f"Decision.{problems[0]}"), VALIDATION
-    return Reply._make((latency_ms, answer, is_json, route, cost, source, model, tokens_in,
-                        tokens_out, stages, score, error, stage))  # fmt: skip
+    return tuple.__new__(Reply, (latency_ms, answer, is_json, route, cost, source, model, tokens_in,
+                                 tokens_out, stages, score, error, stage))  # fmt: skip
 
 
 def _price(prices: PriceTable, model: str, sent: int | None, received: int | None) -> float | None:

@@ -62,6 +62,9 @@ def _opening(run: Figures) -> Iterator[Part]:
     if figures["errors"] and (items := run.get("items")):
         [(message, times)] = Counter(i["error"] for i in items if i["error"]).most_common(1)
         yield Paragraph(f"{count(times, 'item')} failed with: {message[:300]}", "warning")
+    if manifest["status"] == "measurement_failed" and manifest.get("artifact_path"):
+        again = f"To score those answers again, use --resume {manifest['run_id']}."
+        yield Paragraph(again, "warning")
     if manifest["status"] == "incomplete":
         yield Paragraph(
             f"The run stopped early, as {manifest.get('stopped') or 'it was cut short'}. The items "

@@ -16,7 +16,7 @@ from satisfice.providers.prices import PriceTable
 from satisfice.routing import _counterfactual as counterfactual
 from satisfice.routing._golden import Item
 from satisfice.routing._job import RoutingJob, UserCode
-from satisfice.routing._replies import Record, Reply, as_record
+from satisfice.routing._replies import SCORER, Record, Reply, as_record
 from satisfice.routing._scoring import Scorer
 
 if TYPE_CHECKING:
@@ -87,9 +87,13 @@ class Driver:
             batch = runner.run(store, batch, items, progress=progress)
         records = job.records
         if resumed:
+            unscored = {}
             for row, (call,) in _stored(store, batch):
-                if call:
-                    records[items[row].id] = as_record(*call, items[row])
+                if call and (item := items[row]).id not in records:
+                    records[item.id] = as_record(*call, item)
+                    if call[0].error_stage == SCORER:
+                        unscored[item.id] = call[0]._replace(error=None, error_stage=None)
+            records |= self._score_again(items, unscored)
         if echo:
             for item in items:
                 records.get(item.id, {})["input_echo"] = item.input
@@ -120,15 +124,27 @@ class Driver:
         sample = [records[row] for row in rows if row in calls]
         for row in filter(calls.__contains__, rows):
             records[row]["counterfactual"] = calls[row]
+        known = all(call["cost_usd"] is not None for row in calls.values() for call in row.values())
         return {
             "requested": size,
             "seed": seed,
-            "spent_usd": math.fsum(batch.cash for batch in earlier),
+            "spent_usd": math.fsum(batch.cash for batch in earlier) if known else None,
             "stopped": len(sample) < len(rows),
             **counterfactual.measure(sample, routes, policy),
         }
 
+    def _score_again(self, items: Sequence[Item], unscored: dict[str, Reply]) -> dict[str, Record]:
+        """So that one slip of a judge does not void every answer that was paid for."""
+        job = RoutingJob(self._code, ask_first=False, unscored=unscored)
+        if unscored:
+            with Store(None) as scratch, Runner(job, self._options) as runner:
+                batch = scratch.create(ROUTING, {}, len(unscored))
+                runner.run(scratch, batch, [item for item in items if item.id in unscored])
+        return job.records
+
     def _event_loop(self) -> Loop:
+        if self._loop:
+            return self._loop
         with self._lock:
             if self._loop is None:
                 from satisfice.routing._loops import Loop

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -104,9 +105,9 @@ def stage_accuracy(items: Items) -> dict[str, Figures] | None:
 
 
 def _per_route(columns: Columns) -> dict[str, Figures]:
-    members: dict[str, list[int]] = {}
+    members: defaultdict[str, list[int]] = defaultdict(list)
     for row, route in enumerate(columns.route.tolist()):
-        members.setdefault(route or UNKNOWN_ROUTE, []).append(row)
+        members[route or UNKNOWN_ROUTE].append(row)
     latency = np.array([item["latency_ms"] for item in columns.items], float)
     found = {}
     for name in sorted(members):

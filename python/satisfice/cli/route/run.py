@@ -97,6 +97,7 @@ def command(
     items, threads = len(evaluation.golden.items), set(threading.enumerate())
     with resumable(), progress_bar(items, "items") as progress, _collecting_every(5 * items):
         run = evaluation.finish(progress)
+        _leave_for_exit([evaluation, run])
     gate = run["manifest"]["gate"]
     if as_json:
         for lines in run_lines(run):
@@ -121,6 +122,11 @@ def _collecting_every(objects: int) -> Iterator[None]:
     finally:
         gc.freeze()
         gc.set_threshold(*usual)
+
+
+def _leave_for_exit(objects: list[object]) -> None:
+    """In a cycle that is then frozen, they go with the process rather than one by one."""
+    objects.append(objects)
 
 
 def _leave_hung_threads(earlier: set[threading.Thread], code: int) -> None:

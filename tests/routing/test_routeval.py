@@ -1,0 +1,43 @@
+"""Against routeval 0.1.1 as a black box, in the environment that benches/routing.py makes."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def routeval(repo):
+    command = repo / "benches/.peers/routeval-0.1.1/bin/routeval"
+    if not command.exists():
+        pytest.skip("routeval is absent; `python benches/routing.py` installs it")
+    return lambda *arguments: subprocess.run([command, *arguments], check=True, capture_output=True)
+
+
+def flat(figures, prefix=""):
+    found = {}
+    for key, value in figures.items():
+        if isinstance(value, dict):
+            found |= flat(value, f"{prefix}{key}.")
+        elif "latency" not in key:
+            found[prefix + key] = value
+    return found
+
+
+@pytest.mark.parametrize("recipe", [None, "cascade", "handoff", "cache"])
+def test_a_scaffold_gives_the_same_aggregates_with_only_its_import_changed(routeval, cli, recipe):
+    routeval("init", *(["--recipe", recipe, "demo"] if recipe else []))
+    config = ["--config", "demo/routeval.json"] if recipe else []
+    routeval("run", *config)
+    [baseline] = Path().rglob("run-*.json")
+    for file in Path().glob("*/*.py"):
+        file.write_text(file.read_text().replace("from routeval", "from satisfice.routing"))
+    run = json.loads(cli("route", "run", *config, "--baseline", baseline, "--json").stdout)
+    theirs, ours = flat(json.loads(baseline.read_text())["aggregates"]), flat(run["aggregates"])
+    if lucky := theirs.get("routing.grid.route_wrong_verdict_right"):
+        wins = lucky + theirs["routing.grid.route_right_verdict_right"]
+        theirs["routing.lucky_hit_rate"] = lucky / wins
+    for key, value in theirs.items():
+        assert ours[key] == pytest.approx(value), key
+    assert {change["delta"] for change in run["baseline"]["deltas"].values()} == {0}
