@@ -42,7 +42,9 @@ _NOT_NEEDED = HEADINGS | (
 )
 _NAME = r"[A-Z][\w.'-]*(?: [A-Z][\w.'-]*){0,2}"
 _QUALIFIED = re.compile(rf"^({_NAME}) ?, ({_NAME})(?: ?,)? (?=(?:is|was|has|had) )")
-_THERE_IS = re.compile(r"There (is|was) (an? [^,]+?) (?:called|named?|titled) ([A-Z].*?)[ .]*")
+_THERE_IS = re.compile(
+    r"Th(?:ere|is) (is|was) (an? [^,]+?) (?:called|named?|titled) ([A-Z].*?)[ .]*"
+)
 _CALLED = re.compile(
     r"(?<!\bis )(?<!\bwas )\ban? ((?:\w+ ){0,3}\w+) (?:called|named|titled) (?=[A-Z])"
 )

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.inflection import is_past, is_plural, verb_stem
-from satisfice.claims.matching.kinds import BROADER, HOMELANDS, SPORTS, TRADES
+from satisfice.claims.matching.kinds import BROADER, FIELDS, HOMELANDS, SPORTS, TRADES
 from satisfice.claims.matching.lives import has_died
 from satisfice.claims.matching.nouns import is_ranked
 from satisfice.claims.matching.phrases import ADJECTIVE, WHEN, Phrase, Verb
@@ -20,6 +20,8 @@ _NAMED_FOR_A_PEOPLE = v.words(
     """wine art football language history literature food restaurant translator teacher
     interpreter tutor"""
 )
+_MEDIA = v.words("film television theatre radio")
+_CREW = v.words("actor actress director producer writer presenter host editor")
 _UNSEEN = v.words("unreleased upcoming forthcoming unpublished unfinished unproduced shelved")
 _NAMED_FOR_KIND = v.words("university college museum hospital airport river")
 
@@ -114,6 +116,13 @@ def _trades(statement: Statement, kind: Phrase) -> Iterator[Statement]:
     noun, last = kind.head[-1].key, kind.head[-2].key if len(kind.head) > 1 else ""
     deeds = [deed for trade, *deed in TRADES if trade == noun and len(kind.parts) == 1]
     deeds += [["play", last]] * (noun == "player" and last in SPORTS)
+    media = [t.key for t in kind.head[:-1] if t.key in _MEDIA and noun in _CREW]
+    for field in [*media, FIELDS[noun]] if noun in FIELDS else media:
+        within = [Phrase("in", "", [[word(field)]])]
+        for stem, passive in (("work", False), ("involv", True)):
+            yield replace(
+                statement, verb=replace(statement.verb, stem=stem, passive=passive), phrases=within
+            )
     for verb, *things in deeds:
         phrases = [Phrase("", "", [[word(thing)]]) for thing in things]
         tense = "past" if statement.verb.tense == "past" else ""

@@ -47,24 +47,11 @@ _COMPASS_ADJECTIVES = v.words(
 _CONTINENTS = v.words("europe asia africa")
 
 # A sentence can bear on a claim that has one of these words without having it too.
-IMPLIED_NOUNS = frozenset(
-    {*DEEDS, "person", "dead", "someone", "somebody", "role", "country", "first", "member", "part"}
-)
-IMPLIED_VERBS = frozenset(
-    {
-        *DOERS,
-        *WORK_VERBS,
-        "releas",
-        "come out",
-        "refus",
-        "know",
-        "occur",
-        "nominat",
-        "begin",
-        "end",
-        "go",
-        "study",
-    }
+IMPLIED_NOUNS = v.words("person dead someone somebody role country first member part").union(DEEDS)
+IMPLIED_VERBS = WORK_VERBS.union(
+    DOERS,
+    ["come out"],
+    v.stems("release refuse know occur nominate begin end go study work involve"),
 )
 
 

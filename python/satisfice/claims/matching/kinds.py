@@ -70,6 +70,8 @@ TRADES = [entry.split("/") for entry in _TRADES.split()]
 HOMELANDS: dict[str, list[list[str]]] = {}
 for _people, _land in (pair.split("/") for pair in _PEOPLES.split()):
     HOMELANDS.setdefault(_people.lower(), []).append(_land.split("_"))
+FIELDS = {"politician": "politics", "musician": "music", "journalist": "journalism"}
+FIELDS |= {"actor": "acting", "actress": "acting", "filmmaker": "film"}
 SPORTS = frozenset({"football", "basketball", "baseball", "tennis", "hockey", "rugby", "chess"})
 
 
@@ -92,6 +94,7 @@ def implied_by(key: str) -> tuple[str, ...]:
     """Other words from which a sentence can give this one."""
     found = [narrow for narrow, broader in BROADER.items() if key in broader]
     found += [noun for noun, *deed in TRADES if key in map(verb_stem, deed) or key in deed]
+    found += [noun for noun, field in FIELDS.items() if field == key]
     found += [land[-1].lower() for land in HOMELANDS.get(key, ())]
     for people, lands in HOMELANDS.items():
         found += [people] * any(singular(part.lower()) == key for land in lands for part in land)

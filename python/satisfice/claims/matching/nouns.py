@@ -23,7 +23,7 @@ _FILLERS = v.words("total overall current")
 _LEAGUES = v.words("league association conference")
 _KIN = v.words("brother sister son daughter")
 _BIRTH_ORDER = v.words("older elder younger eldest oldest youngest only")
-_MADE_UP = v.words("character superhero supervillain")
+_GOES_WITHOUT_SAYING = dict.fromkeys(("character", "superhero", "supervillain"), "fictional")
 
 
 @dataclass(slots=True)
@@ -155,8 +155,9 @@ def _core(part: list[Token]) -> list[Token]:
         return part
     if part[-1].low in v.COMPANY_FORMS and part[-1].capital:
         part = part[:-1]
-    fillers = _FILLERS | {"fictional"} if part[-1].key in _MADE_UP else _FILLERS
-    return [token for token in part[:-1] if token.low not in fillers] + part[-1:]
+    implied = _GOES_WITHOUT_SAYING.get(part[-1].key)
+    kept = [token for token in part[:-1] if token.low not in _FILLERS and token.low != implied]
+    return kept + part[-1:]
 
 
 def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) -> bool:

@@ -33,7 +33,10 @@ def tidied(tokens: list[Token]) -> list[Token]:
         if _decorates_name(kept, token):
             if kept[-1].tag == COMMA:
                 kept.pop()
-            kept += [token] if token.low in ("jr", "sr") else []
+            if token.low in ("jr", "sr"):
+                kept.append(token)
+            elif token.aside:
+                kept[-1].aside = token.aside
         elif token.low in _GOT_DONE and kept and kept[-1].low == "got":
             kept[-1:] = [word("was"), token]
         elif not (_parts_adjectives(kept, token, after) or _adds_nothing(kept, token, after)):

@@ -108,7 +108,7 @@ RELATIVE = words(
 # "A form of dance" is a dance.
 SORTS = words("form type kind sort genre style species breed variety genus")
 # With one of these, every other word of the phrase limits the field: "the tallest wooden tower".
-RANKING_WORDS = words("first last only sole best worst most least top main final next")
+RANKING_WORDS = words("first last only sole best worst most least top main final next debut")
 NOT_SUPERLATIVES = words(
     "west forest interest protest contest request harvest guest priest honest modest arrest chest"
 )

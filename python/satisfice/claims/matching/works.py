@@ -122,10 +122,20 @@ def _tracks(statement: Statement) -> Iterator[Statement]:
         return
     for album in statement.phrases:
         if album.link in ("from", "for", "on") and any(t.low == "album" for t in album.head):
-            for link in ("from", "on"):
-                yield Statement(statement.subjects, Verb("be"), [album.linked(link)])
+            for named in (album, *_with_artist(album, statement.phrases)):
+                part = Phrase("", "a", [[word("part")], *named.parts])
+                for phrase in (named.linked("from"), named.linked("on"), part):
+                    yield Statement(statement.subjects, Verb("be"), [phrase])
             for stem in ("contain", "includ"):
                 yield Statement([[album.linked("")]], Verb(stem), statement.subjects[0])
+
+
+def _with_artist(album: Phrase, phrases: list[Phrase]) -> list[Phrase]:
+    """In "a song by Lee from her second album", the album is Lee's."""
+    artists = [phrase for phrase in phrases if phrase.link == "by" and phrase.is_name]
+    if album.article not in v.POSSESSIVES or len(artists) != 1:
+        return []
+    return [Phrase(album.link, "the", [album.head, *artists[0].parts])]
 
 
 def _release(statement: Statement) -> Iterator[Statement]:
