@@ -48,6 +48,9 @@ _THERE_IS = re.compile(
 _CALLED = re.compile(
     r"(?<!\bis )(?<!\bwas )\ban? ((?:\w+ ){0,3}\w+) (?:called|named|titled) (?=[A-Z])"
 )
+_TURNED = re.compile(
+    rf"({_NAME}) ((?:is|was) an? [\w -]+?) (?:that|(in )?which) ({_NAME} \w+(?: in)?)[ .]*"
+)
 _SPELLED_OUT = re.compile(r"(?<=\b[io]n )the (?:month of (?=[A-Z])|year (?:of )?(?=\d{4}\b))")
 _ALSO_SPELLED = {
     "employee": ("employ",),
@@ -200,9 +203,12 @@ class Claim:
 
 
 def _plainer(text: str) -> str:
-    """ "There is a film called X" as "X is a film", and "Paris, Texas is" as "Paris (Texas) is"."""
+    """The claim with its roundabout wordings made direct: "There is a film called X"."""
     if found := _THERE_IS.fullmatch(text):
         return f"{found[3]} {found[1]} {found[2]}"
+    if found := _TURNED.fullmatch(text):
+        thing, kind, link, deed = found.groups("")
+        text = f"{thing} {kind}, and {deed} {link}{thing}"
     text = _SPELLED_OUT.sub("", text).replace(" passed away", " died")
     return _CALLED.sub(r"\1 ", _QUALIFIED.sub(r"\1 (\2) ", text))
 

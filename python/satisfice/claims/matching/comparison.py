@@ -16,6 +16,7 @@ from satisfice.claims.matching.statements import DENIED, UNASSERTED, Statement, 
 _PLACE_LINKS = v.words("in at")
 # What is so of youth unemployment need not be so of unemployment.
 _LEVELS = v.stems("be have rise fall hit reach beat miss exceed top pass set outpace surpass match")
+_SAME_LINKS = {"appear": {"in", "on"}, "star": {"in", "on"}, "work": {"for", "at"}}
 _CREDITS = v.stems("write create compose invent")
 
 
@@ -201,7 +202,9 @@ def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | 
         best: tuple[int, Fit] | None = None
         for place, phrase in enumerate(given):
             ordered = claim.verb.stem in v.ONCE and _in_order(wanted, phrase)
-            if place in used or not (ordered or _same_link(wanted, phrase)):
+            alike = {wanted.link, phrase.link} <= _SAME_LINKS.get(claim.verb.stem, set())
+            linked = _same_link(wanted, phrase) or (alike and phrase.is_name and not place)
+            if place in used or not (ordered or linked):
                 continue
             if not _reachable(wanted, said, place, used, previous):
                 continue

@@ -116,7 +116,7 @@ def _states(statement: Statement) -> Iterator[Statement]:
     elif role := _role(statement):
         phrases = [role]
     else:
-        kinds = statement.subjects[0][0].kinds if verb.passive else []
+        kinds = statement.subjects[0][0].kinds if verb.passive or verb.stem == "air" else []
         for kind in (kind for kind in kinds if _sits_with(kind, verb, first)):
             being = Verb("be", tense=verb.tense if verb.stem in _SITED else "")
             yield replace(statement, verb=being, phrases=[kind, first])
@@ -143,6 +143,7 @@ def _role(statement: Statement) -> Phrase | None:
 def _sits_with(kind: Phrase, verb: Verb, first: Phrase) -> bool:
     """A song recorded by Lee is a song by Lee, and a town located in Spain a town in Spain."""
     made = verb.stem in _MAKING and first.link == "by" and is_work(kind)
+    made |= verb.stem == "air" and first.link == "on"
     return made or (verb.stem in _SITED and first.link in ("in", "on"))
 
 

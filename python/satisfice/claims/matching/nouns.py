@@ -22,7 +22,9 @@ from satisfice.claims.matching.units import COUNT, RANK
 _FILLERS = v.words("total overall current")
 _LEAGUES = v.words("league association conference")
 _KIN = v.words("brother sister son daughter")
-_BIRTH_ORDER = v.words("older elder younger eldest oldest youngest only")
+_BILLED = v.words("singer vocalist guitarist protagonist antagonist villain")
+# The elder sister of Lee is the sister of Lee, and the lead singer of a band is its singer.
+_STANDING = v.words("older elder younger eldest oldest youngest only lead main primary titular")
 _GOES_WITHOUT_SAYING = dict.fromkeys(("character", "superhero", "supervillain"), "fictional")
 
 
@@ -70,6 +72,9 @@ def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
 def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     """Where Tides is a 1998 film, it fits both "a film" and "the film Tides"."""
     own = description_of(given.head)
+    aside = given.head[-1].aside or []
+    if own and len(aside) == 1 and aside[0].value:  # "the film Tides (1998)" is a 1998 film
+        own = aside + own
     kinds = [*given.kinds, Phrase("", "a", [own])] if own else given.kinds
     if len(given.head) > 1 and given.noun in v.THINGS:
         kinds = [*kinds, Phrase("", "a", [given.head[-1:]])]  # Yale University is a university
@@ -179,8 +184,8 @@ def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) ->
                 return False
             inner.append(theirs[place])
     outer = theirs[:place]
-    if mine[-1].key in _KIN:
-        outer = [token for token in outer if token.low not in _BIRTH_ORDER]
+    if mine[-1].key in _KIN or mine[-1].key in _BILLED:
+        outer = [token for token in outer if token.low not in _STANDING]
     if len(outer) == 1 and outer[0].value and is_plural(mine[-1].low) and not (exact or inner):
         fit.narrower = True
         return _may_be_left_out(outer[0])  # "eight Academy Awards"

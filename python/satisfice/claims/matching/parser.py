@@ -168,8 +168,9 @@ class _Parser:
     def _rename(self, phrases: list[Phrase], adverbs: set[str]) -> None:
         """Reads "Paris, the capital of France," and "The mayor, Ann Lee,"."""
         first = self.waiting[0]
-        self.plain = False
-        if first[0].is_name and lists.is_description(phrases[0]):
+        described = first[0].is_name and lists.is_description(phrases[0])
+        self.plain &= described
+        if described:
             self._add(Statement([first], Verb("be"), phrases, mood=self.mood))
         elif phrases[0].is_name and len(first) > 1 and not first[-1].is_name:
             return  # "An aide to the mayor, Ann Lee," names either of them

@@ -65,7 +65,9 @@ class Phrase:
     @property
     def is_name(self) -> bool:
         named = [token for token in self.head if token.value is None]
-        if not named or not named[-1].capital or self.head[0].value is not None:
+        if not named or not named[-1].capital:
+            return False
+        if self.head[0].value is not None and not (self.article and _dates_a_work(self.head, 0)):
             return False
         return not (self.article and named[-1].low in v.TITLES and len(self.parts) > 1)
 

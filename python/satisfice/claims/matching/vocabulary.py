@@ -251,6 +251,7 @@ VERBS = (TAKES_A_CLAUSE | EITHER_VOICE | MUTUAL | ONE_WAY).union(
         process sign vote recommend trigger lack like love hate attack trade rotate revolve hunt
         migrate lay breathe survive die study apply expire taste look contribute account compete
         threaten graduate serve refuse act portray host own teach affect result range extend
+        rap dance model paint narrate
         centre center focus revolve conduct comprise consist inhabit specialise specialize
         empty drain lie reside perform release record compose drive stretch occupy encompass"""
     ),
