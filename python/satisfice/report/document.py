@@ -76,7 +76,7 @@ class Box:
 @dataclass(frozen=True, slots=True)
 class Flowchart:
     boxes: Sequence[Box]
-    """It starts at the first."""
+    """It starts at the first, and each stands after the one that leads to it."""
 
 
 @dataclass(frozen=True, slots=True)

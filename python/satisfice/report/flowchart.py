@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from heapq import heappop, heappush
 from itertools import count
 from xml.etree.ElementTree import Element
 
@@ -13,10 +15,29 @@ from satisfice.report.formats import decimals_for, money, percent
 from satisfice.report.markup import element
 
 HEADER = ("cases", "cost a case")
+MOST_BOXES = 36
 _DEEPEST = 5
 """Below this depth, a box's last branch goes on under it instead of further to the right."""
 _NARROWEST = 30
 _NOT_PLAIN = re.compile(r"[^\w .,%()/+=-]")
+
+
+def abridged(chart: Flowchart) -> Flowchart:
+    """Keeps the busiest branches. A box whose own are left out says how many steps follow."""
+    boxes, shown, waiting = list(chart.boxes), 1, [(-1.0, 0)]
+    sizes = [0] * len(boxes)
+    for at in reversed(range(len(boxes))):
+        sizes[at] = sum(1 + sizes[branch] for branch in boxes[at].branches)
+    while waiting and len(boxes) > MOST_BOXES:
+        box = boxes[at := heappop(waiting)[1]]
+        if at == 0 or shown + len(box.branches) <= MOST_BOXES:
+            shown += len(box.branches)
+            for branch in box.branches:
+                heappush(waiting, (-boxes[branch].share, branch))
+        elif box.branches:
+            action = ", then ".join(filter(None, [box.action, f"{sizes[at]:,} more branches"]))
+            boxes[at] = replace(box, action=action, branches=())
+    return Flowchart(boxes)
 
 
 def as_lines(chart: Flowchart, columns: int) -> list[str]:

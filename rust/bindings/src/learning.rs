@@ -63,10 +63,9 @@ impl Model {
         count: usize,
         owned: Sources,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (rows, width) = (rows.as_slice()?, self.0.columns());
-        let one = |row: usize| self.0.chances(&rows[row * width..][..width], owned);
+        let rows = rows.as_slice()?;
         Ok(py
-            .detach(|| (0..count).flat_map(one).collect::<Vec<_>>())
+            .detach(|| self.0.all_chances(rows, count, owned))
             .into_pyarray(py))
     }
 }

@@ -62,15 +62,16 @@ def fit_for_run(
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )
     if not cross_fit:
-        return Fits([_kept(problem.fit(), needs)], None, notes)
+        return Fits([_kept(problem.fit(), needs, shown=True)], None, notes)
     folds = problem.examples.folds
     folds.require_two()
-    return Fits([_kept(problem.fit(fold), needs) for fold in range(folds.count)], folds, notes)
+    fitted = [_kept(problem.fit(fold), needs, shown=fold == 0) for fold in range(folds.count)]
+    return Fits(fitted, folds, notes)
 
 
-def _kept(fit: Fit, needs: Collection[str]) -> Fitted:
-    """Without the training rows."""
-    plans = {PLANNED: fit.plan} if PLANNED in needs else {}
+def _kept(fit: Fit, needs: Collection[str], *, shown: bool) -> Fitted:
+    """Without the training rows. The plan that a page will show keeps its branches' figures."""
+    plans = {PLANNED: fit.with_traffic() if shown else fit.plan} if PLANNED in needs else {}
     if BEST_SUBSET in needs:
         plans[BEST_SUBSET] = fit.best_subset
     return Fitted(fit.maker, plans)

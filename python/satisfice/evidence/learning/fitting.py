@@ -21,6 +21,8 @@ from satisfice.evidence.learning.steps import Ask, Step, checks_then_decide, fro
 from satisfice.ledger.tariff import Tariff
 from satisfice.stats._learning import Column, Planner, Recipe, Terms, learn
 
+TRAFFIC_ROWS = 20_000
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -110,9 +112,13 @@ class Fit:
         steps = self._for_the_rule(self._found[0], problem.terms)
         stakes = problem.examples.stakes
         stake = float(stakes[0]) if (stakes == stakes[0]).all() else None
-        plan = Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels, stake)
-        seen = replay(problem, plan, np.intersect1d(self._rows, problem.scored_rows))
-        return replace(plan, traffic=seen.traffic())
+        return Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels, stake)
+
+    def with_traffic(self) -> Plan:
+        """The plan, with the shares and costs of its branches on some of its own rows."""
+        rows = np.intersect1d(self._rows, self._problem.scored_rows)
+        seen = replay(self._problem, self.plan, rows[:: len(rows) // TRAFFIC_ROWS + 1])
+        return replace(self.plan, traffic=seen.traffic())
 
     @cached_property
     def best_subset(self) -> Plan:

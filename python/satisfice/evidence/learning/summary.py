@@ -13,7 +13,8 @@ from satisfice.evidence.learning.steps import Decide, Settle, sources_of
 from satisfice.evidence.learning.study import Row, Study
 from satisfice.report import formats
 from satisfice.report.characters import shorten
-from satisfice.report.document import Bullets, Document, Heading, Paragraph, Part, Table
+from satisfice.report.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
+from satisfice.report.flowchart import abridged
 from satisfice.report.formats import about, count, interval, listing, money, percent, signed
 
 _LONGEST_NAME = 80
@@ -37,12 +38,12 @@ def to_dict(study: Study) -> dict[str, Any]:
     }
 
 
-def to_document(study: Study) -> Document:
+def to_document(study: Study, *, as_page: bool) -> Document:
     parts: list[Part] = [
         Paragraph(headline(study), "verdict"),
         *(Paragraph(f"Warning: {text}", "warning") for text in study.warnings),
         Heading("The plan"),
-        flowchart(study.plan),
+        *_chart(study, as_page),
         Paragraph(
             "Take the first branch that fits. Prices are in brackets. A branch's cost is the mean "
             "of checks and mistakes for the past cases that come by it; the plan was fitted on "
@@ -62,8 +63,8 @@ def to_document(study: Study) -> Document:
 def headline(study: Study) -> str:
     planned, fixed, everything = (money(row["mean_total_cost"]) for row in study.costs)
     sentences = [
-        f"Planned checks cost {planned} a case, mistakes included, on "
-        f"{count(study.n_held_out, 'held-out case')}: against {everything} for checking "
+        f"Planned checks cost {planned} a case on {count(study.n_held_out, 'held-out case')}, "
+        f"mistakes included, against {everything} for checking "
         f"everything, and {fixed} for the best fixed set."
     ]
     bought = sources_of(study.plan.steps)
@@ -91,8 +92,20 @@ def _standing(everything: Row, fixed: Row) -> str:
 
     if everything["verdict"] == fixed["verdict"] == "better":
         return "Both savings are settled."
+    unsettled = all(r["mean_diff"] < 0 and r["verdict"] != "better" for r in (everything, fixed))
+    if unsettled and (needed := everything["cases_needed"]):
+        return f"Neither saving is settled; about {about(needed)} cases would settle the first."
     text = f"{clause(everything, 'checking everything')}; {clause(fixed, 'the fixed set')}."
     return text[0].upper() + text[1:]
+
+
+def _chart(study: Study, as_page: bool) -> Iterator[Part]:
+    whole = flowchart(study.plan)
+    yield (short := abridged(whole))
+    if short != whole and as_page:
+        yield Details(f"All {len(whole.boxes):,} branches", [whole])
+    elif short != whole:
+        yield Paragraph("The rarer branches are left out here. --html and --output hold them all.")
 
 
 def _amount(study: Study, form: Any = money) -> formats.Format:

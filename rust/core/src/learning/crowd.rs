@@ -1,30 +1,30 @@
-//! Takes many training rows down a tree together, so that each fork is read once and not once a row.
+//! Takes many rows down a tree together, so that each fork is read once and not once a row.
 
 use super::forest::{HINT_WEIGHTS, NEGLIGIBLE, Tree};
 use super::model::Model;
 use super::sketch::KINDS;
-use super::table::{Sources, Table};
+use super::table::Sources;
 
 /// A row's place among `Crowd::rows`, and the chance that it has come this way.
 type Traveller = (u32, f32);
 
 pub struct Crowd<'a> {
     pub model: &'a Model,
-    pub table: &'a Table,
-    /// Row by row of the table, the kind under each sketch.
+    /// Row by row, the bin of each field, and the kind under each sketch.
+    pub bins: &'a [u8],
     pub kinds: &'a [u8],
     pub rows: &'a [u32],
     pub owned: Sources,
 }
 
 impl Crowd<'_> {
-    /// For each row, the label shares summed over the trees that are `strangers` to it.
-    pub fn shares(&self, strangers: &[u128]) -> Vec<f32> {
-        let mut sums = vec![0.0; self.rows.len() * self.table.classes];
+    /// For each row, the label shares summed over its `trees`, which have a bit each.
+    pub fn shares(&self, trees: impl Fn(u32) -> u128) -> Vec<f32> {
+        let mut sums = vec![0.0; self.rows.len() * self.model.classes()];
         let mut spare = Vec::new();
         for (index, tree) in self.model.trees.iter().enumerate() {
-            let unseen = |&at: &u32| strangers[self.rows[at as usize] as usize] >> index & 1 == 1;
-            let start = (0..self.rows.len() as u32).filter(unseen);
+            let asked = |&at: &u32| trees(self.rows[at as usize]) >> index & 1 == 1;
+            let start = (0..self.rows.len() as u32).filter(asked);
             let mut travellers: Vec<Traveller> = start.map(|at| (at, 1.0)).collect();
             self.descend(tree, 0, &mut travellers, &mut spare, &mut sums);
         }
@@ -40,7 +40,7 @@ impl Crowd<'_> {
         spare: &mut Vec<Vec<Traveller>>,
         sums: &mut [f32],
     ) {
-        let (classes, width) = (self.table.classes, self.model.sketches.len());
+        let (classes, width) = (self.model.classes(), self.model.sketches.len());
         let arrive = |sums: &mut [f32], shares: &[f32], (place, chance): Traveller| {
             let own = &mut sums[place as usize * classes..][..classes];
             own.iter_mut()
@@ -56,10 +56,13 @@ impl Crowd<'_> {
             };
             yes.resize(here.len(), (0, 0.0));
             let (mut yeses, mut noes) = (0, 0);
-            if self.table.fields[fork.split.field].needs & !self.owned == 0 {
+            if self.model.fields[fork.split.field].needs & !self.owned == 0 {
                 for index in 0..here.len() {
                     let one = here[index];
-                    let holds = fork.split.holds(self.table.row(self.rows[one.0 as usize]));
+                    let row = self.rows[one.0 as usize] as usize;
+                    let holds = fork
+                        .split
+                        .holds(&self.bins[row * self.model.fields.len()..]);
                     (yes[yeses], here[noes]) = (one, one);
                     yeses += usize::from(holds);
                     noes += usize::from(!holds);

@@ -113,12 +113,15 @@ impl Learner {
         let model = &*self.model;
         let crowd = Crowd {
             model,
-            table: &self.table,
+            bins: &self.table.cells,
             kinds: &self.kinds,
             rows,
             owned,
         };
-        let (shares, classes) = (crowd.shares(&self.strangers), model.classes());
+        let (shares, classes) = (
+            crowd.shares(|row| self.strangers[row as usize]),
+            model.classes(),
+        );
         let mut scorers: Vec<Option<Scorer>> = (0..FOLDS).map(|_| None).collect();
         rows.iter().enumerate().map(move |(at, &row)| {
             let fold = self.table.fold(row, FOLDS);
@@ -203,29 +206,17 @@ mod tests {
     }
 
     #[test]
-    fn a_crowd_ends_where_its_rows_would_one_by_one() {
-        let (_, learner) = fitted(1);
-        let (model, table, rows) = (&*learner.model, &learner.table, learner.table.first(50));
+    fn many_rows_get_the_chances_that_each_would_alone() {
+        let (values, learner) = fitted(1);
+        let case = |row: usize| values.iter().map(move |column| column[row]);
+        let rows: Vec<f64> = (0..50).flat_map(case).collect();
         for owned in [0, 0b00110, 0b11111] {
-            let kinds = &learner.kinds;
-            let crowd = Crowd {
-                model,
-                table,
-                kinds,
-                rows: &rows,
-                owned,
-            };
-            let together = crowd.shares(&[u128::MAX; 400]);
-            for (&row, together) in rows.iter().zip(together.chunks(3)) {
-                let view = model.view(table.row(row), &kinds[row as usize * 5..][..5], owned);
-                let mut alone = 0.0;
-                for tree in &model.trees {
-                    view.descend(tree, 0, 1.0, &mut |node, chance| {
-                        alone += chance * f64::from(node.shares[0]);
-                    });
-                }
-                assert!((alone - f64::from(together[0])).abs() < 0.01);
-            }
+            let together = learner.model.all_chances(&rows, 50, owned);
+            let alone = rows
+                .chunks(5)
+                .flat_map(|row| learner.model.chances(row, owned));
+            assert_eq!(together.len(), 150);
+            assert!(alone.zip(together).all(|(a, b)| (a - b).abs() < 1e-4));
         }
     }
 }

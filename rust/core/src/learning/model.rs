@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::blend::{Blend, Opinions};
+use super::crowd::Crowd;
 use super::forest::{Tree, View};
 use super::linear::{Axis, Gaussian, Scorer, as_evidence};
 use super::maths::{dot, least, ln, normalise};
@@ -12,6 +13,7 @@ use super::table::{Field, Sources, members};
 
 /// The cache of scorers is emptied when it holds about this many weights.
 const CACHED_WEIGHTS: usize = 1 << 21;
+const CROWD: usize = 2048;
 const LINEAR_FLOOR: f64 = 1e-3;
 
 pub struct Model {
@@ -59,6 +61,33 @@ impl Model {
         let (bins, kinds) = self.read(values);
         let view = self.view(&bins, &kinds, owned);
         self.blended(&self.opinions(&view))
+    }
+
+    /// `chances` for each of `count` rows, equal but for rounding and several times quicker.
+    pub fn all_chances(&self, values: &[f64], count: usize, owned: Sources) -> Vec<f64> {
+        let scorer = self.scorer(owned);
+        let mut chances = Vec::with_capacity(count * self.classes());
+        for start in (0..count).step_by(CROWD) {
+            let rows: Vec<u32> = (0..CROWD.min(count - start) as u32).collect();
+            let read = |&row: &u32| self.read(&values[(start + row as usize) * self.columns..]);
+            let (bins, kinds): (Vec<_>, Vec<_>) = rows.iter().map(read).unzip();
+            let crowd = Crowd {
+                model: self,
+                bins: &bins.concat(),
+                kinds: &kinds.concat(),
+                rows: &rows,
+                owned,
+            };
+            for (shares, bins) in crowd
+                .shares(|_| u128::MAX)
+                .chunks(self.classes())
+                .zip(&bins)
+            {
+                let forest = shares.iter().map(|&share| f64::from(share)).collect();
+                chances.extend(self.blended(&self.opinions_from(forest, bins, owned, &scorer)));
+            }
+        }
+        chances
     }
 
     /// For each source, the expected drop in loss from buying it and no other; zero unless `offered`.
@@ -149,7 +178,7 @@ impl Model {
         (bins, kinds)
     }
 
-    pub(super) fn view<'a>(&'a self, bins: &'a [u8], kinds: &'a [u8], owned: Sources) -> View<'a> {
+    fn view<'a>(&'a self, bins: &'a [u8], kinds: &'a [u8], owned: Sources) -> View<'a> {
         View {
             fields: &self.fields,
             sketches: &self.sketches,

@@ -108,7 +108,7 @@ impl Planner {
         } else {
             (fixed.plan(), fixed.costs(proof, terms), Kind::Fixed)
         };
-        let (rules, trees) = self.cross_validate(terms);
+        let (rules, trees) = self.cross_validate(terms, self.mean(&trial));
         let best = least(0..trees.len(), |&at| self.mean(&trees[at].1)).unwrap_or(0);
         let near = |at: &usize| !self.beats(&trees[best].1, &trees[*at].1, NEAR);
         let (cautions, pruned) = &trees[(best..trees.len()).rfind(near).unwrap_or(best)];
@@ -207,35 +207,35 @@ impl Planner {
     }
 
     /// The folds' trees, and a trial for each caution from least to most.
-    fn cross_validate(&self, terms: &Terms) -> (Vec<Rule>, Vec<(Cautions, Trial)>) {
+    fn cross_validate(&self, terms: &Terms, rival: f64) -> (Vec<Rule>, Vec<(Cautions, Trial)>) {
         let (table, proof) = (&self.learner.table, self.proof());
         let folds = match table.rows() {
             ..500 => 10,
             500..10_000 => 5,
             _ => 3,
         };
-        let runs = CAUTIONS
-            .iter()
-            .flat_map(|cautions| (0..folds).map(move |fold| (cautions, fold)));
-        let rules = parallel::map(self.learner.threads, runs, |(cautions, fold)| {
-            let mut rows = table.first(usize::MAX);
-            rows.retain(|&row| table.fold(row, folds) != fold);
-            let search = self.search(terms, &rows, cautions[0]);
-            let rule = search.run(&rows, &Rule::Label(0), 2, 1.0).rule;
-            cautions.map(|caution| reprune(&search.judge, &rule, &rows, caution))
-        });
         let judge = self.search(terms, &[], 0.0).judge;
-        let mut trials = Vec::new();
-        for (cautions, rules) in CAUTIONS.iter().zip(rules.chunks(folds)) {
-            for (at, &caution) in cautions.iter().enumerate() {
+        let (mut all, mut trials, mut effort) = (Vec::new(), Vec::new(), 1.0);
+        for cautions in CAUTIONS.iter().rev() {
+            let rules = parallel::map(self.learner.threads, 0..folds, |fold| {
+                let mut rows = table.first(usize::MAX);
+                rows.retain(|&row| table.fold(row, folds) != fold);
+                let search = self.search(terms, &rows, cautions[0]);
+                let rule = search.run(&rows, &Rule::Label(0), 2, effort).rule;
+                cautions.map(|caution| reprune(&search.judge, &rule, &rows, caution))
+            });
+            for (at, &caution) in cautions.iter().enumerate().rev() {
                 let cost = |&row: &u32| judge.cost(&rules[table.fold(row, folds)][at], row, 0);
-                trials.push((
-                    (cautions[0], caution),
-                    proof.rows.iter().map(cost).collect(),
-                ));
+                let trial: Trial = proof.rows.iter().map(cost).collect();
+                trials.insert(0, ((cautions[0], caution), trial));
+            }
+            all.extend(rules.into_iter().flatten());
+            // Bold trees are dear to search, and seldom catch up where cautious ones are far behind.
+            if trials.iter().all(|trial| self.mean(&trial.1) > 1.1 * rival) {
+                effort = 0.2;
             }
         }
-        (rules.into_iter().flatten().collect(), trials)
+        (all, trials)
     }
 
     /// The tree for all rows. The best of the folds' trees is its start.

@@ -108,7 +108,7 @@ pub struct Table {
     pub fields: Vec<Field>,
     /// Where each field's bins start among all bins, and last their count.
     pub offsets: Vec<usize>,
-    cells: Vec<u8>,
+    pub cells: Vec<u8>,
     pub labels: Vec<u8>,
     pub stakes: Vec<f64>,
     /// Numbered in order of appearance.
