@@ -293,3 +293,13 @@ def test_live_decisions_are_not_scored():
     for call in (lambda: evaluate(live), lambda: compare_to_baseline(graded, live)):
         with pytest.raises(InputError, match="no right answers"):
             call()
+
+
+def test_a_winner_that_loses_to_always_falling_back_is_flagged():
+    def poor(index):
+        return decision("approve" if index % 2 else "reject")
+
+    batch = save(100, {"poor": poor, "rash": lambda _: decision("approve")}, lambda _: {"stake": 3})
+    said = "Always choosing escalate, with no check and no model, would have cost 3.00 a case"
+    assert evaluate(batch).to_text().split("\n\n")[1].startswith(said)
+    assert "Always choosing" not in evaluate(batch, overrides={"loss": {"escalate": 10}}).to_text()

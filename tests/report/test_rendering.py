@@ -1,9 +1,9 @@
 import random
+from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 import pytest
 from browsing import NARROW, WIDE, open_page  # noqa: F401
-from satisfice.inputs.errors import InputError
 from satisfice.report import charts, formats
 from satisfice.report.characters import harmless, width, wrap
 from satisfice.report.document import (
@@ -17,7 +17,7 @@ from satisfice.report.document import (
     Paragraph,
     Table,
 )
-from satisfice.report.page import to_html, write_html
+from satisfice.report.page import to_html
 from satisfice.report.terminal import to_text
 
 MARKUP = "</svg></style><script>alert(1)</script><img src=x onerror=alert(1)>"
@@ -100,14 +100,17 @@ def test_a_chart_alone_is_well_formed():
     assert harmless(name) in list(svg.itertext())
 
 
-def test_an_unwritable_page_is_named(tmp_path):
-    with pytest.raises(InputError, match="cannot be written"):
-        write_html(everything("a"), tmp_path)
+@pytest.mark.parametrize("command", ["experiment", "evaluate", "plan"])
+def test_an_unwritable_page_is_refused_before_any_work(cli, command):
+    Path("file").touch()
+    assert "cannot be written" in cli(command, "--html", "file/page.html", expect=2).stderr
+    assert "is a folder" in cli(command, "--html", ".", expect=2).stderr
+    assert not Path("runs").exists()
 
 
 @pytest.mark.parametrize("pixels", [WIDE, NARROW])
 def test_markup_stays_text_in_a_browser(open_page, pixels):  # noqa: F811
-    write_html(everything(MARKUP), "parts.html")
+    Path("parts.html").write_text(to_html(everything(MARKUP)), "utf-8")
     page = open_page("parts.html", pixels)
     assert page.title() == page.inner_text(".verdict") == MARKUP
     assert page.locator("figure > svg").count() == 3

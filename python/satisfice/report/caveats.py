@@ -10,7 +10,7 @@ import numpy as np
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
 from satisfice.ledger.store import Batch
-from satisfice.report.formats import count, listing
+from satisfice.report.formats import count, listing, money
 from satisfice.report.scores import Scores
 from satisfice.report.terms import changes
 
@@ -53,7 +53,8 @@ def warnings_for(
             f"Left out, as unavailable with this decision-maker: {listing(left_out)}. A "
             "confidence threshold needs probabilities."
         )
-    return found + _unknown_costs(scores, names) + _rescoring(scores, info) + _one_answer(scores)
+    found += _unknown_costs(scores, names) + _rescoring(scores, info)
+    return found + _beaten_by_fallback(scores) + _one_answer(scores)
 
 
 def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]:
@@ -87,6 +88,21 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
             "so only new clusters narrow an interval much."
         )
     return found
+
+
+def _beaten_by_fallback(scores: Scores) -> list[str]:
+    """A poor decision-maker still has a cheapest strategy, which nobody should ship."""
+    tariff, answer = scores.terms.tariff, scores.block.kinds.answer
+    if tariff.fallback is None or not scores.measured:
+        return []
+    penalties = np.array([tariff.penalty(tariff.fallback, truth) for truth in answer.values])
+    cost = scores.means(None, penalties[answer.codes])[0]
+    if cost >= 0.99 * min(scores.total_cost(arm)[0] for arm in range(scores.n_arms)):
+        return []
+    return [
+        f"Always choosing {tariff.fallback}, with no check and no model, would have cost "
+        f"{money(cost)} a case here: less than any of these strategies."
+    ]
 
 
 def _one_answer(scores: Scores) -> list[str]:
