@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -53,3 +54,9 @@ def cli():
 def slow():
     if not os.environ.get("SLOW_TESTS"):
         pytest.skip("it builds or installs packages; set SLOW_TESTS=1")
+
+
+@pytest.fixture(scope="session")
+def peer_python(slow):
+    """Gives the interpreter of an environment that holds another package, to compare with."""
+    return runpy.run_path(REPO / "benches/_peers.py")["peer_python"]

@@ -1,7 +1,6 @@
 """One script runs under yantraa-evidence, in an environment of its own, and under Satisfice."""
 
 import json
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -41,8 +40,8 @@ print(json.dumps({
 
 
 @pytest.fixture(scope="module")
-def peer(slow, repo):
-    return runpy.run_path(repo / "benches/_peers.py")["peer_python"]("yantraa-evidence==0.3.0")
+def peer(peer_python):
+    return peer_python("yantraa-evidence==0.3.0")
 
 
 def findings(python, package, split):

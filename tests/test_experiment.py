@@ -143,7 +143,8 @@ def test_failures_reach_the_overview_without_the_key(monkeypatch):
     Experiment(strategies=[leaky, "fetch_all"], limit=3).run()
     summary = overview(problems=2)
     assert [problem["strategy"] for problem in summary["recent_problems"]] == ["leaky"] * 2
-    assert summary["openai_key_present"] and "refused [redacted]" in to_text(summary)
+    assert summary["openai_key_present"]
+    assert "refused [redacted]" in " ".join(to_text(summary).split())
     files = [path for path in Path().rglob("*") if path.is_file()]
     assert not [path for path in files if b"made-up-key" in path.read_bytes()]
 
@@ -178,5 +179,5 @@ def test_a_reader_that_stops_early_changes_neither_the_exit_code_nor_the_page():
     command = [sys.executable, "-m", "satisfice", "experiment", "--html", "page.html"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert (process.stderr.read().strip(), process.wait()) == (b"Wrote page.html", 0)
     assert "<svg" in Path("page.html").read_text("utf-8")

@@ -179,6 +179,8 @@ def failures(cli, strategy, *extra, cases=30):
     [
         ("sleeps", 1, "budget_time"),
         ("spins", 1, "budget_time"),
+        ("waits_on_a_pool", 1, "budget_time"),
+        ("waits_on_a_pool", 2, "budget_time"),
         ("sleeps", 2, "budget_time"),
         ("dies", 2, "worker_crashed"),
     ],

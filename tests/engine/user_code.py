@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from satisfice import register_strategy
@@ -47,6 +48,7 @@ def _spin():
 
 _sometimes("raises", lambda: 1 / 0)
 _sometimes("sleeps", lambda: time.sleep(3600))
+_sometimes("waits_on_a_pool", lambda: ThreadPoolExecutor().submit(time.sleep, 3600).result())
 _sometimes("spins", _spin)
 _sometimes("dies", lambda: os.kill(os.getpid(), signal.SIGTERM))
 _sometimes("freezes", lambda: re.match(r"(a+)+$", "a" * 80 + "b"))

@@ -1,4 +1,4 @@
-"""Against routeval 0.1.1 as a black box, in the environment that benches/routing.py makes."""
+"""Against routeval 0.1.1 as a black box, in an environment of its own."""
 
 import json
 import subprocess
@@ -8,10 +8,8 @@ import pytest
 
 
 @pytest.fixture
-def routeval(repo):
-    command = repo / "benches/.peers/routeval-0.1.1/bin/routeval"
-    if not command.exists():
-        pytest.skip("routeval is absent; `python benches/routing.py` installs it")
+def routeval(peer_python):
+    command = peer_python("routeval==0.1.1").with_name("routeval")
     return lambda *arguments: subprocess.run([command, *arguments], check=True, capture_output=True)
 
 

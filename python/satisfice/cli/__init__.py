@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Annotated
@@ -15,6 +16,8 @@ import typer
 
 from satisfice.cli._shared import BAD_INPUT, INTERRUPTED, NOT_MEASURED, keep_stdout_for_json, warn
 from satisfice.inputs.errors import InputError
+
+_SECONDS_TO_EXIT = 2
 
 COMMANDS = {
     "init": ("init", "Write a starter domain file for a table of past decisions."),
@@ -31,9 +34,16 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command and gives its exit code."""
-    if arguments is None:
-        arguments = sys.argv[1:]
-        _prepare_process()
+    if arguments is not None:
+        return _run(arguments)
+    _prepare_process()
+    code = _run(sys.argv[1:])
+    if threading.active_count() > 1:
+        _leave_hung_threads(code)
+    return code
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
         with keep_stdout_for_json("--json" in arguments and "--help" not in arguments):
             build_app(arguments[:1])(list(arguments), prog_name="satisfice")
@@ -92,6 +102,16 @@ def _prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # Spares the last collection, which takes longer than a re-score.
+
+
+def _leave_hung_threads(code: int) -> None:
+    """Python would wait for ever on a thread that a timed-out decision left in its own pool."""
+    from satisfice.engine.meter import any_expired
+
+    if any_expired.is_set():
+        timer = threading.Timer(_SECONDS_TO_EXIT, os._exit, [code])
+        timer.daemon = True
+        timer.start()
 
 
 def _fail(error: BaseException, code: int) -> int:

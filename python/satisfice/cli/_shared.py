@@ -8,13 +8,10 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
 from time import monotonic
-from typing import Annotated, Any, BinaryIO, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
-
-from satisfice.inputs.errors import InputError
 
 GATE_FAILED = 1
 BAD_INPUT = 2
@@ -72,25 +69,6 @@ def show_json(document: Any) -> None:
 
 def warn(text: str) -> None:
     print(_harmless(text), file=sys.stderr, flush=True)
-
-
-def write_whole(path: Path, write: Callable[[BinaryIO], None]) -> None:
-    """A file that was cut short might still be read, so it gets its name only once it is whole."""
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a folder or a device. Name a file, or leave --output out.")
-    target = path.resolve()
-    partial = target.with_name(f".satisfice-{os.getpid()}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another.") from None
-    try:
-        with file:
-            write(file)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

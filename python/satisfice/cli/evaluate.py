@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from satisfice._batches import open_batch
+from satisfice.cli._files import require_files, write_page
 from satisfice.cli._shared import (
     GATE_FAILED,
     NOT_MEASURED,
@@ -63,6 +64,7 @@ def command(
         return
     from satisfice.report.layout import lay_out
 
+    require_files(html)
     overrides, names = parse_assignments(assignments), _split(strategies)
     grid = (
         None
@@ -84,14 +86,11 @@ def command(
         lead = [*baseline.parts(as_page), Heading("This batch alone")] if baseline else []
         return lay_out(report, as_page=as_page, lead=lead)
 
-    if html is not None:
-        from satisfice.report.page import write_html
-
-        write_html(document(as_page=True), html)
     if as_json:
         show_json(report.to_dict() | ({"against": asdict(baseline)} if baseline else {}))
     else:
-        show(to_text(document(as_page=False)) + (f"\n\nWrote {html}" if html else ""))
+        show(to_text(document(as_page=False)))
+    write_page(html, lambda: document(as_page=True))
     if not report.measured or (baseline and not baseline.measured):
         raise typer.Exit(NOT_MEASURED)
     if baseline and baseline.regression:

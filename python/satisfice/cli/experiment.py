@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from satisfice.cli._files import require_files, write_text
 from satisfice.cli._shared import (
     NOT_MEASURED,
     ConfigOption,
@@ -128,11 +129,9 @@ def _one_case(experiment: Experiment, case: str, strategies: str, as_json: bool)
 def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
     from pathlib import Path
 
-    from satisfice.engine.run import require_writable
     from satisfice.ledger.database import locate
 
-    if html:
-        require_writable(Path(html).parent)
+    require_files(html)
     if experiment.budget is None:
         _confirm(experiment.estimate()["max_cash_usd"])
     if (kept := locate(experiment.cfg.db_path)) != Path(experiment.cfg.db_path):
@@ -145,7 +144,7 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
         report = result.report()
         show_json(report.to_dict()) if as_json else show(report.to_text())
         if html:
-            Path(html).write_text(report.to_html(), "utf-8")
+            write_text(html, report.to_html())
     elif as_json:
         show_json({"batch_id": batch.id, "n_cases": 0, "stopped": result.stopped})
     if result.stopped:

@@ -9,7 +9,8 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from satisfice.cli._shared import ConfigOption, JsonFlag, show, show_json, warn, write_whole
+from satisfice.cli._files import write_whole
+from satisfice.cli._shared import ConfigOption, JsonFlag, show, show_json, warn
 from satisfice.inputs.config import load_config
 from satisfice.inputs.errors import InputError, not_one_of
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from satisfice.cli._files import require_files, write_page, write_text
 from satisfice.cli._shared import (
     ConfigOption,
     DomainOption,
@@ -19,7 +20,6 @@ from satisfice.cli._shared import (
     show,
     show_json,
     warn,
-    write_whole,
 )
 from satisfice.inputs.errors import InputError, not_one_of, quote
 
@@ -59,7 +59,6 @@ def command(
     from satisfice.evidence.learning import summary
     from satisfice.evidence.learning.study import study
     from satisfice.inputs.config import parse_assignments
-    from satisfice.report.page import to_html
     from satisfice.report.terminal import to_text
 
     if provider not in (None, *_PROVIDERS):
@@ -71,37 +70,30 @@ def command(
             f"The mock follows a domain's assess method, and {quote(rules.domain.name)} has none. "
             "Leave --provider out."
         )
-    _check_files(output or [], html)
+    _check_suffixes(output or [])
+    require_files(*output or (), html)
     cases = find_cases(rules.domain, rules.cfg, "dev")
     own_labels = (provider or rules.domain.default_provider) == "learned"
     with resumable(), progress_bar(cases.survey.count) as progress:
         found = study(rules, cases, own_labels, progress)
-    document = summary.to_document(found)
-    files = {name: _content(found.plan, Path(name).suffix.lower()) for name in output or ()}
-    files |= {html: to_html(document)} if html else {}
-    for name, text in files.items():
-        _write(Path(name), text)
     if as_json:
         for warning in found.warnings:
             warn(f"Warning: {warning}")
         show_json(summary.to_dict(found))
     else:
-        show(to_text(document) + (f"\n\nWrote {', '.join(files)}" if files else ""))
+        show(to_text(summary.to_document(found, as_page=False)))
+    for name in output or ():
+        write_text(name, _content(found.plan, Path(name).suffix.lower()))
+    write_page(html, lambda: summary.to_document(found, as_page=True))
 
 
-def _check_files(outputs: list[str], html: str | None) -> None:
-    from satisfice.engine.run import require_writable
-
+def _check_suffixes(outputs: list[str]) -> None:
     for name in outputs:
         if Path(name).suffix.lower() not in _SUFFIXES:
             raise InputError(
                 f"--output {name}: end its name in .json for a plan that can be run, or in .mmd "
                 "or .md for Mermaid. --html writes a page."
             )
-    for path in map(Path, [*outputs, *filter(None, [html])]):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a file.")
-        require_writable(path.parent)
 
 
 def _content(plan: Plan, suffix: str) -> str:
@@ -113,10 +105,3 @@ def _content(plan: Plan, suffix: str) -> str:
         return json.dumps(plan_to_dict(plan), indent=1) + "\n"
     mermaid = as_mermaid(flowchart(plan))
     return f"```mermaid\n{mermaid}```\n" if suffix == ".md" else mermaid
-
-
-def _write(path: Path, text: str) -> None:
-    def write(file: BinaryIO) -> None:
-        file.write(text.encode("utf-8", "backslashreplace"))
-
-    write_whole(path, write)

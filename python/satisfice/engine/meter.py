@@ -14,6 +14,9 @@ from satisfice.providers.calls import Signal
 
 T = TypeVar("T")
 
+any_expired = threading.Event()
+"""Set once a decision of this process has been left behind, perhaps still running."""
+
 
 class Receipt(NamedTuple):
     reply: Any
@@ -87,6 +90,8 @@ class Meter:
         """Whether the time is up. If it is, the decision can make no further call."""
         with self._lock:
             self._expired = not self._waiting and self.elapsed() > self._limit
+            if self._expired:
+                any_expired.set()
             return self._expired
 
     def close(self) -> None:

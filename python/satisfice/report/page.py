@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from importlib.resources import files
-from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
-from satisfice.inputs.errors import InputError
 from satisfice.report.characters import harmless
 from satisfice.report.document import (
     Bullets,
@@ -44,16 +42,6 @@ def to_html(document: Document) -> str:
 def to_fragment(document: Document) -> str:
     """For a notebook's `_repr_html_`. Its style reaches nothing outside it."""
     return tostring(element("div", _style(), _article(document)), "unicode", method="html")
-
-
-def write_html(document: Document, path: Path | str) -> None:
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(to_html(document), encoding="utf-8")
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written ({error.strerror}). Give --html another file."
-        ) from None
 
 
 def _style() -> Element:

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from satisfice.cli._files import require_files, write_page
 from satisfice.cli._shared import HtmlOption, JsonFlag, show, show_json
 from satisfice.cli.route import frontier, run
-from satisfice.cli.route._shared import RunsDirOption, TolerancesOption, prepare_page, write_page
+from satisfice.cli.route._shared import RunsDirOption, TolerancesOption
 
 app = typer.Typer(
     help="Evaluate a cascade, cache or hand-off: did the routing earn its money?",
@@ -57,7 +58,7 @@ def compare(
     from satisfice.routing._settings import read_tolerances
 
     allowed = read_tolerances(tolerances)
-    prepare_page(html)
+    require_files(html)
     (now, _), (before, path) = find_run(run, runs_dir), find_run(baseline, runs_dir)
     block = {**baselines.compare(now, before, allowed), "path": str(path)}
     if as_json:

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from satisfice.cli._files import write_page
 from satisfice.cli._shared import HtmlOption, JsonFlag, show, show_json
-from satisfice.cli.route._shared import option, write_page
+from satisfice.cli.route._shared import option
 
 
 def command(

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import gc
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
+from satisfice.cli._files import require_files, write_page
 from satisfice.cli._shared import (
     NOT_MEASURED,
     HtmlOption,
@@ -20,13 +19,7 @@ from satisfice.cli._shared import (
     show,
     warn,
 )
-from satisfice.cli.route._shared import (
-    RunsDirOption,
-    TolerancesOption,
-    option,
-    prepare_page,
-    write_page,
-)
+from satisfice.cli.route._shared import RunsDirOption, TolerancesOption, option
 
 Text = str | None
 Number = float | None
@@ -86,7 +79,7 @@ def command(
     from satisfice.routing.artifact import run_lines
 
     settings = gather(config, flags)
-    prepare_page(settings.html)
+    require_files(settings.html)
     load_env()
     try:
         with _collecting_every(_OBJECTS_WHILE_LOADING):
@@ -94,7 +87,7 @@ def command(
     except Unmeasurable as error:
         warn(f"Error: {error}")
         raise typer.Exit(NOT_MEASURED) from None
-    items, threads = len(evaluation.golden.items), set(threading.enumerate())
+    items = len(evaluation.golden.items)
     with resumable(), progress_bar(items, "items") as progress, _collecting_every(5 * items):
         run = evaluation.finish(progress)
         _leave_for_exit([evaluation, run])
@@ -107,8 +100,6 @@ def command(
     else:
         show(render_terminal(run))
     write_page(settings.html, lambda: run_document(run, charts=True))
-    if run["aggregates"]["errors"] and any(i["error_stage"] == "timeout" for i in run["items"]):
-        _leave_hung_threads(threads, gate["exit_code"])
     raise typer.Exit(gate["exit_code"])
 
 
@@ -127,11 +118,3 @@ def _collecting_every(objects: int) -> Iterator[None]:
 def _leave_for_exit(objects: list[object]) -> None:
     """In a cycle that is then frozen, they go with the process rather than one by one."""
     objects.append(objects)
-
-
-def _leave_hung_threads(earlier: set[threading.Thread], code: int) -> None:
-    """Python would wait for ever on a thread that an item left hanging in its own pool."""
-    if any(
-        not thread.name.startswith("satisfice-") for thread in {*threading.enumerate()} - earlier
-    ):
-        os._exit(code)
