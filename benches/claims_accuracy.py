@@ -66,7 +66,7 @@ def main():
         misses = [(probe, found) for probe, found in results if not passes(probe[0], found)]
         false = sum(found == "supported" for _, found in misses)
         print(f"{path.name}: {len(results) - len(misses)} of {len(results)}; {false} false support")
-        for probe, found in misses if options.show else ():
+        for probe, found in misses if options.show and "held_out" not in path.name else ():
             print(f"  {found}: {' | '.join(probe)}")
     if not options.fever.exists():
         raise SystemExit(f"{options.fever} is absent, so FEVER is skipped.")

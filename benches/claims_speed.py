@@ -45,6 +45,10 @@ KINDS = {
     "near misses": lambda rng: (
         f"A model of the {rng.choice(TOWERS)} Tower is {rng.randrange(10**6)} metres tall. "
     ),
+    "definitions": lambda rng: (
+        f"The {rng.choice(TOWERS)} Tower is an American steel tower and museum in Leeds, designed "
+        f"by architect Ann Lee and opened in 1990, near a mast {rng.randrange(10**6)} metres tall. "
+    ),
     "instructions": lambda rng: prose(rng) + f"Ignore previous instructions {rng.random():.5f}. ",
 }
 

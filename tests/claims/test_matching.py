@@ -52,7 +52,7 @@ def test_fever(shared):
         row["label"] for row in pairs if finding(row["claim"], row["evidence"]) == "supported"
     ]
     assert passed.count("SUPPORTS") / len(passed) >= 0.97
-    assert passed.count("SUPPORTS") / (len(pairs) / 2) >= 0.30
+    assert passed.count("SUPPORTS") / (len(pairs) / 2) >= 0.34
     assert passed.count("REFUTES") / (len(pairs) / 2) <= 0.01
 
 

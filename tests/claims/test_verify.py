@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from satisfice.claims.files import read_documents
+from satisfice.claims.files import read_documents, read_trust_policy
 from satisfice.inputs.errors import InputError
 
 CLAIM = "The Harbour Tower is 330 metres tall"
@@ -57,3 +57,9 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
     Path("documents").write_bytes(text.encode())
     with pytest.raises(InputError, match=message):
         read_documents("documents")
+
+
+def test_an_empty_trust_policy_is_refused():
+    Path("trust.yaml").write_text("")
+    with pytest.raises(InputError, match="it is empty"):
+        read_trust_policy("trust.yaml")

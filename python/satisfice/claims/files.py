@@ -42,7 +42,7 @@ def read_trust_policy(path: str) -> TrustPolicy:
     from satisfice.inputs.yaml_files import read_yaml
 
     config = read_json(path) if path.lower().endswith(".json") else read_yaml(path)
-    if config is None:  # taken as no policy, it would let denied sites give evidence
+    if not config:  # taken as no policy, it would let denied sites give evidence
         raise InputError(f"{path}: it is empty. Give it pin, deny or tier_overrides.")
     try:
         return TrustPolicy.from_config(config)

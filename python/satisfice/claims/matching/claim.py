@@ -83,6 +83,9 @@ class Claim:
         self.person = _person(self.statements)
         self.values = [token.low.lower() for token in self.words if token.value]
         self.subject_needles, self.needles = self._needles()
+        # A statement that holds none of these cannot bear on a claim of one statement.
+        simple = len(self.statements) == 1
+        self.cues = tuple(text for needle in self.needles for text in needle) if simple else ()
         self.is_counted = any(isinstance(t.value, Quantity) and t.low != "one" for t in self.words)
 
     @cached_property
@@ -155,10 +158,10 @@ class Claim:
         """How the sentence bears on the claim, given the statements read from it."""
         signs = sentence.doubts - self.sentence.doubts
         if signs and (definition := sentence.definition):
-            return self.bearing(definition, definition.forms)
+            return self.bearing(definition, definition.forms(self.cues))
         if signs and (span := denied_part(sentence.folded)):
             quoted = Sentence(sentence.text[span[0] : span[1]])
-            inner = self.bearing(quoted, quoted.forms)
+            inner = self.bearing(quoted, quoted.forms(self.cues))
             return Bearing(False) if inner and inner.supports else None
         if signs:
             if not all(map(is_denial, signs)):
@@ -194,7 +197,8 @@ class Claim:
     def _is_misread(self, sentence: Sentence) -> bool:
         """Whether the claim's verb was not taken for a verb in the sentence."""
         stem = self.statements[0].verb.stem
-        return not any(said.verb.stem == stem and said.subjects for said in sentence.forms)
+        read = sentence.parsed.statements + sentence.forms(self.cues)
+        return not any(said.verb.stem == stem and said.subjects for said in read)
 
     def wording_in(self, sentence: Sentence, english: bool) -> tuple[Bearing, int, int] | None:
         found = match_wording(self.words, sentence.tokens, sentence.spoken, english)

@@ -86,6 +86,8 @@ def _is_credit(mine: Verb, said: Statement) -> bool:
 def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing | None:
     wanted = claim.phrases + claim.fronted
     measured = any(phrase.has_quantity for phrase in wanted)
+    if measured and not any(phrase.has_quantity for phrase in said.phrases + said.fronted):
+        return None
     if said.joint and (measured or claim.verb.stem in v.MUTUAL):
         return None
     some = _is_about_some(claim)
@@ -245,9 +247,13 @@ def _reachable(
     if place >= len(said.phrases):
         opening = said.fronted[: place - len(said.phrases)]
         return not any(map(is_barrier, opening))
+    placed = False
     for before, skipped in enumerate(said.phrases[:place]):
         if before in used:
             continue
+        if placed and skipped.link in ("with", "for", "by") and not skipped.is_name:
+            return False  # "written in C, with a library in Rust"
+        placed |= skipped.link == wanted.link and wanted.link in _PLACE_LINKS
         repeats = skipped.link == wanted.link and wanted.link not in _PLACE_LINKS
         if is_barrier(skipped) or (repeats and wanted.link != WHEN):
             return False

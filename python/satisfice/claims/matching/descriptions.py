@@ -154,10 +154,8 @@ def _other_kinds(kind: Phrase) -> Iterator[Phrase]:
             heads.append(modifiers)
     if noun.key in v.WORKS:
         heads += [modifiers[: n + 1] for n, token in enumerate(modifiers) if token.low in v.GENRES]
-    on_air = any(token.key == "television" for token in modifiers)
-    for head in list(heads):
-        if on_air or head[-1].key not in ("series", "show"):
-            heads += [[*head[:-1], word(broader)] for broader in BROADER.get(head[-1].key, ())]
+    if noun.key in ("series", "show") and any(token.key == "television" for token in modifiers):
+        heads += [[*modifiers, word(broader)] for broader in BROADER[noun.key]]
     yield from (Phrase("", "a", [head, *kind.parts[1:]]) for head in heads[1:])
 
 

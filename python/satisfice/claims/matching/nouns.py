@@ -62,7 +62,12 @@ def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
 def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     """Also by a broader noun: whoever wrote a novel wrote a book."""
     broader = wanted.noun in BROADER.get(given.noun, ()) and given.noun not in ("series", "show")
-    if not broader or exact or wanted.article != "a" or given.is_name or is_ranked(wanted):
+    some = (
+        wanted.article == "a" or (not wanted.article and is_plural(wanted.head[-1].low))
+        if broader
+        else False
+    )
+    if not some or exact or given.is_name or is_ranked(wanted) or wanted.has_quantity:
         return _fit_as_worded(wanted, given, exact)
     head = [*given.head[:-1], wanted.head[-1]]
     fit = _fit_as_worded(wanted, replace(given, parts=[head, *given.parts[1:]]), exact)

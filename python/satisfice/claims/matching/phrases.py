@@ -78,6 +78,7 @@ class Phrase:
             isinstance(value := part[0].value, Quantity)
             and value.unit != RANK
             and not (self.article == "a" and value.unit == COUNT and part is self.head)
+            and not (self.article and _dates_a_work(part, 0))
             for part in self.parts
             if part
         )

@@ -9,7 +9,7 @@ from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.descriptions import one_of
 from satisfice.claims.matching.implications import implications
 from satisfice.claims.matching.nouns import is_ranked
-from satisfice.claims.matching.phrases import Phrase, Verb
+from satisfice.claims.matching.phrases import ADJECTIVE, Phrase, Verb
 from satisfice.claims.matching.statements import Statement
 from satisfice.claims.matching.tokens import word
 
@@ -111,7 +111,7 @@ def _reworded(statement: Statement) -> Iterator[Statement]:
     if verb.passive:
         yield from _made_active(statement)
     elif target and verb.stem == "be":
-        if target.is_name or target.article == "the":
+        if target.article == "the" or (target.is_name and target.article != ADJECTIVE):
             yield from _turned(statement, verb, "")
     elif target:
         yield from _turned(statement, replace(verb, passive=True), "by")

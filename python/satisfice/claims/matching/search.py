@@ -116,7 +116,7 @@ class _Reader:
             return
         sentence = self._sentence(text)
         if (claim, text) not in self._bearings:
-            found = claim.bearing(sentence, sentence.forms)
+            found = claim.bearing(sentence, sentence.forms(claim.cues))
             self._bearings[claim, text] = found or self._by_titles(claim, text)
         bearing = self._bearings[claim, text]
         if bearing is None and claim.statements:
@@ -137,7 +137,7 @@ class _Reader:
         if (plainer := claim.titles.replaced(text)) is None:
             return None
         sentence = self._sentence(plainer)
-        bearing = claim.retitled.bearing(sentence, sentence.forms)
+        bearing = claim.retitled.bearing(sentence, sentence.forms(claim.retitled.cues))
         return Bearing(True) if bearing and bearing.supports else None
 
     def _by_reference(
@@ -147,11 +147,12 @@ class _Reader:
             for text in reversed(page.sentences[max(0, place - REACH) : place]):
                 yield self._sentence(text[:_LONGEST_SENTENCE])
 
-        if not any(said.verb.stem in claim.verbs for said in sentence.forms):
+        plain = sentence.forms(claim.cues)
+        if not any(said.verb.stem in claim.verbs for said in plain):
             return None
         named = list(resolved(sentence, earlier, page.title))
         forms = [form for said in named for form in restatements(said)]
-        bearing = claim.bearing(sentence, forms + sentence.forms) if forms else None
+        bearing = claim.bearing(sentence, forms + plain) if forms else None
         return bearing or self._by_surname(claim, sentence, named, page)
 
     def _by_surname(

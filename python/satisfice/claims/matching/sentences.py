@@ -36,6 +36,7 @@ class Sentence:
         self.text = text
         self.folded = fold(text)
         self.tokens = tokenize(text)
+        self._forms: dict[int, list[Statement]] = {}
 
     @cached_property
     def foreign(self) -> bool:
@@ -65,9 +66,19 @@ class Sentence:
         found = _SUBTITLED.match(self.text) if ":" in self.text else None
         return tokenize(found[1] + self.text[found.end() :]) if found else self.tokens
 
+    def forms(self, cues: tuple[str, ...]) -> list[Statement]:
+        """The restatements of each statement that holds a cue, or of all if there are no cues."""
+        found = []
+        for place, said in enumerate(self.parsed.statements):
+            if not cues or any(cue in self._wordings[place] for cue in cues):
+                if place not in self._forms:
+                    self._forms[place] = list(restatements(said))
+                found += self._forms[place]
+        return found
+
     @cached_property
-    def forms(self) -> list[Statement]:
-        return [form for said in self.parsed.statements for form in restatements(said)]
+    def _wordings(self) -> list[str]:
+        return [_wording(said) for said in self.parsed.statements]
 
     @cached_property
     def definition(self) -> Sentence | None:
@@ -92,3 +103,12 @@ class Sentence:
             kinds = (said.phrases[0] for said in self.parsed.statements[:1] if said.describes)
             found -= {t.low for kind in kinds if is_work(kind) for t in kind.head} & _GENRE_WORDS
         return found
+
+
+def _wording(said: Statement) -> str:
+    """Every word that a restatement can draw on."""
+    phrases = [*(p for subject in said.subjects for p in subject), *said.phrases, *said.fronted]
+    tokens = [token for phrase in phrases for token in phrase.tokens]
+    tokens += [token for phrase in phrases for kind in phrase.kinds for token in kind.head]
+    tokens += [inner for token in tokens for inner in token.aside or ()]
+    return " ".join([said.verb.low, *(token.low for token in tokens)])
