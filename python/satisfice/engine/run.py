@@ -112,9 +112,7 @@ class Runner:
                 keeper.keep(crew.close())
                 keeper.close()
             if store.path:
-                error.add_note(
-                    f"{keeper.done:,} cases are saved. To go on, use --resume {batch.id}"
-                )
+                error.add_note(f"Cases saved: {keeper.done:,}. To go on, use --resume {batch.id}")
             raise
         crew.close()
         keeper.close()
