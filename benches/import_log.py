@@ -8,14 +8,12 @@ Memory needs Linux.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from _logs import SET_FLAGS, STRATEGIES
+from _processes import SATISFICE, measure
 
 LOGS = {
     "csv": ("csv", "csv.read_csv", False),
@@ -26,30 +24,17 @@ LOGS = {
 MOST_MB, AIM_SECONDS = 1500, 10
 
 
-def measure(*arguments, folder):
-    """Seconds and peak megabytes of one Python process."""
-    start = time.perf_counter()
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
-    process = subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
-
-
 def row(name, n_cases, folder):
     suffix, loader, hard = LOGS[name]
     log = f"log.{suffix}"
     write = f"write_log(Path({log!r}), {n_cases}, distinct_costs={hard}, shuffled={hard})"
     imports = "from pathlib import Path; from _logs import write_log"
-    measure("-c", f"{imports}; {write}", folder=folder)
+    measure(sys.executable, "-c", f"{imports}; {write}", folder=folder)
     size = Path(folder, log).stat().st_size / 1e6
     load = f"from pyarrow import {loader.partition('.')[0]}; {loader}({log!r})"
-    bare, _ = measure("-c", load, folder=folder)
-    seconds, megabytes = measure("-m", "satisfice", "import", log, *SET_FLAGS, folder=folder)
-    out, out_megabytes = measure("-m", "satisfice", "export", "--output", log, folder=folder)
+    bare, _ = measure(sys.executable, "-c", load, folder=folder)
+    seconds, megabytes = measure(*SATISFICE, "import", log, *SET_FLAGS, folder=folder)
+    out, out_megabytes = measure(*SATISFICE, "export", "--output", log, folder=folder)
     return (
         f"{name:<10}{size:>8.0f}{seconds:>10.1f}{megabytes:>11.0f}{seconds / bare:>16.1f}"
         f"{out:>10.1f}{out_megabytes:>11.0f}"
