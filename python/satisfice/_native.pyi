@@ -63,8 +63,8 @@ def tally(
 ) -> tuple[NDArray[np.bool_], _Integers, _Integers, _Floats, _Floats, Panel]:
     """Shared, covered, count, weight and staked, from the codes `(case, kind, kind_arm)`."""
 
-#: Prices, groups (a set of sources and its fee), the sources allowed, and the most checks a case.
-_Terms: TypeAlias = tuple[list[float], list[tuple[int, float]], int, int]
+#: Prices, groups (a set of sources and its fee), the sources allowed, and most checks and spend.
+_Terms: TypeAlias = tuple[list[float], list[tuple[int, float]], int, int, float]
 
 @final
 class Model:

@@ -89,17 +89,8 @@ class Lineup:
     def fit(self, dev_cases: Sequence[Case], *, cross_fit: bool) -> Fits:
         from satisfice.evidence.learning import fit_for_run
 
-        rules = self.rules
         return fit_for_run(
-            rules.domain,
-            rules.tariff,
-            dev_cases,
-            cross_fit=cross_fit,
-            seed=rules.cfg.seed,
-            needs=self.to_fit,
-            unavailable=rules.switched_off,
-            max_fetches=rules.max_fetches,
-            own_labels=self.maker is None,
+            self.rules, dev_cases, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
         )
 
     def job(

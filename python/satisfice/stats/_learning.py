@@ -24,6 +24,7 @@ class Terms(NamedTuple):
     """Each group's sources, and its fee."""
     allowed: int
     most_checks: int
+    most_spent: float
 
 
 class Column(NamedTuple):
@@ -39,9 +40,8 @@ def learn(
     counts: tuple[int, int],
     rows: NDArray[np.intp],
     seed: int,
-    threads: int | None = None,
 ) -> Learner:
-    """Fits on `rows` alone. `facts` are labels, stakes and clusters; `counts` classes and sources."""
+    """Fits on `rows`. `facts` are labels, stakes and clusters; `counts` classes and sources."""
     (labels, stakes, clusters), (classes, sources) = facts, counts
     if {len(stakes), len(clusters), *(len(column.values) for column in columns)} != {len(labels)}:
         raise ValueError("the columns differ in length")
@@ -49,7 +49,7 @@ def learn(
         raise ValueError("there are no rows, or too many labels or sources")
     if any((c.source or 0) >= sources or c.categories > MAX_CATEGORIES for c in columns):
         raise ValueError("a column has an unknown source or too many categories")
-    return Learner([*columns], facts, counts, rows.tolist(), seed % 2**64, threads)
+    return Learner([*columns], facts, counts, rows.tolist(), seed % 2**64, None)
 
 
 def all_chances(model: Model, rows: NDArray[np.float64], owned: int) -> NDArray[np.float64]:

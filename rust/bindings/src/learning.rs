@@ -7,8 +7,8 @@ use pyo3::{IntoPyObjectExt, exceptions::PyValueError, prelude::*};
 use satisfice_core::learning::{self as core, Formula, Plan, Sources};
 use satisfice_core::scoring::available_threads;
 
-/// Prices, groups with their fees, the sources allowed, and the most checks for one case.
-type Terms = (Vec<f64>, Vec<(Sources, f64)>, Sources, usize);
+/// Prices, groups with their fees, the sources allowed, and the most checks and spend for a case.
+type Terms = (Vec<f64>, Vec<(Sources, f64)>, Sources, usize, f64);
 
 #[pyclass(frozen)]
 struct Model(Arc<core::Model>);
@@ -141,12 +141,13 @@ impl Planner {
     }
 }
 
-fn terms((prices, groups, allowed, most_checks): Terms) -> core::Terms {
+fn terms((prices, groups, allowed, most_checks, most_spent): Terms) -> core::Terms {
     core::Terms {
         prices,
         groups,
         allowed,
         most_checks,
+        most_spent,
     }
 }
 

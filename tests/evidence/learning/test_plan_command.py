@@ -27,6 +27,7 @@ def plan(capsys):
         ("weak signs", []),
         ("weak signs", ["--set", "sources.sign0.available=false"]),
         ("stakes", []),
+        ("twelve labels", []),
         ("unavailable check", []),
         ("shared fee", ["--set", "loss.no=300"]),
     ],
@@ -186,3 +187,22 @@ def test_a_batch_shows_its_flowcharts_after_its_data_is_gone(plan, open_page):  
     page = open_page("batch.html", NARROW)
     assert ["check screen" in t for t in page.locator(".flowchart").all_inner_texts()] == [True] * 2
     assert "first of 5 plans" in page.inner_text("body")
+
+
+def test_the_flowchart_keeps_to_a_spending_cap(plan):
+    domain = TASKS["screen, then confirm"]().write(".", 300)
+    found = plan(domain, "--json", "--set", "limits.spend_cap_usd=21")
+    assert [step["source"] for step in found["steps"] if step["step"] == "check"] == ["confirm"]
+
+
+def test_a_long_flowchart_is_cut_short_only_in_the_terminal(plan):
+    domain = table([], [f"label{n}" for n in range(45)])
+    Path("t.csv").write_text(
+        "\n".join(["x,z,y", *(f"a{n % 9},b{n % 5},label{n % 45}" for n in range(900))])
+    )
+    spec = json.loads(Path(domain).read_text())
+    Path(domain).write_text(json.dumps(spec | {"sources": {"x": {"cost": 1}, "z": {"cost": 1}}}))
+    text = plan(domain, "--output", "plan.mmd")
+    assert "more branches" in text
+    assert text.count("decide label") <= 36
+    assert Path("plan.mmd").read_text().count("decide label") == 45

@@ -6,12 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Domain
 from satisfice.evidence.learning.fitting import Fit, pose
 from satisfice.evidence.learning.folds import Folds
 from satisfice.evidence.learning.maker import Learned
 from satisfice.evidence.learning.plan import Plan, own_labels_note
-from satisfice.ledger.tariff import Tariff
+from satisfice.evidence.settings import Rules
 
 PLANNED, BEST_SUBSET = "planned", "best_subset"
 
@@ -37,27 +36,10 @@ class Fits:
 
 
 def fit_for_run(
-    domain: Domain,
-    tariff: Tariff,
-    dev_cases: Sequence[Case],
-    *,
-    cross_fit: bool,
-    seed: int,
-    needs: Collection[str],
-    unavailable: Collection[str] = (),
-    max_fetches: int | None = None,
-    own_labels: bool = True,
+    rules: Rules, dev: Sequence[Case], needs: Collection[str], *, cross_fit: bool, own_labels: bool
 ) -> Fits:
     """The decision-maker, and those of `planned` and `best_subset` that are among `needs`."""
-    problem = pose(
-        domain,
-        tariff,
-        dev_cases,
-        seed=seed,
-        unavailable=frozenset(unavailable),
-        max_fetches=max_fetches,
-        own_labels=own_labels,
-    )
+    problem = pose(rules, dev, own_labels=own_labels)
     notes = problem.warnings + (
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )

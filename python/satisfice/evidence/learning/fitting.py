@@ -14,10 +14,11 @@ from satisfice.evidence.learning import rulebook
 from satisfice.evidence.learning.cautions import cautions
 from satisfice.evidence.learning.examples import Examples, read_examples
 from satisfice.evidence.learning.maker import Learned
-from satisfice.evidence.learning.plan import Plan
+from satisfice.evidence.learning.plan import ROUNDING, Plan
 from satisfice.evidence.learning.replay import replay
 from satisfice.evidence.learning.rulebook import Rows, Rulebook
 from satisfice.evidence.learning.steps import Ask, Step, checks_then_decide, from_native
+from satisfice.evidence.settings import Rules
 from satisfice.ledger.tariff import Tariff
 from satisfice.stats._learning import Column, Planner, Recipe, Terms, learn
 
@@ -34,11 +35,11 @@ class Problem:
     seed: int
     switched_off: frozenset[str]
     max_fetches: int
+    spend_cap: float
     own_labels: bool
     rulebook: Rulebook | None
     """Where plans are to serve a decision-maker that follows the domain's rule."""
     warnings: list[str]
-    threads: int | None = None
 
     @property
     def terms(self) -> Terms:
@@ -49,7 +50,8 @@ class Problem:
         ]
         allowed = sum(bit for source, bit in bits.items() if source not in self.switched_off)
         prices = [tariff.prices[source] for source in bits]
-        return Terms(prices, groups, allowed, min(self.max_fetches, len(bits)))
+        most = min(self.max_fetches, len(bits))
+        return Terms(prices, groups, allowed, most, self.spend_cap * ROUNDING)
 
     @property
     def scored_rows(self) -> Rows:
@@ -60,28 +62,20 @@ class Problem:
         return Fit(self, np.flatnonzero(self.examples.fold_of != without_fold))
 
 
-def pose(
-    domain: Domain,
-    tariff: Tariff,
-    cases: Sequence[Case],
-    *,
-    seed: int,
-    unavailable: frozenset[str] = frozenset(),
-    max_fetches: int | None = None,
-    own_labels: bool = True,
-) -> Problem:
+def pose(rules: Rules, cases: Sequence[Case], *, own_labels: bool) -> Problem:
+    domain, tariff, seed, off = rules.domain, rules.tariff, rules.cfg.seed, rules.switched_off
     examples = read_examples(domain, tariff, cases, seed)
     warnings, book = cautions(domain, examples, len(cases)), None
     if not own_labels and defines(domain, "assess"):
         if len(domain.sources) <= rulebook.MAX_SOURCES:
-            book = rulebook.assess_all(domain, tariff, cases, examples, unavailable)
+            book = rulebook.assess_all(domain, tariff, cases, examples, off)
         else:
             warnings.append(
                 f"With over {rulebook.MAX_SOURCES} sources, plans are not fitted to the domain's "
                 "rule, and may stop before a decision-maker that follows it is sure."
             )
-    most = len(domain.sources) if max_fetches is None else max_fetches
-    return Problem(domain, tariff, examples, seed, unavailable, most, own_labels, book, warnings)
+    limits = rules.max_fetches, rules.spend_cap
+    return Problem(domain, tariff, examples, seed, off, *limits, own_labels, book, warnings)
 
 
 class Fit:
@@ -101,7 +95,7 @@ class Fit:
         facts = examples.answers, examples.stakes, examples.clusters
         counts = len(examples.classes), len(schema.sources)
         self._problem, self._rows = problem, rows
-        self._learner = learn(columns, facts, counts, rows, problem.seed, problem.threads)
+        self._learner = learn(columns, facts, counts, rows, problem.seed)
         self.maker = Learned(
             schema, examples.classes, self._learner.model(), problem.tariff, problem.switched_off
         )

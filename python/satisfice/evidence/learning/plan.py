@@ -15,6 +15,9 @@ from satisfice.evidence.session import Session
 from satisfice.evidence.settings import Rules
 from satisfice.ledger.tariff import Tariff
 
+ROUNDING = 1 + 1e-10
+"""So that checks of 0.10 and 0.20 fit a cap of 0.30."""
+
 Traffic = dict[str, tuple[float, float]]
 """For each place in a plan, the share of past cases that came by it, and their mean cost."""
 
@@ -127,4 +130,4 @@ def _may_fetch(session: Session, source: str) -> bool:
     if left.spend_usd == math.inf:
         return left.fetches > 0
     price = session.tariff.next_price(source, _fetched(session.observation()))
-    return left.fetches > 0 and price <= left.spend_usd
+    return left.fetches > 0 and price <= left.spend_usd * ROUNDING

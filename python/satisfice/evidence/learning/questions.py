@@ -49,7 +49,7 @@ class AtMost:
             return f'{subject} {"lacks" if answer else "has"} "{first.word}"{or_missing}'
         if self.sign != "/" and all(feature.least is not None for feature in features):
             limit = math.floor(limit)
-        relation = ("is" if limit == first.least and not self.sign else "<=") if answer else ">"
+        relation = ("=" if limit == first.least and not self.sign else "<=") if answer else ">"
         return f"{subject} {relation} {limit:.12g}{or_missing}"
 
 
@@ -66,6 +66,11 @@ class Among:
         among = (value[..., None] == self.categories).any(axis=-1)
         return np.where(np.isnan(value), self.if_missing, among)
 
+    def where(self, other: Among, answer: bool) -> Among:
+        """Those of these categories for which the other question has this answer."""
+        kept = tuple(code for code in self.categories if (code in other.categories) == answer)
+        return Among(self.features, kept, self.if_missing and other.if_missing == answer)
+
     def text(self, schema: Schema, answer: bool = True) -> str:
         if not answer:
             return OTHERWISE
@@ -74,7 +79,7 @@ class Among:
         if self.if_missing and (feature.gaps or not names):
             names.append("missing")
         listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-        return f"{name_of(feature, schema)} is {listed}"
+        return f"{name_of(feature, schema)} {'=' if self.categories else 'is'} {listed}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -44,7 +43,7 @@ class Replay:
         }
 
 
-def replay(problem: Problem, plan: Plan, rows: Rows, spend_cap: float = math.inf) -> Replay:
+def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
     """Under a rulebook, `rows` must be among those that it assessed."""
     examples, tariff, judge = problem.examples, problem.tariff, _Judge(problem, plan, rows)
     checks, labels = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
@@ -57,9 +56,7 @@ def replay(problem: Problem, plan: Plan, rows: Rows, spend_cap: float = math.inf
             continue
         step, arrivals[str(index)], checks[at] = plan.steps[index], at, paid
         if isinstance(step, Check):
-            if (price := tariff.next_price(step.source, path)) > spend_cap - paid:
-                labels[at] = judge.decide(path, at)
-                continue
+            price = tariff.next_price(step.source, path)
             bought[step.source][at] = True
             waiting.append((index + 1, (*path, step.source), paid + price, at))
         elif isinstance(step, Ask):

@@ -132,7 +132,7 @@ def _bills(terms: Terms) -> Floats:
     for members, price in [*((1 << s, p) for s, p in enumerate(terms.prices)), *terms.groups]:
         bills += price * (sets & members > 0)
     barred = (sets & ~terms.allowed > 0) | (np.bitwise_count(sets) > terms.most_checks)
-    return np.where(barred, np.inf, bills)
+    return np.where(barred | (bills > terms.most_spent), np.inf, bills)
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,7 +40,21 @@ Step = Check | Ask | Settle | Decide
 
 
 def fork(question: Question, yes: list[Step], no: list[Step]) -> list[Step]:
-    return yes if yes == no else [Ask(question, len(yes)), *yes, *no]
+    """Questions within questions on one category become a row of them, which reads as one fork."""
+    if yes == no:
+        return yes
+    first = yes[0]
+    if (
+        isinstance(question, Among)
+        and isinstance(first, Ask)
+        and isinstance(inner := first.question, Among)
+        and inner.features == question.features
+    ):
+        for holds, steps in ((False, yes[1 + first.skip :]), (True, yes[1 : 1 + first.skip])):
+            part = question.where(inner, holds)
+            no = fork(part, steps, no) if part.categories or part.if_missing else no
+        return no
+    return [Ask(question, len(yes)), *yes, *no]
 
 
 def checks_then_decide(sources: Iterable[str]) -> list[Step]:

@@ -61,20 +61,12 @@ def study(
     rules: Rules, cases: CaseSet, own_labels: bool, progress: Callable[[float], object]
 ) -> Study:
     domain, dev = rules.domain, cases.lazy or list(cases)
-    problem = pose(
-        domain,
-        rules.tariff,
-        dev,
-        seed=rules.cfg.seed,
-        unavailable=rules.switched_off,
-        max_fetches=rules.max_fetches,
-        own_labels=own_labels or not defines(domain, "assess"),
-    )
+    problem = pose(rules, dev, own_labels=own_labels or not defines(domain, "assess"))
     problem = replace(problem, own_labels=problem.rulebook is None)
     problem.examples.folds.require_two()
     folds = _held_out_rows(problem)
-    whole, cap = problem.fit(), rules.spend_cap
-    seen = replay(problem, whole.plan, problem.scored_rows, cap)
+    whole = problem.fit()
+    seen = replay(problem, whole.plan, problem.scored_rows)
     origin = fitted_on(cases.survey.data_hash, dev, problem.examples)
     plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
     subset, tried = sources_of(whole.best_subset.steps), list[_Fold]()
@@ -83,7 +75,7 @@ def study(
         del whole
         for number, rows in folds.items():
             progress((len(tried) + 1) / (len(folds) + 1))
-            tried.append(_try(problem, problem.fit(number), rows, listed, cap, pool.map))
+            tried.append(_try(problem, problem.fit(number), rows, listed, pool.map))
     scorer = _Scorer(problem, tried, rules.cfg.bootstrap_samples)
     names = (PLANNED, BEST_SUBSET, FETCH_ALL)
     return Study(
@@ -109,20 +101,18 @@ def _held_out_rows(problem: Problem) -> dict[int, Rows]:
     return chosen
 
 
-def _try(
-    problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], cap: float, run: Map
-) -> _Fold:
+def _try(problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], run: Map) -> _Fold:
     plan = fit.plan
     everything = replace(plan, steps=tuple(checks_then_decide(problem.domain.source_ids)))
-    planned = replay(problem, plan, rows, cap)
+    planned = replay(problem, plan, rows)
     replays = {
         PLANNED: planned,
-        BEST_SUBSET: replay(problem, fit.best_subset, rows, cap),
+        BEST_SUBSET: replay(problem, fit.best_subset, rows),
         FETCH_ALL: replay(problem, everything, rows),
     }
 
     def under(terms: Terms | None) -> Replay:
-        return planned if terms is None else replay(problem, fit.plan_again(terms), rows, cap)
+        return planned if terms is None else replay(problem, fit.plan_again(terms), rows)
 
     used = sources_of(plan.steps)
     with_it = run(under, [offer.free(problem) if offer.wanted_free else None for offer in listed])
@@ -133,15 +123,9 @@ def _try(
 
 
 def _limits(rules: Rules) -> list[str]:
-    notes = []
-    if rules.spend_cap < rules.tariff.price_of_all():
-        notes.append(
-            "The search does not know of limits.spend_cap_usd. A plan stops where its next check "
-            "would go over the cap, and the figures include that."
-        )
-    if notes or rules.max_fetches < len(rules.sources):
-        notes.append(f"{FETCH_ALL} is shown as if there were no limits; under them it would fail.")
-    return notes
+    if rules.spend_cap < rules.tariff.price_of_all() or rules.max_fetches < len(rules.sources):
+        return [f"{FETCH_ALL} is shown as if there were no limits; under them it would fail."]
+    return []
 
 
 class _Scorer:

@@ -9,6 +9,8 @@ pub struct Terms {
     pub groups: Vec<(Sources, f64)>,
     pub allowed: Sources,
     pub most_checks: usize,
+    /// The most that one case's checks may cost.
+    pub most_spent: f64,
 }
 
 impl Terms {
@@ -22,6 +24,13 @@ impl Terms {
         if new & !self.allowed != 0 || (owned | new).count_ones() as usize > self.most_checks {
             return f64::INFINITY;
         }
+        if self.most_spent.is_finite() && self.bill(0, owned | new) > self.most_spent {
+            return f64::INFINITY;
+        }
+        self.bill(owned, new)
+    }
+
+    fn bill(&self, owned: Sources, new: Sources) -> f64 {
         let opened = self
             .groups
             .iter()
