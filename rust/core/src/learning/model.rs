@@ -114,8 +114,8 @@ impl Model {
             let by_label: Vec<f64> = joint.iter().map(|kinds| kinds.iter().sum()).collect();
             let mut after = Vec::new();
             for kind in 0..KINDS {
-                let given = |label: usize| joint[label][kind] / by_label[label].max(1e-300);
-                let likelihoods: Vec<f64> = (0..classes).map(given).collect();
+                let given = |(kinds, all): (&[f64; KINDS], &f64)| kinds[kind] / all.max(1e-300);
+                let likelihoods: Vec<f64> = joint.iter().zip(&by_label).map(given).collect();
                 let share = dot(&likelihoods, &chances);
                 if share < 1e-9 {
                     continue;
