@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
+import yaml
 from planning_tasks import TASKS, screen_then_confirm
 from satisfice import Experiment, decide
 from satisfice.cli import main
@@ -135,3 +136,12 @@ def test_a_damaged_plan_is_refused_before_anything_runs(domain, change, message)
 def test_a_missing_plan_is_named():
     with pytest.raises(InputError, match=r"absent\.json"):
         Experiment("returns", strategies="absent.json")
+
+
+def test_a_column_that_has_moved_is_not_taken_for_a_missing_value(domain):
+    spec = yaml.safe_load(domain.read_text())
+    spec["sources"]["screen"]["columns"] = ["noise"]
+    del spec["sources"]["noise"]
+    domain.write_text(yaml.safe_dump(spec))
+    with pytest.raises(InputError, match='column "screen", which is no longer under the source'):
+        Experiment(domain, strategies="saved.json")

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 
 from satisfice.evidence.domain import Domain
-from satisfice.evidence.learning.features import Feature, Schema
+from satisfice.evidence.learning.features import STAKE, Feature, Schema
 from satisfice.evidence.learning.maker import Learned
 from satisfice.evidence.learning.origin import FittedOn
 from satisfice.evidence.learning.plan import Plan
@@ -130,7 +130,25 @@ def load_plan(reference: str | os.PathLike[str], domain: Domain) -> Plan:
         for name in used:
             if name not in known:
                 raise InputError(f"{place}: its {not_one_of(what, name, known)} {_AGAIN}")
+    _check_columns(plan, domain, place)
     return plan
+
+
+def _check_columns(plan: Plan, domain: Domain, place: str) -> None:
+    """A table's column that was renamed or moved would otherwise pass for one that is missing."""
+    described = domain.describe()
+    if "known" not in described:
+        return
+    held = {source["id"]: source["columns"] for source in described["sources"]}
+    held[None] = [*described["known"], STAKE]
+    used = {None, *sources_of(plan.steps)}
+    for feature in plan.maker.schema.features:
+        if feature.source in used and feature.name not in held[feature.source]:
+            where = f"the source {quote(feature.source)}" if feature.source else "known"
+            raise InputError(
+                f"{place}: it reads the column {quote(feature.name)}, which is no longer under "
+                f"{where}. {_AGAIN}"
+            )
 
 
 @lru_cache(maxsize=16)
