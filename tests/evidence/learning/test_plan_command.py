@@ -52,6 +52,8 @@ def test_branches_add_up_to_what_the_saved_plan_really_costs(plan, name):
     boxes = plan(domain, "--json", "--output", "saved.json")["flowchart"]
     for box in filter(lambda box: box["branches"], boxes):
         below = [boxes[at] for at in box["branches"]]
+        assert all((b["cost"] is None) == (b["share"] == 0) for b in below)
+        below = [b for b in below if b["share"]]
         assert sum(b["share"] for b in below) == pytest.approx(box["share"])
         assert sum(b["share"] * b["cost"] for b in below) == pytest.approx(
             box["share"] * box["cost"]

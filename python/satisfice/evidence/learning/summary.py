@@ -144,7 +144,7 @@ def _costs(study: Study) -> Iterator[Part]:
     subset = listing([shorten(name, _LONGEST_NAME) for name in study.subset], 20) or "no check"
     yield Paragraph(
         f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
-        "a costly mistake not yet seen.",
+        "a costly mistake not yet seen, at a level made stricter for 2 comparisons.",
         "note",
     )
 
