@@ -180,6 +180,7 @@ class Evaluation:
         request = self._request
         if request.resume is None:
             info = {**self._measured, "seed": self._project.config.seed, "recipe": request.recipe}
+            info["home"] = store.path and str(store.path.parent.parent)
             info["code"] = _file_digest(self._setup.pipeline)
             return store.create(ROUTING, info, len(self.golden.items))
         if store.path is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -10,6 +11,7 @@ from typing import Any, get_args, get_type_hints
 from satisfice.inputs.documents import read_json
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.loading import load_object
+from satisfice.ledger.store import Batch, Store
 from satisfice.routing._evaluation import Evaluation, Request
 from satisfice.routing._gates import Gates
 from satisfice.routing._harness import Harness
@@ -63,7 +65,7 @@ def gather(config: str | None, flags: Mapping[str, Any]) -> Settings:
     if resume := merged.get("resume"):
         with Project.here().store(merged.get("runs_dir", DEFAULT_RUNS_DIR)) as store:
             batch = find_batch(store, resume)
-            saved = dict(batch.info["recipe"])
+            saved = _saved_settings(store, batch)
             if reached_budget(store, batch):  # To resume it then is to ask for more.
                 saved.pop("budget", None)
         merged = (saved | written if config or not saved else saved) | given
@@ -109,6 +111,17 @@ def read_tolerances(given: str | Mapping[str, Any] | None) -> Tolerances:
     if isinstance(given, str):
         return validate_tolerances(read_json(given), given)
     return validate_tolerances(given)
+
+
+def _saved_settings(store: Store, batch: Batch) -> dict[str, Any]:
+    """A project that was moved or copied with its store goes on in its new place."""
+    saved = dict(batch.info["recipe"])
+    moved = dict(saved)
+    for key in saved.keys() & {"pipeline", "scorer", *_PATHS}:
+        with suppress(TypeError, ValueError):  # It is no path, or lies outside the project.
+            inside = Path(saved[key]).relative_to(batch.info["home"])
+            moved[key] = str(Path(store.path or "").parent.parent / inside)
+    return moved if Path(moved.get("golden", "")).is_file() else saved
 
 
 def _find_config() -> Path | None:
