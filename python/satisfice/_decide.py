@@ -97,7 +97,7 @@ def decide(
         except (StoreError, InputError) as error:  # The decision is paid for, and still wanted.
             warnings.warn(f"The decision was not saved: {error}", RuntimeWarning, stacklevel=2)
     origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
-    return RunResult.of(origin, finished.facts, finished.outcomes[0], finished.detail)
+    return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
 
 
 def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
@@ -106,8 +106,8 @@ def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
 
 def _past_answers(domain: Domain) -> Mapping[str, int]:
     """They choose what a failure answers where there is no fallback. A service may lack them."""
-    dev = None if domain.fallback else domain.recorded_splits().get("dev")
-    return domain.recorded_answers("dev") if dev and Path(dev).exists() else {}
+    dev = None if domain.fallback else domain._recorded_splits().get("dev")
+    return domain._recorded_answers("dev") if dev and Path(dev).exists() else {}
 
 
 def _live_case(
@@ -135,7 +135,7 @@ def _live_case(
 def _fitted(lineup: Lineup) -> Fits:
     """Fitted on all of `dev`, and again only when its file or the settings change."""
     domain, cfg = lineup.rules.domain, lineup.rules.cfg
-    dev = Path(domain.recorded_splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
+    dev = Path(domain._recorded_splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
     settings = fingerprint([lineup.rules.config_hash, domain.describe()])
     with _fitting:
         cases = None if dev.exists() else find_cases(domain, cfg, "dev")

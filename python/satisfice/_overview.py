@@ -62,8 +62,8 @@ def gather(config: ConfigLike, domain: DomainLike | None, problems: int) -> dict
 
 def _data(rules: Rules) -> dict[str, Any]:
     domain = rules.domain
-    if files := domain.recorded_splits():
-        splits = {split: len(domain.recorded_cases(split) or ()) for split in files}
+    if files := domain._recorded_splits():
+        splits = {split: len(domain._recorded_cases(split) or ()) for split in files}
         return {"dir": os.path.dirname(next(iter(files.values()))), "splits": splits}  # noqa: PTH120
     folder = data_folder(domain, rules.cfg).absolute()
     paths = sorted(folder.glob("*.jsonl"))

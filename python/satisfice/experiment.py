@@ -103,11 +103,11 @@ class Experiment:
         rules = resolve_rules(self.domain, self.config, self.overrides, paid=bool(paid))
         self.dom: Domain = rules.domain
         self.cfg: Config = rules.cfg
-        self.provider = self.provider or self.dom.default_provider
+        self.provider = self.provider or self.dom._default_provider
         if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
             self.cases = list(self.cases)
         if self.strategies is None:
-            self.strategies = list(self.dom.default_strategies)
+            self.strategies = list(self.dom._default_strategies)
         self._resumed: Batch | None = None
         self._found: tuple[Any, CaseSet] | None = None
         self._fitted: tuple[Any, Fits, str] | None = None
@@ -203,7 +203,7 @@ class Experiment:
         """They choose what a failure answers, in a domain with no fallback."""
         if self.dom.fallback:
             return {}
-        return self.dom.recorded_answers("dev") or self._cases().survey.answers
+        return self.dom._recorded_answers("dev") or self._cases().survey.answers
 
     def _fit(self, lineup: Lineup) -> tuple[Fits, str]:
         """On all of `dev`, whatever the limit. Cases that were given stand in for their split."""
@@ -222,7 +222,7 @@ class Experiment:
     ) -> EvidenceInfo:
         survey = cases.survey
         absent = [s for s in survey.absent_sources if s not in (self.connectors or ())]
-        caveats = [*self.dom.caveats(lineup.rules.tariff), *cases.notes]
+        caveats = [*self.dom._caveats(lineup.rules.tariff), *cases.notes]
         caveats += fits.warnings if fits else []
         for name, plan in lineup.saved_plans.items():
             caveats += plan.caveats(name, lineup.rules.tariff, cases)
@@ -283,7 +283,7 @@ def _decide_one(
     finished = decide_now(job, Cashier(budget=budget), case)
     info = lineup.info(split=case.split, generator_version=case.generator_version)
     origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
-    return RunResult.of(origin, finished.facts, finished.outcomes[0], finished.detail)
+    return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
 
 
 def _export(result: ExperimentResult, folder: Path) -> None:

@@ -86,7 +86,7 @@ def test_a_good_check_or_a_column_of_rare_values_is_no_leak():
 )
 def test_any_column_name_gives_a_file_that_runs(name):
     guessed(**{name: noise(2)})
-    case = load_table_domain(Path("t.yaml")).recorded_cases("dev")[0]
+    case = load_table_domain(Path("t.yaml"))._recorded_cases("dev")[0]
     payloads = [held.records[0].payload for held in case.hidden_evidence.values()]
     assert payloads[1] == {name: noise(2)[0]}
     assert all(

@@ -159,7 +159,7 @@ def line_up(
     known = [*chosen, *registered, *FITTED]
     if (reference := rules.cfg.reference_strategy) and reference not in known:
         raise InputError(not_one_of("reference_strategy", reference, dict.fromkeys(known)))
-    provider = provider or rules.domain.default_provider
+    provider = provider or rules.domain._default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
     if adapter_factory is not None:
@@ -188,7 +188,7 @@ def line_up(
 def choose_strategies(rules: Rules, wanted: Any) -> dict[str, Strategy | None]:
     """Each is a name, a function, `file.py:NAME` or a saved plan; text may list several."""
     if wanted is None:
-        wanted = rules.domain.default_strategies
+        wanted = rules.domain._default_strategies
     elif isinstance(wanted, str):
         wanted = [wanted] if wanted in registered else split_names(wanted)
     elif not isinstance(wanted, Iterable) or isinstance(wanted, Mapping):

@@ -73,7 +73,7 @@ def find_cases(
     if limit is not None:
         whole_number(limit, "limit", 1, 2**63)
     if given is None:
-        recorded = domain.recorded_cases(split)
+        recorded = domain._recorded_cases(split)
         if recorded is None:
             return _from_data_dir(domain, cfg, split, limit)
         return _recorded(domain, recorded, split, limit)
@@ -90,7 +90,7 @@ def data_folder(domain: Domain, cfg: Config) -> Path:
 
 def _recorded(domain: Domain, cases: Sequence[Case], split: str, limit: int | None) -> CaseSet:
     count = min(len(cases), limit or len(cases))
-    with Path(domain.recorded_splits()[split]).open("rb") as file:
+    with Path(domain._recorded_splits()[split]).open("rb") as file:
         data_hash = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     return CaseSet(
         Survey(count, data_hash), partial(range, count), partial(_read_row, cases), cases

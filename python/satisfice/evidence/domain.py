@@ -64,8 +64,8 @@ class Domain:
     classify_prompt: str = ""
     subject_kind: str = "Subject"
 
-    default_provider: str = "mock"
-    default_strategies: Sequence[str] = BASIC_STRATEGIES
+    _default_provider: str = "mock"
+    _default_strategies: Sequence[str] = BASIC_STRATEGIES
     categorical: frozenset[str] = frozenset()
     """Fields whose numbers stand for categories, for what is learned from the cases."""
     folds: int = 5
@@ -78,19 +78,19 @@ class Domain:
         """Synthetic cases by split. Take `n` as well to make that many in each."""
         raise NotImplementedError(f"the domain {self.name} has no generate method")
 
-    def recorded_cases(self, split: str) -> Sequence[Case] | None:
+    def _recorded_cases(self, split: str) -> Sequence[Case] | None:
         """The domain's own cases, already checked, or None to use case files."""
         return None
 
-    def recorded_splits(self) -> Mapping[str, str]:
-        """Where each split of `recorded_cases` is kept."""
+    def _recorded_splits(self) -> Mapping[str, str]:
+        """Where each split of `_recorded_cases` is kept."""
         return {}
 
-    def recorded_answers(self, split: str) -> Mapping[str, int]:
-        """How often each label is the right answer in `recorded_cases`."""
+    def _recorded_answers(self, split: str) -> Mapping[str, int]:
+        """How often each label is the right answer in `_recorded_cases`."""
         return {}
 
-    def caveats(self, tariff: Tariff) -> list[str]:
+    def _caveats(self, tariff: Tariff) -> list[str]:
         """What every report under these prices should repeat."""
         return []
 

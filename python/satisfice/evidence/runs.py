@@ -88,7 +88,7 @@ class RunResult(Record):
     _detail: Any = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, origin: Origin, facts: CaseFacts, outcome: Outcome, detail: Any) -> RunResult:
+    def _of(cls, origin: Origin, facts: CaseFacts, outcome: Outcome, detail: Any) -> RunResult:
         info, answer = origin.info, facts.answer or None
         strategy = info.strategies[outcome.arm]
         path = outcome.path.split(PATH_SEPARATOR) if outcome.path else []

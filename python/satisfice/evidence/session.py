@@ -85,7 +85,7 @@ class Session:
         return self._rules.view
 
     @property
-    def tariff(self) -> Tariff:
+    def _tariff(self) -> Tariff:
         return self._rules.tariff
 
     @property

@@ -149,7 +149,7 @@ class StoredRuns(Sequence[RunResult]):
             kinds.model_cost.item(k), kinds.model_open.item(k), kinds.latency_ms.item(k),
             block.wall_ms.item(decision), stored and stored.traces[slot],
         )  # fmt: skip
-        return RunResult.of(self._origin, facts, outcome, stored and stored.detail)
+        return RunResult._of(self._origin, facts, outcome, stored and stored.detail)
 
 
 def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:

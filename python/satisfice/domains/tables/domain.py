@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 
 class TableDomain(Domain):
-    default_provider = "learned"
-    default_strategies = (*BASIC_STRATEGIES, "planned", "best_subset")
+    _default_provider = "learned"
+    _default_strategies = (*BASIC_STRATEGIES, "planned", "best_subset")
     subject_kind = "Row"
 
     def __init__(self, spec: Spec, layout: Layout) -> None:
@@ -42,8 +42,8 @@ class TableDomain(Domain):
         stand_ins = {"cost": spec.placeholders.cost, "loss": spec.placeholders.loss}
         self._placeholders = {key: value for key, value in stand_ins.items() if value is not None}
 
-    def recorded_cases(self, split: str) -> TableCases:
-        files = self.recorded_splits()
+    def _recorded_cases(self, split: str) -> TableCases:
+        files = self._recorded_splits()
         if split not in files:
             raise InputError(
                 f"{quote(self.name)} has no split {quote(split)}; it has {', '.join(files)}. "
@@ -53,13 +53,13 @@ class TableDomain(Domain):
         declared_tariff(self).require_penalties(cases.answers.values, files[split])
         return cases
 
-    def recorded_splits(self) -> Mapping[str, str]:
+    def _recorded_splits(self) -> Mapping[str, str]:
         return {split: str(file) for split, file in self._layout.files}
 
-    def recorded_answers(self, split: str) -> Mapping[str, int]:
+    def _recorded_answers(self, split: str) -> Mapping[str, int]:
         return Counter(_cases(self._layout, split).answers.tolist())
 
-    def caveats(self, tariff: Tariff) -> list[str]:
+    def _caveats(self, tariff: Tariff) -> list[str]:
         from satisfice.domains.tables import overlap
 
         notes = placeholder_caveats(self._placeholders, tariff)
@@ -70,7 +70,7 @@ class TableDomain(Domain):
             notes += dev.notes + ([] if dev.clusters else overlap.repeated_rows(dev))
             if dev.clusters and dev.folds:
                 notes += overlap.clusters_across_folds(dev.clusters, dev.folds)
-            if "test" in self.recorded_splits():
+            if "test" in self._recorded_splits():
                 test = _cases(self._layout, "test")
                 notes += test.notes + overlap.shared_by_splits(dev, test)
                 if _digest(self._layout, "dev") == _digest(self._layout, "test"):

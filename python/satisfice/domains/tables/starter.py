@@ -29,7 +29,7 @@ def write_starter(table: Path, label: str, target: Path) -> Guess:
             f"{target}: cannot be written ({error.strerror}). Run this in a folder of your own."
         ) from None
     try:
-        load_table_domain(target).recorded_cases("dev")
+        load_table_domain(target)._recorded_cases("dev")
     except InputError:
         target.unlink()
         raise

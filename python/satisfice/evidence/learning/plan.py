@@ -129,5 +129,5 @@ def _may_fetch(session: Session, source: str) -> bool:
     left = session.remaining()
     if left.spend_usd == math.inf:
         return left.fetches > 0
-    price = session.tariff.next_price(source, _fetched(session.observation()))
+    price = session._tariff.next_price(source, _fetched(session.observation()))
     return left.fetches > 0 and price <= left.spend_usd * ROUNDING

@@ -87,7 +87,7 @@ def study(
         [scorer.cost(name) for name in names],
         [scorer.comparison(name) for name in (FETCH_ALL, BEST_SUBSET)],
         [scorer.worth(offer) for offer in listed],
-        [*domain.caveats(rules.tariff), *cases.notes, *problem.warnings, *_limits(rules)],
+        [*domain._caveats(rules.tariff), *cases.notes, *problem.warnings, *_limits(rules)],
     )
 
 
