@@ -31,6 +31,11 @@ def cost_figure(report: Report) -> Figure:
         model = row["max_model_cost"] or row["known_model_cost"]
         amounts = [row["mean_retrieval_cost"], model, row["mean_decision_loss"]]
         rows.append((row["strategy"], amounts, cost_text(row, "total", decimals)))
+    return cost_bars(rows)
+
+
+def cost_bars(rows: Sequence[tuple[str, Sequence[float], str]]) -> Figure:
+    """A row is a strategy, its checks, model calls and mistakes, and its total as text."""
     caption = "What a case costs on average under each strategy, cheapest first."
     return Figure(charts.bars(caption, ["checks", "model calls", "mistakes"], rows), caption)
 

@@ -179,6 +179,13 @@ def test_the_page_shows_every_box_on_any_screen(plan, open_page, name):  # noqa:
         assert max(edges) <= width
 
 
+def test_the_page_draws_the_costs_and_both_differences(plan, open_page):  # noqa: F811
+    found = plan(TASKS["screen, then confirm"]().write(".", 300), "--json", "--html", "plan.html")
+    costs, differences = open_page("plan.html", NARROW).locator("figure svg").all_text_contents()
+    assert all(f"{row['mean_total_cost']:.2f}" in costs for row in found["metrics"])
+    assert all(f"{row['mean_diff']:+.2f}" in differences for row in found["paired_comparisons"])
+
+
 def test_a_batch_shows_its_flowcharts_after_its_data_is_gone(plan, open_page):  # noqa: F811
     domain = TASKS["screen, then confirm"]().write(".", 300)
     plan(domain, "--output", "saved.json")

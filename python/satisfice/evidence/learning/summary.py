@@ -13,7 +13,9 @@ from satisfice.evidence.learning.steps import Decide, Settle, sources_of
 from satisfice.evidence.learning.study import Row, Study
 from satisfice.report import formats
 from satisfice.report.characters import shorten
+from satisfice.report.comparisons import COST
 from satisfice.report.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
+from satisfice.report.figures import cost_bars, difference_figure
 from satisfice.report.flowchart import abridged
 from satisfice.report.formats import about, count, interval, listing, money, percent, signed
 
@@ -51,6 +53,7 @@ def to_document(study: Study, *, as_page: bool) -> Document:
             "note",
         ),
         Heading("Cost of a case, held out"),
+        *(_figures(study) if as_page else ()),
         *_costs(study),
         Heading("What each source is worth"),
         *_worth(study),
@@ -110,6 +113,25 @@ def _chart(study: Study, as_page: bool) -> Iterator[Part]:
 
 def _amount(study: Study, form: Any = money) -> formats.Format:
     return partial(form, decimals=formats.decimals_for(r["mean_total_cost"] for r in study.costs))
+
+
+def _figures(study: Study) -> Iterator[Part]:
+    amount = _amount(study)
+    yield cost_bars(
+        [
+            (
+                row["strategy"],
+                [row["mean_retrieval_cost"], 0.0, row["mean_decision_loss"]],
+                amount(row["mean_total_cost"]),
+            )
+            for row in sorted(study.costs, key=lambda row: row["mean_total_cost"])
+        ]
+    )
+    rivals = [
+        row | {"metric": COST, "strategy": f"planned against {row['reference']}"}
+        for row in study.comparisons
+    ]
+    yield from difference_figure(rivals, "each rival")
 
 
 def _costs(study: Study) -> Iterator[Part]:
