@@ -102,7 +102,7 @@ def test_ctrl_c_keeps_what_was_finished_and_says_how_to_go_on(cli, start, worker
     process.send_signal(signal.SIGINT)
     said = process.communicate(timeout=60)[1]
     assert (process.returncode, "Traceback" in said) == (130, False)
-    assert f"{saved()} cases" in said and "--resume" in said
+    assert f"Cases saved: {saved():,}." in said and "--resume" in said
     cli("experiment", "--resume", "latest")
     assert figures() == undisturbed()
 

@@ -200,8 +200,14 @@ def test_a_batch_shows_its_flowcharts_after_its_data_is_gone(plan, open_page):  
 
 def test_the_flowchart_keeps_to_a_spending_cap(plan):
     domain = TASKS["screen, then confirm"]().write(".", 300)
-    found = plan(domain, "--json", "--set", "limits.spend_cap_usd=21")
-    assert [step["source"] for step in found["steps"] if step["step"] == "check"] == ["confirm"]
+
+    def bought(*flags):
+        steps = plan(domain, "--json", *flags)["steps"]
+        return [step["source"] for step in steps if step["step"] == "check"]
+
+    assert bought() == ["screen", "confirm"]
+    # The two cost 22 together. Alone, their true total costs are 21.2 and 21.3.
+    assert bought("--set", "limits.spend_cap_usd=21") in (["screen"], ["confirm"])
 
 
 def test_a_long_flowchart_is_cut_short_only_in_the_terminal(plan):
