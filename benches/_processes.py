@@ -18,6 +18,8 @@ class Usage(NamedTuple):
 def measure(*command, folder):
     start = time.perf_counter()
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
+    # An installed package has its bytecode, so a checkout must be allowed to keep its own.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     process = subprocess.Popen(
         [*map(str, command)], cwd=folder, env=environment, stdout=subprocess.DEVNULL
     )
