@@ -142,7 +142,6 @@ def test_a_resume_repeats_only_the_calls_in_flight(route, project, ending, keywo
         [sys.executable, "-m", "satisfice", "route", "run", "--concurrency", str(concurrency)],
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             wait_until(lambda: len(project.calls()) == 20 + concurrency)
