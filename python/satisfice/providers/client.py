@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import threading
+import weakref
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -118,10 +119,12 @@ def _sdk(server: Server, key: str, timeout: float) -> OpenAI:
         follow_redirects=False,
         event_hooks={"request": [] if server.is_openai else [keep_plain_headers]},
     )
-    return openai.OpenAI(
+    sdk = openai.OpenAI(
         api_key=key or "none",
         base_url=server.address,
         timeout=timeout,
         max_retries=0,
         http_client=transport,
     )
+    weakref.finalize(sdk, transport.close)  # The SDK closes only a transport that it made.
+    return sdk

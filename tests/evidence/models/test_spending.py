@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -129,6 +130,30 @@ def test_a_kill_in_mid_call_costs_only_the_calls_in_flight(server, workers):
     result = Experiment.resume(workers=1).run()
     assert (len(result.runs), len(server.requests)) == (40, whole + 4)
     assert cash(result) >= 0.01 * (whole + 4)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+def test_ctrl_c_does_not_wait_for_calls_that_hang(server):
+    released = threading.Event()
+    server.respond = lambda r: answer(r) if r.number < 30 or released.wait(120) else None
+    flags = ["--cases", "8", "--concurrency", "4", "--budget", "10"]
+    command = [sys.executable, "-m", "satisfice", *FLAGS, *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while len(server.requests) < 34 and process.poll() is None:
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            said = process.communicate(timeout=20)[1]
+        finally:
+            released.set()
+    assert (process.returncode, "Traceback" in said, "--resume" in said) == (130, False, True)
+
+
+def test_connections_are_closed_at_exit(server, cli):
+    shown = {**os.environ, "PYTHONWARNINGS": "default::ResourceWarning"}
+    done = cli(*FLAGS, "--cases", 2, "--budget", 10, env=shown)
+    assert server.requests
+    assert "unclosed" not in done.stderr
 
 
 @pytest.mark.parametrize(("workers", "budget"), [(1, None), (1, 100), (3, None)])
