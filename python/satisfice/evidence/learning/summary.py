@@ -15,7 +15,6 @@ from satisfice.report import formats
 from satisfice.report.characters import shorten
 from satisfice.report.comparisons import COST
 from satisfice.report.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
-from satisfice.report.figures import cost_bars, difference_figure
 from satisfice.report.flowchart import abridged
 from satisfice.report.formats import about, count, interval, listing, money, percent, signed
 
@@ -116,6 +115,8 @@ def _amount(study: Study, form: Any = money) -> formats.Format:
 
 
 def _figures(study: Study) -> Iterator[Part]:
+    from satisfice.report.figures import cost_bars, difference_figure
+
     amount = _amount(study)
     yield cost_bars(
         [
