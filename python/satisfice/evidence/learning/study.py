@@ -23,6 +23,7 @@ from satisfice.evidence.learning.rulebook import Rows
 from satisfice.evidence.learning.steps import checks_then_decide, sources_of
 from satisfice.evidence.learning.worth import Map, Offer, offers
 from satisfice.evidence.settings import Rules
+from satisfice.report.comparisons import COST
 from satisfice.stats import BootstrapResult, paired_bootstrap
 from satisfice.stats._learning import Terms
 from satisfice.stats._verdict import verdict
@@ -161,6 +162,7 @@ class _Scorer:
         return {
             "strategy": PLANNED,
             "reference": reference,
+            "metric": COST,
             "mean_diff": found.mean_diff,
             **_intervals(found),
             "verdict": word,

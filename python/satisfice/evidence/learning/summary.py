@@ -13,7 +13,6 @@ from satisfice.evidence.learning.steps import Decide, Settle, sources_of
 from satisfice.evidence.learning.study import Row, Study
 from satisfice.report import formats
 from satisfice.report.characters import shorten
-from satisfice.report.comparisons import COST
 from satisfice.report.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
 from satisfice.report.flowchart import abridged
 from satisfice.report.formats import about, count, interval, listing, money, percent, signed
@@ -129,8 +128,7 @@ def _figures(study: Study) -> Iterator[Part]:
         ]
     )
     rivals = [
-        row | {"metric": COST, "strategy": f"planned against {row['reference']}"}
-        for row in study.comparisons
+        row | {"strategy": f"planned against {row['reference']}"} for row in study.comparisons
     ]
     yield from difference_figure(rivals, "each rival")
 
