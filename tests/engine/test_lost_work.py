@@ -13,13 +13,13 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from processes import posix_only, wait_until
 from satisfice import Experiment, InputError, evaluate
 from satisfice.ledger.store import Store
 
 CASES = 900
 SHOP = ["experiment", "--domain", "user_code.py:Shop"]
 RUN = [*SHOP, "--cases", CASES, "--strategies", "fetch_all,gambler,selective"]
-posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals and limits")
 
 
 @pytest.fixture(autouse=True)
@@ -65,13 +65,6 @@ def marks():
 def saved():
     with Store("runs/satisfice.db") as store:
         return sum(batch.done_cases for batch in store.batches("evidence"))
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + 240
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.005)
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from processes import posix_only, wait_until
 from satisfice.routing import Decision, Harness, _running
 
 GOLDEN = [{"input": n, "expected": n} for n in range(12)]
@@ -121,14 +122,7 @@ def test_calls_of_unknown_cost_do_not_slip_past_a_budget(route, project):
     assert len(project.calls()) == 4
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+@posix_only
 @pytest.mark.parametrize(
     ("keyword", "concurrency"), [("", 1), ("", 4), ("async ", 1), ("async ", 4)]
 )

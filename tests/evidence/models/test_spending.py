@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from processes import posix_only, wait_until
 from satisfice import CallRecord, Experiment, InputError
 from satisfice.engine import pacing
 from stand_in import KEY, answer, error
@@ -123,8 +124,7 @@ def test_a_kill_in_mid_call_costs_only_the_calls_in_flight(server, workers):
     server.respond = lambda r: answer(r) if r.number < 30 or released.wait(60) else None
     flags = ["--cases", "8", "--concurrency", "4", "--budget", "10", "--workers", str(workers)]
     with subprocess.Popen([sys.executable, "-m", "satisfice", *FLAGS, *flags]) as process:
-        while len(server.requests) < 34 and process.poll() is None:
-            time.sleep(0.02)
+        wait_until(lambda: len(server.requests) >= 34 or process.poll() is not None)
         process.kill()
     released.set()
     result = Experiment.resume(workers=1).run()
@@ -132,7 +132,7 @@ def test_a_kill_in_mid_call_costs_only_the_calls_in_flight(server, workers):
     assert cash(result) >= 0.01 * (whole + 4)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
+@posix_only
 def test_ctrl_c_does_not_wait_for_calls_that_hang(server):
     released = threading.Event()
     server.respond = lambda r: answer(r) if r.number < 30 or released.wait(120) else None
@@ -140,8 +140,7 @@ def test_ctrl_c_does_not_wait_for_calls_that_hang(server):
     command = [sys.executable, "-m", "satisfice", *FLAGS, *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            while len(server.requests) < 34 and process.poll() is None:
-                time.sleep(0.02)
+            wait_until(lambda: len(server.requests) >= 34 or process.poll() is not None)
             process.send_signal(signal.SIGINT)
             said = process.communicate(timeout=20)[1]
         finally:
