@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 SATISFICE = (sys.executable, "-m", "satisfice")
+# An installed package has its bytecode, so a checkout must be allowed to keep its own.
+ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 class Usage(NamedTuple):
@@ -17,9 +19,7 @@ class Usage(NamedTuple):
 
 def measure(*command, folder):
     start = time.perf_counter()
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
-    # An installed package has its bytecode, so a checkout must be allowed to keep its own.
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment = ENVIRONMENT | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
     process = subprocess.Popen(
         [*map(str, command)], cwd=folder, env=environment, stdout=subprocess.DEVNULL
     )

@@ -7,7 +7,6 @@ turns, so that a busy spell slows both. Memory is the process's peak, and needs 
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,6 +14,7 @@ import time
 from pathlib import Path
 
 from _peers import peer_python
+from _processes import ENVIRONMENT
 
 FLOOR, AIM = 2, 5
 
@@ -50,15 +50,11 @@ def measure(command, package, golden, keyword):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "pipeline.py").write_text(PIPELINE.format(package=package, keyword=keyword))
-        # An installed package has its bytecode; a checkout gets it here, in the first repeat.
-        env = {
-            **os.environ,
-            "PYTHONDONTWRITEBYTECODE": "",
-            "PYTHONPYCACHEPREFIX": str(golden.parent),
-        }
         began = time.perf_counter()
         arguments = [*command, "run", *ARGUMENTS, "--golden", golden]
-        subprocess.run(arguments, cwd=folder, check=True, stdout=subprocess.DEVNULL, env=env)
+        subprocess.run(
+            arguments, cwd=folder, check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT
+        )
         seconds = time.perf_counter() - began
         run = json.loads(next(folder.glob("runs/run-*.json")).read_text(encoding="utf-8"))
         peak = int((folder / "peak").read_text()) / 1024
