@@ -88,9 +88,9 @@ def interval(ends: Sequence[float | None] | None, form: Format = signed) -> str:
     return UNKNOWN if ends is None else f"{form(ends[0])} to {form(ends[1])}"
 
 
-def listing(names: Sequence[str], most: int = 6) -> str:
+def listing(names: Sequence[str], most: int = 6, last: str = "and") -> str:
     """For example: a, b and c."""
     shown = (
         [*names] if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
     )
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

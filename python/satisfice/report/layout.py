@@ -103,7 +103,8 @@ def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
     stricter = f", at a level made stricter for {len(costs)} comparisons" if len(costs) > 1 else ""
     yield Paragraph(
         "Below zero is better. The safe interval allows for a costly mistake not yet seen, and "
-        f"the plain one does not. Verdicts come from the safe one{stricter}.",
+        "the plain one does not. Verdicts, and any least saving that the report opens with, come "
+        f"from the safe one{stricter}.",
         "note",
     )
 

@@ -74,7 +74,7 @@ def headline(study: Study) -> str:
         sentences.append("No check is shown to pay for itself, so the plan buys none.")
     elif unused:
         names = [shorten(name, _LONGEST_NAME) for name in unused]
-        sentences.append(f"The plan never buys {listing(names, 4)}.")
+        sentences.append(f"The plan never buys {listing(names, 4, 'or')}.")
     return " ".join([*sentences, _standing(*study.comparisons)])
 
 
