@@ -1,6 +1,8 @@
 """The MCP server as a process, through the official client."""
 
 import asyncio
+import json
+import os
 import shutil
 import subprocess
 import sys
@@ -45,7 +47,9 @@ def converse(command, calls):
     """The tools, each call's result, and the server's log."""
 
     async def talk(log):
-        parameters = mcp.StdioServerParameters(command=command[0], args=command[1:])
+        parameters = mcp.StdioServerParameters(
+            command=command[0], args=command[1:], env={**os.environ}
+        )
         async with mcp.Client(mcp.stdio_client(parameters, errlog=log)) as client:
             tools = (await client.list_tools()).tools
             return tools, [await client.call_tool(name, arguments) for name, arguments in calls]
@@ -81,7 +85,9 @@ def test_the_installed_command():
     bundle, unconfigured, _, *errors = (result.structured_content for result in results)
     assert (bundle["overall_verdict"], bundle["flagged_sources"]) == ("verified", ["S1", "S2"])
     assert unconfigured["error"]["type"] == "RetrieverNotConfigured"
-    assert results[2].is_error
+    assert [result.is_error for result in results] == [False] + [True] * (len(calls) - 1)
+    assert [json.loads(result.content[0].text) for result in results[:2]] == [bundle, unconfigured]
+    assert all(tool.output_schema["type"] == "object" for tool in tools)
     assert [error["error"]["type"] for error in errors] == ["InputLimitError"] * len(refused)
     assert "planted" not in f"{results}{log}".lower()
     assert "verdict=verified" in log and "Harbour" not in log
@@ -96,6 +102,7 @@ def test_a_retriever_stays_behind_the_gate():
     bundle, failed, nonsense, five, ten = (result.structured_content for result in results)
     assert bundle["superseded_assumptions"] == [CLAIM]
     assert (failed["error"]["type"], nonsense["error"]["type"]) == ("TimeoutError", "TypeError")
+    assert [result.is_error for result in results] == [False, True, True, False, False]
     assert (five["sources_considered"], ten["sources_considered"]) == (5, 10)
     assert ten["claims"][0]["finding"] == "unverifiable"
     assert "planted" not in f"{results}{log}".lower()
