@@ -16,7 +16,7 @@ from satisfice.claims.verdicts import (
 if TYPE_CHECKING:
     from satisfice.claims.bundle import evaluate_evidence
     from satisfice.claims.contracts import CLAIM_RECORD, EVIDENCE_PACKET, SOURCE_RECORD
-    from satisfice.claims.gate import gate_documents
+    from satisfice.claims.gate.sources import gate_documents
     from satisfice.claims.trust import TrustPolicy
 
 __all__ = [
@@ -41,7 +41,7 @@ _LAZY = {
     "SOURCE_RECORD": "contracts",
     "TrustPolicy": "trust",
     "evaluate_evidence": "bundle",
-    "gate_documents": "gate",
+    "gate_documents": "gate.sources",
 }
 
 

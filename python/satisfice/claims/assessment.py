@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date
 
-from satisfice.claims.freshness import classify_freshness
-from satisfice.claims.gate import Gated, Source, origins_of
+from satisfice.claims.gate.freshness import classify_freshness
+from satisfice.claims.gate.origins import Origins
+from satisfice.claims.gate.sources import Gated, Source, origins_of
 from satisfice.claims.matching.claim import Claim
 from satisfice.claims.matching.pages import Page
 from satisfice.claims.matching.search import Finding, Quote, find_all
-from satisfice.claims.origins import Origins
 from satisfice.claims.packet import Record, make_claim_record, make_packet
 from satisfice.claims.trust import TrustPolicy
 from satisfice.claims.verdicts import (

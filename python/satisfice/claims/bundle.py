@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 
 from satisfice.claims.assessment import Assessed, assess
-from satisfice.claims.cleaning import one_line
-from satisfice.claims.freshness import parse_day
-from satisfice.claims.gate import gate
+from satisfice.claims.gate.cleaning import one_line
+from satisfice.claims.gate.freshness import parse_day
+from satisfice.claims.gate.sources import gate
 from satisfice.claims.limits import (
     InputLimitError,
     check_total_size,

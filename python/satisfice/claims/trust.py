@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from satisfice.claims.gate.urls import normal_host, public_suffix
 from satisfice.claims.packet import TIERS
-from satisfice.claims.urls import normal_host, public_suffix
 from satisfice.inputs.errors import InputError, not_one_of, quote
 
 _KEYS = ("pin", "deny", "tier_overrides")

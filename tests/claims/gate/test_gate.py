@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 from satisfice.claims import SOURCE_RECORD, TrustPolicy, gate_documents
-from satisfice.claims.freshness import classify_freshness, parse_day
+from satisfice.claims.gate.freshness import classify_freshness, parse_day
 from satisfice.inputs.errors import InputError
 
 FACT = "Acme has 500 employees."

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from satisfice.claims.cleaning import compiled
 from satisfice.claims.folding import fold
+from satisfice.claims.gate.cleaning import compiled
 from satisfice.claims.limits import encoded
 
 FLAGS = ("role_marker", "imperative_override", "tool_call_syntax")

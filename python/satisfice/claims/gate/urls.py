@@ -9,9 +9,9 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
-from satisfice.claims.cleaning import redacted, visible
 from satisfice.claims.folding import fold
-from satisfice.claims.instructions import flags_in
+from satisfice.claims.gate.cleaning import redacted, visible
+from satisfice.claims.gate.instructions import flags_in
 
 MAX_URL_CHARACTERS = 2048
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")

@@ -8,7 +8,7 @@ import pytest
 from satisfice.claims import evaluate_evidence
 from satisfice.claims.matching.units import UNITS
 
-FILES = sorted(Path(__file__).parent.glob("probes*.txt"))
+FILES = sorted(Path(__file__).parents[1].glob("probes*.txt"))
 ALLOWED = {
     "S": {"supported"},
     "R": {"refuted"},

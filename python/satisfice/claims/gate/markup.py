@@ -7,7 +7,7 @@ import re
 from functools import cache
 from typing import Any
 
-from satisfice.claims.cleaning import compiled
+from satisfice.claims.gate.cleaning import compiled
 from satisfice.claims.limits import encoded
 
 MAX_NESTING = 512

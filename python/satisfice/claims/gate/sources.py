@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-from satisfice.claims.cleaning import split_sentences
 from satisfice.claims.folding import fold
-from satisfice.claims.freshness import parse_day
-from satisfice.claims.instructions import FLAGS, flagged_lines, flags_in
+from satisfice.claims.gate.cleaning import split_sentences
+from satisfice.claims.gate.freshness import parse_day
+from satisfice.claims.gate.instructions import FLAGS, flagged_lines, flags_in
+from satisfice.claims.gate.markup import TooDeep, to_text
+from satisfice.claims.gate.origins import Origins
+from satisfice.claims.gate.urls import Address, read_url, registrable_domain
 from satisfice.claims.limits import (
     BODY_FIELDS,
     MAX_BYTES,
@@ -17,10 +20,7 @@ from satisfice.claims.limits import (
     encoded,
     size_in_bytes,
 )
-from satisfice.claims.markup import TooDeep, to_text
-from satisfice.claims.origins import Origins
 from satisfice.claims.packet import MAX_EXCERPT_CHARACTERS, Record, make_source_record, now
-from satisfice.claims.urls import Address, read_url, registrable_domain
 
 MAX_TITLE_CHARACTERS = 300
 # A page is refused when this many of its sentences, and over half of its text, are instructions.

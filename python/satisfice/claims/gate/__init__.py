@@ -1,0 +1,1 @@
+"""Documents in, clean sources out: markup, credentials, instructions, origins and dates."""
