@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.inputs.errors import quote
 from satisfice.inputs.tables.cells import narrow
-from satisfice.inputs.tables.numbers import read_number
-from satisfice.inputs.tables.spelling import is_missing, whole
+from satisfice.inputs.tables.numbers import read_infinity, read_number
+from satisfice.inputs.tables.slips import likely_slips
+from satisfice.inputs.tables.spelling import category_key, is_missing, may_be_category, whole
 from satisfice.inputs.tables.table import Column, Table
 
 Value = float | str | None
 
 _SAMPLED_VALUES = 200
 _EXACT_DIGITS = 15
+_NOTED_SLIPS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,8 @@ class Field:
 
     cells: NDArray[Any]
     categories: list[Value] | None = None
+    keeps_na: bool = False
+    """Whether `NA` and its kin are categories here, since empty cells mark what is missing."""
 
     def __getitem__(self, row: int) -> Value:
         cell = self.cells.item(row)
@@ -48,38 +53,59 @@ def read_field(table: Table, name: str, categorical: bool, learned: Field | None
     """`learned` is the same column in `dev`, whose kind and spelling `test` must share."""
     if learned is not None and not learned.is_empty:
         if learned.categories is None:
-            return Field(table.numbers(name))
-        return _categories(table.texts(name), learned.categories)
+            return Field(table.numbers(name, allow_inf=True))
+        return _categories(table, name, table.texts(name), learned.categories, learned.keeps_na)
     column = table.texts(name)
     if categorical or not is_numeric(column):
-        return _categories(column, [])
-    return Field(table.numbers(name, f"Correct it, or list {name} under categorical."))
+        return _categories(table, name, column, [], categorical and "" in column.values)
+    way_out = f"Correct it, or list {name} under categorical."
+    return Field(table.numbers(name, way_out, allow_inf=True))
 
 
 def is_numeric(column: Column) -> bool:
     """Whether most cells are numbers, so that the others are slips and not categories."""
     counts = column.counts()
     commonest = np.argsort(-counts, kind="stable")[:_SAMPLED_VALUES].tolist()
-    present = [code for code in commonest if not is_missing(column.values[code])]
-    numeric = [code for code in present if read_number(column.values[code])]
+    # `inf` speaks for neither side: it is a number among numbers, and a word among words.
+    texts = {code: column.values[code] for code in commonest}
+    present = [code for code, t in texts.items() if not (is_missing(t) or read_infinity(t))]
+    numeric = [code for code in present if read_number(texts[code])]
     # Where values hardly repeat, one common word must not outweigh all the numbers not sampled.
     unsampled = len(column.codes) - counts[commonest].sum()
     share = len(numeric) / max(len(present), 1)
     return bool(2 * (counts[numeric].sum() + share * unsampled) > counts[present].sum() + unsampled)
 
 
-def _categories(column: Column, learned: list[Value]) -> Field:
+def _categories(
+    table: Table, name: str, column: Column, learned: list[Value], keeps_na: bool
+) -> Field:
     """Codes that are all whole numbers stay numbers, as a live system would send them."""
-    column = column.unified([text for text in learned if isinstance(text, str)])
+    words = [text for text in learned if isinstance(text, str)]
+    column = column.unified(words, category_key)
     if learned:
-        coded = not any(isinstance(category, str) for category in learned)
+        coded = all(map(is_missing, words))
     else:
         coded = all(is_missing(text) or _is_code(text) for text in column.values)
-    categories: list[Value] = [
-        None if is_missing(text) else float(text) if coded and _is_code(text) else text
-        for text in column.values
-    ]
-    return Field(narrow(column.codes, len(categories)), categories)
+
+    def category(text: str) -> Value:
+        if is_missing(text) and not (keeps_na and may_be_category(text)):
+            return None
+        return float(text) if coded and _is_code(text) else text
+
+    _note_slips(table, name, column)
+    categories = list(map(category, column.values))
+    return Field(narrow(column.codes, len(categories)), categories, keeps_na)
+
+
+def _note_slips(table: Table, name: str, column: Column) -> None:
+    counts = zip(column.values, column.counts().tolist(), strict=True)
+    slips = likely_slips({text: count for text, count in counts if not is_missing(text)})
+    for rare, common in slips[:_NOTED_SLIPS]:
+        problem = (
+            f"{name} is {quote(rare)}, which is taken for another category than {quote(common)}. "
+            "If they are the same, correct it."
+        )
+        table.notes.append(str(table.error(column.row_of(rare), problem)))
 
 
 def _is_code(text: str) -> bool:

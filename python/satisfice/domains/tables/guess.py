@@ -62,7 +62,7 @@ def guess_columns(table: Table, label: str) -> Guess:
         )
     guess.categorical = [name for name in guess.sources if name in guess.categorical]
     for name in guess.sources:
-        numbers = None if name in guess.categorical else table.numbers(name)
+        numbers = None if name in guess.categorical else table.numbers(name, allow_inf=True)
         if gives_away(table.texts(name), numbers, labels):
             guess.leaking.append(name)
             guess.warnings.append(
@@ -164,7 +164,7 @@ def _identifies(name: str, values: list[str], numeric: bool) -> bool:
 
 def _number_problem(table: Table, name: str) -> str | None:
     try:
-        table.numbers(name)
+        table.numbers(name, allow_inf=True)
     except InputError as error:
         return str(error)
     return None

@@ -137,7 +137,9 @@ def _features(
     elif blank.name not in categorical and _is_measure(cells):
         made = [(blank, np.array([as_number(cell) for cell in cells]))]
     else:
-        made = [(f, np.array([f.read(cell) for cell in cells])) for f in _of_text(blank, cells)]
+        keep_na = blank.name in categorical and (None in cells or "" in cells)
+        found = _of_text(blank, cells, keep_na)
+        made = [(f, np.array([f.read(cell) for cell in cells])) for f in found]
     for feature, values in made:
         present = values[~np.isnan(values)]
         gaps = len(present) < len(values)
@@ -152,13 +154,13 @@ def _is_measure(cells: list[Any]) -> bool:
     return 10 * numbers > 9 * len(present)
 
 
-def _of_text(blank: Feature, cells: list[Any]) -> list[Feature]:
+def _of_text(blank: Feature, cells: list[Any], keep_na: bool) -> list[Feature]:
     """Categories for the values that repeat; for prose and lists, their commoner words too."""
     texts = Counter(text_of(cell) for cell in cells if cell is not None)
     counts: Counter[str] = Counter()
     spelling: dict[str, str] = {}
     for text, count in sorted(texts.items(), key=lambda item: (-item[1], item[0])):
-        if (key := key_of(text)) is not None:
+        if (key := key_of(text, keep_na)) is not None:
             counts[key] += count
             spelling.setdefault(key, text[:2000])
     rarest = 1 if len(counts) < 10 else 2

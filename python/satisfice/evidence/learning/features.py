@@ -10,7 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from satisfice.evidence.observation import OK, UNQUERIED, Observation
-from satisfice.inputs.tables.spelling import is_missing, value_key
+from satisfice.inputs.tables.numbers import read_infinity
+from satisfice.inputs.tables.spelling import category_key, is_missing, may_be_category, value_key
 
 STAKE = "(stake)"
 RECORDS = "(records)"
@@ -44,6 +45,7 @@ class Feature:
     def __post_init__(self) -> None:
         codes = {value_key(text): float(code) for code, text in enumerate(self.categories or ())}
         for key, code in list(codes.items()):
+            codes.setdefault(category_key(key), code)
             for spellings in _TRUTHS:
                 for spelling in spellings[:2] if key in spellings else ():
                     codes.setdefault(spelling, code)
@@ -54,11 +56,15 @@ class Feature:
             if type(cell) is float and -_LARGEST < cell < _LARGEST:
                 return cell
             return as_number(cell)
-        if (key := None if cell is None else key_of(cell)) is None:
+        if (key := None if cell is None else key_of(cell, keep_na=True)) is None:
+            return math.nan
+        if (code := self._codes.get(key)) is not None:
+            return code
+        if is_missing(key):
             return math.nan
         if self.word is not None:
             return float(self.word in words_of(key))
-        return self._codes.get(key, float(len(self.categories or ())))
+        return self._codes.get(_bare(key), float(len(self.categories or ())))
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,12 +143,12 @@ def _gather(value: Any, path: str, found: dict[str, list[Any]], depth: int) -> N
 
 
 def as_number(cell: Any) -> float:
-    """NaN unless it is a finite number, or text that spells one."""
+    """NaN unless it is a number, or text that spells one. Infinity is beyond all others."""
     try:
         number = math.nan if cell is None else float(cell)
     except (TypeError, ValueError, OverflowError):
-        return math.nan
-    return min(max(number, -_LARGEST), _LARGEST) if math.isfinite(number) else math.nan
+        number = (isinstance(cell, str) and read_infinity(cell.strip())) or math.nan
+    return number if math.isnan(number) else min(max(number, -_LARGEST), _LARGEST)
 
 
 def text_of(cell: Any) -> str:
@@ -151,14 +157,18 @@ def text_of(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def key_of(cell: Any) -> str | None:
+def key_of(cell: Any, keep_na: bool = False) -> str | None:
     """Equal for cells that mean the same category; None for one that means nothing."""
-    return _key(cell if type(cell) is str else text_of(cell))
+    return _key(cell if type(cell) is str else text_of(cell), keep_na)
 
 
 @lru_cache(maxsize=4096)
-def _key(text: str) -> str | None:
-    return None if is_missing(key := value_key(text[:2000])) else key
+def _key(text: str, keep_na: bool) -> str | None:
+    key = value_key(text[:2000])
+    return None if is_missing(key) and not (keep_na and may_be_category(key)) else key
+
+
+_bare = lru_cache(maxsize=4096)(category_key)
 
 
 @lru_cache(maxsize=64)

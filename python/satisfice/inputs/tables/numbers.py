@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 import unicodedata
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _FORMS = {
 }
 _LOOK_ALIKES = str.maketrans({"\u2212": "-", "\u2019": "'"})
 _MAX_CHARACTERS = 400
+_INFINITY = re.compile(r"(?:\+|([-\u2212]))? ?(?:\.?inf|infinity|∞|1\.#inf0*) ?%?", re.IGNORECASE)
 
 
 class Written(NamedTuple):
@@ -43,6 +45,12 @@ class Written(NamedTuple):
 
     def value(self, mark: str | None) -> float | None:
         return self.by_comma if (mark or self.shows) == COMMA else self.by_point
+
+
+def read_infinity(text: str) -> float | None:
+    """For `inf` and its kin, the largest float: JSON, and so a trace, has no infinity."""
+    match = _INFINITY.fullmatch(text)
+    return None if match is None else -sys.float_info.max if match[1] else sys.float_info.max
 
 
 def read_number(text: str) -> Written | None:

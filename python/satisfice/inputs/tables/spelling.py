@@ -7,14 +7,21 @@ import unicodedata
 from collections.abc import Iterable
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:[.,]0{1,2})?")
-_MISSING = frozenset(
-    {"", "?", "na", "n/a", "nan", "null"}
-    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_WORDS_FOR_MISSING = frozenset({"na", "n/a", "nan", "null"})
+_MISSING = _WORDS_FOR_MISSING.union(
+    {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+_UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_QUOTES = " \"'`\u2018\u2019\u201c\u201d\u201e"
 
 
 def is_missing(text: str) -> bool:
     return text.lower() in _MISSING
+
+
+def may_be_category(text: str) -> bool:
+    """Whether a word for "missing" may be a value too, as NA is North America."""
+    return text.lower() in _WORDS_FOR_MISSING
 
 
 def whole(text: str) -> str | None:
@@ -27,6 +34,14 @@ def value_key(text: str) -> str:
     """Equal for values that differ only in letter case, spacing, or a whole number's `.0`."""
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return whole(folded) or folded
+
+
+def category_key(text: str) -> str:
+    """As `value_key`, and `denied.` or `"denied"` equals `denied`. `A+` and `A` stay apart."""
+    key = value_key(text.translate(_UNSEEN))
+    bare = key.lstrip(_QUOTES).rstrip(_QUOTES + ".,;:")
+    # After a digit, a quote is feet or inches.
+    return bare if bare[-1:].isalpha() else whole(key.removesuffix(".")) or key
 
 
 def name_key(text: str) -> str:

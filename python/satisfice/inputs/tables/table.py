@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
-from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_number
+from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_infinity, read_number
 from satisfice.inputs.tables.spelling import Vocabulary, is_missing, name_key, value_key, whole
 from satisfice.inputs.validation import MAX_AMOUNT
 
@@ -72,10 +72,12 @@ class Column:
             values, np.array([place[text] for text in self.values], np.uint32)[self.codes]
         )
 
-    def unified(self, preferred: Sequence[str] = ()) -> Column:
+    def unified(
+        self, preferred: Sequence[str] = (), key: Callable[[str], str] = value_key
+    ) -> Column:
         """Merges values that differ only in case or spacing, under the commonest spelling."""
-        keys = {text: value_key(text) for text in self.values}
-        chosen = {value_key(text): text for text in preferred}
+        keys = {text: key(text) for text in self.values}
+        chosen = {key(text): text for text in preferred}
         for _, text in sorted(zip((-self.counts()).tolist(), self.values, strict=True)):
             chosen.setdefault(keys[text], whole(text) or text)
         return self.mapped(lambda text: chosen[keys[text]])
@@ -168,7 +170,9 @@ class Table:
             raise self.error(row, f"{not_one_of(what, column[row], known)} {way_out}".strip())
         return column.mapped(lambda text: find(text) or "")
 
-    def numbers(self, name: str, way_out: str = "Correct it.") -> NDArray[np.float64]:
+    def numbers(
+        self, name: str, way_out: str = "Correct it.", *, allow_inf: bool = False
+    ) -> NDArray[np.float64]:
         """The cells as finite numbers, with NaN for those that are empty, `?` or `NA`."""
         chunks = self._grid.columns[name]
         mark = self._decimal_mark(name)
@@ -177,8 +181,13 @@ class Table:
         for chunk in chunks:
             values = _plain_numbers(chunk) if mark == POINT else None
             if values is None:
-                texts = map(str.strip, chunk.values())
-                values = np.array([self._number(name, t, mark, units, way_out) for t in texts])
+                values = np.array(
+                    [
+                        (allow_inf and read_infinity(text))
+                        or self._number(name, text, mark, units, way_out)
+                        for text in map(str.strip, chunk.values())
+                    ]
+                )
             parts.append(values[chunk.codes])
         joined = np.concatenate(parts)
         return joined if self._kept is None else joined[self._kept]
