@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BUILT_FROM := pyproject.toml Cargo.toml $(shell find rust -name '*.rs' -o -name Cargo.toml)
+PARALLEL ?= -n auto --maxprocesses 8 --dist worksteal
 
 .PHONY: demo test lint setup
 
@@ -10,7 +11,7 @@ demo: $(VENV)/installed
 
 test: setup
 	cargo test --quiet
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest $(PARALLEL)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -34,7 +34,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: cargo test --quiet
       - run: python -m pip install --editable ".[dev]"
-      - run: python -m pytest
+      - run: python -m pytest -n auto --dist worksteal
 
   wheels:
     strategy:
