@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 from satisfice import Experiment, evaluate
-from satisfice.ledger.database import MIGRATIONS
 
 FORMATS = Path(__file__).with_name("formats")
 
 
-@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
+@pytest.fixture(params=sorted(int(path.name) for path in FORMATS.glob("[0-9]*")))
 def then(request):
     """Restores the project of one format, and gives what its own release read from it."""
     shutil.copytree(FORMATS / str(request.param), ".", dirs_exist_ok=True)

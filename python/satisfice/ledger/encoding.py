@@ -1,8 +1,13 @@
-"""A block as bytes: the length of a JSON header, the header, then each column, little-endian."""
+"""A block as bytes: the length of a JSON header, the header, each column, then a checksum.
+
+Numbers are little-endian. All before the checksum is padded to a multiple of eight bytes, so the
+length alone, which no flipped bit changes, tells a block of format 1, which has no checksum.
+"""
 
 from __future__ import annotations
 
 import json
+import zlib
 from dataclasses import fields
 from typing import Any
 
@@ -10,9 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.ledger.block import Block, Cases, Kinds
+from satisfice.ledger.checksums import DamagedError, has_checksum, with_checksum
 from satisfice.ledger.columns import Coded, Texts
+from satisfice.ledger.outcome import parse_bill
 
 _ALIGNMENT = 8
+_TYPES = {dtype.name: dtype for dtype in map(np.dtype, "?bhiqBHIQefd")}
+_STORED_TYPES = {dtype.newbyteorder("<").str for dtype in _TYPES.values()}
 
 
 def encode_block(block: Block) -> bytes:
@@ -36,10 +45,25 @@ def encode_block(block: Block) -> bytes:
 
     header = json.dumps(describe(block), separators=(",", ":")).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
-    return len(header).to_bytes(_ALIGNMENT, "little") + header + body
+    return with_checksum(len(header).to_bytes(_ALIGNMENT, "little") + header + body)
 
 
 def decode_block(data: bytes) -> Block:
+    """Raises `DamagedError` unless the bytes are a whole block."""
+    unchecked = len(data) % _ALIGNMENT == 0
+    if not unchecked and not has_checksum(data):
+        raise DamagedError("a block of outcomes fails its checksum")
+    try:
+        block = _decode(data)
+        if not unchecked or _is_consistent(block):
+            return block
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError,
+            RecursionError, zlib.error):  # fmt: skip
+        pass
+    raise DamagedError("a block of outcomes is malformed")
+
+
+def _decode(data: bytes) -> Block:
     start = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
     header = json.loads(data[_ALIGNMENT:start])
     body = memoryview(data)[start:]
@@ -53,6 +77,8 @@ def decode_block(data: bytes) -> Block:
         if "chunks" in entry:
             return Texts([(count, bytes(get(span))) for count, span in entry["chunks"]])
         wanted, stored = entry["types"]
+        if stored not in _STORED_TYPES or np.dtype(stored).kind != _TYPES[wanted].kind:
+            raise ValueError(stored)
         values = np.frombuffer(get(entry["span"]), stored).astype(wanted, copy=False)
         return values if len(values) == entry["rows"] else np.broadcast_to(values, entry["rows"])
 
@@ -61,6 +87,40 @@ def decode_block(data: bytes) -> Block:
 
     cases, kinds = Cases(**table(header.pop("cases"))), Kinds(**table(header.pop("kinds")))
     return Block(cases, kinds, **table(header))
+
+
+def _is_consistent(block: Block) -> bool:
+    """Whether columns agree in length and every index finds its row. It reads all of the block."""
+
+    def has_rows(column: Any, rows: int) -> bool:
+        if isinstance(column, Coded):
+            known = len(column.values)
+            return _are_texts(column.values, known) and _are_indices(column.codes, rows, known)
+        if isinstance(column, Texts):
+            return sum(count for count, _ in column.chunks) == rows and all(
+                _are_texts(json.loads(zlib.decompress(data)), n) for n, data in column.chunks
+            )
+        return column is None or column.shape == (rows,)
+
+    cases, kinds, decisions = block.n_cases, len(block.kinds.arm), len(block.kind)
+    for bill in block.kinds.bill.values:
+        parse_bill(bill)
+    return (
+        all(has_rows(getattr(block.cases, field.name), cases) for field in fields(Cases))
+        and all(has_rows(getattr(block.kinds, field.name), kinds) for field in fields(Kinds))
+        and has_rows(block.wall_ms, decisions)
+        and _are_indices(block.case, decisions, cases)
+        and _are_indices(block.kind, decisions, kinds)
+        and bool((block.case[1:] >= block.case[:-1]).all())
+    )
+
+
+def _are_texts(values: Any, count: int) -> bool:
+    return isinstance(values, list) and len(values) == count and set(map(type, values)) <= {str}
+
+
+def _are_indices(column: NDArray[Any], rows: int, size: int) -> bool:
+    return column.shape == (rows,) and column.dtype == np.uint32 and bool((column < size).all())
 
 
 def _smallest(column: NDArray[Any]) -> NDArray[Any]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from satisfice.inputs.errors import InputError
 from satisfice.ledger.outcome import FinishedCase, fingerprint
-from satisfice.ledger.store import Batch, Store
+from satisfice.ledger.store import Batch, Store, insert_batch
 from satisfice.ledger.writer import Parcel, store_parcel
 
 LIVE = "live"
@@ -22,7 +21,7 @@ def live_batch_id(info: dict[str, Any]) -> str:
 
 def live_batch(store: Store, name: str | None) -> Batch | None:
     """The batch with this id, or the one begun last for `live`; None if `name` is neither."""
-    if name == LIVE and not store.batches(LIVE, newest=1):
+    if name == LIVE and not store.ids(LIVE):
         raise InputError(f"{store.path} holds no live decisions. satisfice.decide() saves them.")
     if name is None or name.partition("_")[0] != LIVE:
         return None
@@ -33,10 +32,7 @@ def append_live(store: Store, batch_id: str, info: dict[str, Any], case: Finishe
     find = "SELECT number, done_cases FROM batches WHERE id = ?"
     with store.transaction() as connection:
         if not connection.execute(find, (batch_id,)).fetchone():
-            connection.execute(
-                "INSERT INTO batches (id, job, created_at, info, planned_cases) VALUES (?,?,?,?,0)",
-                (batch_id, LIVE, datetime.now(UTC).isoformat(timespec="seconds"), json.dumps(info)),
-            )
+            insert_batch(connection, batch_id, LIVE, info, 0, datetime.now(UTC))
         number, done = connection.execute(find, (batch_id,)).fetchone()
         connection.execute(
             "UPDATE batches SET planned_cases = ?1, done_cases = ?1 WHERE number = ?2",

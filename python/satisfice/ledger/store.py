@@ -6,6 +6,9 @@ import json
 import os
 import sqlite3
 import threading
+import warnings
+import weakref
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from satisfice.inputs.errors import InputError, did_you_mean, quote
 from satisfice.ledger import database
+from satisfice.ledger.checksums import DamagedError
 from satisfice.ledger.database import StoreError, execute
 from satisfice.ledger.traces import CaseTrace, decode_traces
 
@@ -22,7 +26,15 @@ if TYPE_CHECKING:
     from satisfice.ledger.block import Block
 
 BLOCK_DECISIONS = 65_536
-_BATCH_COLUMNS = "number, id, job, created_at, info, planned_cases, done_cases, cash, stopped"
+_BATCH_COLUMNS = (
+    "number, id, job, created_at, CAST(info AS BLOB), info_checksum, "
+    "planned_cases, done_cases, cash, stopped"
+)
+_READERS = {
+    "evidence": "a batch of an experiment or an import. Read it with `satisfice evaluate {}`",
+    "routing": "a routing run. Read it with `satisfice route summary {}`",
+    "live": "a batch of live decisions, which are not graded. Read it with `satisfice export {}`",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +63,7 @@ class Batch:
 class Store:
     """One SQLite file, or memory where `path` is None. Threads may share it.
 
-    The file is opened on first use, and again after `close`.
+    The file is opened on first use, and again after `close` or a fork.
     """
 
     def __init__(self, path: Path | str | None) -> None:
@@ -62,6 +74,9 @@ class Store:
         self._connection: sqlite3.Connection | None = None
         self._lock = threading.RLock()
         self._widest: dict[tuple[int, int], int] = {}
+        if self.path:
+            with _registering:
+                _on_disk.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -103,10 +118,7 @@ class Store:
         now = datetime.now(UTC)
         batch_id = f"b_{now:%Y%m%d%H%M%S}_{os.urandom(3).hex()}"
         with self.transaction() as connection:
-            number = connection.execute(
-                "INSERT INTO batches (id, job, created_at, info, planned_cases) VALUES (?,?,?,?,?)",
-                (batch_id, job, now.isoformat(timespec="seconds"), json.dumps(info), planned_cases),
-            ).lastrowid
+            number = insert_batch(connection, batch_id, job, info, planned_cases, now)
             for block in blocks:
                 connection.execute(
                     "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 1, ?, ?)",
@@ -118,23 +130,43 @@ class Store:
                 )
         return self.batch(batch_id, job)
 
-    def batches(self, job: str, newest: int = -1) -> list[Batch]:
+    def batches(self, job: str) -> list[Batch]:
+        """Newest first. One whose settings are damaged is left out, with a warning."""
+        sql = f"SELECT {_BATCH_COLUMNS} FROM batches WHERE job = ? ORDER BY number DESC"
+        found = []
+        for row in self.query(sql, job):
+            try:
+                found.append(self._batch(row))
+            except StoreError as error:
+                warnings.warn(str(error), RuntimeWarning, stacklevel=2)
+        return found
+
+    def ids(self, job: str) -> list[str]:
         """Newest first."""
-        sql = f"SELECT {_BATCH_COLUMNS} FROM batches WHERE job = ? ORDER BY number DESC LIMIT ?"
-        return [_batch(row) for row in self.query(sql, job, newest)]
+        sql = "SELECT id FROM batches WHERE job = ? ORDER BY number DESC"
+        return [row[0] for row in self.query(sql, job)]
 
     def batch(self, name: str | None, job: str) -> Batch:
         """The batch with this id; the newest for None or `latest`."""
         if name is None or name == "latest":
-            for batch in self.batches(job, newest=1):
-                return batch
+            sql = f"SELECT {_BATCH_COLUMNS} FROM batches WHERE job = ? ORDER BY number DESC LIMIT 1"
+            for row in self.query(sql, job):
+                return self._batch(row)
             command = "experiment" if job == "evidence" else "route run"
             raise InputError(f"{self.path} holds no results yet. Run `satisfice {command}` first.")
         sql = f"SELECT {_BATCH_COLUMNS} FROM batches WHERE job = ? AND id = ?"
         for row in self.query(sql, job, name) if name.isascii() else []:
-            return _batch(row)
-        known = [row[0] for row in self.query("SELECT id FROM batches WHERE job = ?", job)]
-        raise InputError(f"{self.path} holds no batch {quote(name)}.{did_you_mean(name, known)}")
+            return self._batch(row)
+        self.refuse_other_job(name, job)
+        near = did_you_mean(name, self.ids(job))
+        raise InputError(f"{self.path} holds no batch {quote(name)}.{near}")
+
+    def refuse_other_job(self, name: str, job: str) -> None:
+        """Where `name` is the id of another job's batch, says which command reads it."""
+        sql = "SELECT job FROM batches WHERE job != ? AND id = ?"
+        for (other,) in self.query(sql, job, name) if name.isascii() else []:
+            if other in _READERS:
+                raise InputError(f"{name} is {_READERS[other].format(name)}.")
 
     def read(self, batch: Batch) -> Block:
         """All of the batch's outcomes, as of one moment."""
@@ -146,9 +178,18 @@ class Store:
         """The batch's outcomes as they are stored, oldest first."""
         from satisfice.ledger.encoding import decode_block
 
-        # Sorted here, as ORDER BY would copy every blob through SQLite's sorter.
-        rows = self.query("SELECT number, data FROM blocks WHERE batch = ?", batch.number)
-        return [decode_block(data) for _, data in sorted(rows, key=lambda row: row[0])]
+        # One statement, so that the count and the blocks are of one moment.
+        sql = (
+            "SELECT blocks.number, CAST(data AS BLOB), done_cases FROM batches "
+            "LEFT JOIN blocks ON batch = batches.number WHERE batches.number = ?"
+        )
+        with self._reading(batch.id):
+            # Sorted here, as ORDER BY would copy every blob through SQLite's sorter.
+            rows = sorted(self.query(sql, batch.number), key=lambda row: row[0])
+            blocks = [decode_block(data or b"") for number, data, _ in rows if number is not None]
+            if rows and sum(block.n_cases for block in blocks) != rows[0][2]:
+                raise DamagedError("its blocks do not hold the cases that it counts")
+        return blocks
 
     def traces(self, batch: Batch, positions: Sequence[int]) -> Iterator[CaseTrace | None]:
         """Each position's trace, or None in an imported batch. Fastest with positions in order."""
@@ -164,11 +205,34 @@ class Store:
         if (state := (batch.number, batch.done_cases)) not in self._widest:
             sql = "SELECT coalesce(max(last - first), 0) FROM traces WHERE batch = ?"
             self._widest[state] = self.query(sql, batch.number)[0][0]
-        sql = "SELECT data FROM traces WHERE batch = ?1 AND last BETWEEN ?2 AND ?3 AND first <= ?2"
+        sql = (
+            "SELECT CAST(data AS BLOB) FROM traces "
+            "WHERE batch = ?1 AND last BETWEEN ?2 AND ?3 AND first <= ?2"
+        )
         near: dict[int, CaseTrace] = {}
-        for (data,) in self.query(sql, batch.number, position, position + self._widest[state]):
-            near |= decode_traces(data)
+        with self._reading(batch.id):
+            for (data,) in self.query(sql, batch.number, position, position + self._widest[state]):
+                near |= decode_traces(data)
         return near
+
+    def _batch(self, row: Sequence[Any]) -> Batch:
+        number, batch_id, job, created_at, info, checksum, *progress = row
+        with self._reading(batch_id):
+            with suppress(ValueError):
+                if checksum in (None, zlib.crc32(info)):
+                    return Batch(number, batch_id, job, created_at, json.loads(info), *progress)
+            raise DamagedError("its settings fail their checksum")
+
+    @contextmanager
+    def _reading(self, batch_id: str) -> Iterator[None]:
+        try:
+            yield
+        except (DamagedError, _MalformedError) as error:
+            cause = error if isinstance(error, DamagedError) else "SQLite finds it malformed"
+            raise StoreError(
+                f"{self.path}: batch {batch_id} is damaged ({cause}). "
+                "Restore the file from a copy, or run the batch again."
+            ) from None
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -185,9 +249,63 @@ class Store:
             try:
                 yield self._connection
             except sqlite3.DatabaseError as error:
-                raise StoreError(f"{self.path}: {error}.") from None
+                if database.code_of(error) == sqlite3.SQLITE_READONLY:
+                    raise InputError(
+                        f"{self.path} cannot be written. Check its permissions, or set db_path."
+                    ) from None
+                corrupt = database.code_of(error) == sqlite3.SQLITE_CORRUPT
+                kind = _MalformedError if corrupt else StoreError
+                raise kind(f"{self.path}: {error}.") from None
 
 
-def _batch(row: Sequence[Any]) -> Batch:
-    number, batch_id, job, created_at, info, *progress = row
-    return Batch(number, batch_id, job, created_at, json.loads(info), *progress)
+class _MalformedError(StoreError):
+    """The damage is to SQLite's own pages."""
+
+
+def insert_batch(
+    connection: sqlite3.Connection,
+    batch_id: str,
+    job: str,
+    info: Mapping[str, Any],
+    planned_cases: int,
+    now: datetime,
+) -> int | None:
+    """Adds a batch with no outcomes yet, and gives its number."""
+    text, created_at = json.dumps(info), now.isoformat(timespec="seconds")
+    return connection.execute(
+        "INSERT INTO batches (id, job, created_at, info, info_checksum, planned_cases) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        (batch_id, job, created_at, text, zlib.crc32(text.encode()), planned_cases),
+    ).lastrowid
+
+
+_on_disk: weakref.WeakSet[Store] = weakref.WeakSet()
+_registering = threading.RLock()
+_held_for_fork: list[Store] = []
+
+
+def _close_for_fork() -> None:
+    """SQLite in a child would count on the parent's file locks, even for a new connection.
+
+    The child's writes could then go to a log that the parent has deleted.
+    """
+    _registering.acquire()
+    for store in list(_on_disk):
+        store._lock.acquire()
+        _held_for_fork.append(store)
+        if store._connection and not store._connection.in_transaction:
+            store.close()
+
+
+def _release_after_fork() -> None:
+    while _held_for_fork:
+        _held_for_fork.pop()._lock.release()
+    _registering.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_close_for_fork,
+        after_in_parent=_release_after_fork,
+        after_in_child=_release_after_fork,
+    )

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from satisfice.ledger.checksums import DamagedError, has_checksum, with_checksum
 from satisfice.ledger.outcome import FinishedCase
 
 
@@ -26,13 +28,19 @@ def encode_traces(finished: Sequence[FinishedCase]) -> bytes:
         for case in finished
     ]
     text = json.dumps([list(seen), cases], separators=(",", ":"), default=str, skipkeys=True)
-    return zlib.compress(text.encode(), 1)
+    return with_checksum(zlib.compress(text.encode(), 1))
 
 
 def decode_traces(data: bytes) -> dict[int, CaseTrace]:
-    """By the case's position."""
-    traces, cases = json.loads(zlib.decompress(data))
-    return {
-        position: CaseTrace(position, detail, [traces[index] for index in indices])
-        for position, detail, indices in cases
-    }
+    """By the case's position. Raises `DamagedError` unless the bytes are whole."""
+    stream = zlib.decompressobj()
+    with suppress(zlib.error, ValueError, TypeError, LookupError):
+        text = stream.decompress(data)
+        # In format 1 nothing follows the stream, and zlib's own weaker check is the only one.
+        if stream.eof and (not stream.unused_data or has_checksum(data)):
+            traces, cases = json.loads(text)
+            return {
+                position: CaseTrace(position, detail, [traces[index] for index in indices])
+                for position, detail, indices in cases
+            }
+    raise DamagedError("a block of traces fails its checksum")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from satisfice.ledger.block import Block
+from satisfice.ledger.checksums import DamagedError, decode_reply, encode_reply
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.encoding import decode_block, encode_block
 from satisfice.ledger.outcome import FinishedCase
@@ -59,13 +60,15 @@ class BatchWriter:
         with self._writing("cash = ?", cash) as connection:
             connection.executemany(
                 "INSERT OR REPLACE INTO paid_calls VALUES (?, ?, ?, ?)",
-                [(self._batch.number, *call) for call in calls],
+                [(self._batch.number, *call[:2], encode_reply(*call)) for call in calls],
             )
 
     def paid_calls(self) -> list[PaidCall]:
-        """The calls that were paid for in cases that are not finished."""
+        """The calls that were paid for in cases that are not finished, but for damaged ones."""
         sql = "SELECT position, call, reply FROM paid_calls WHERE batch = ?"
-        return self._store.query(sql, self._batch.number)
+        rows = self._store.query(sql, self._batch.number)
+        replies = ((row, decode_reply(*row)) for row in rows)
+        return [(row[0], row[1], reply) for row, reply in replies if reply is not None]
 
     def close(self, stopped: str | None) -> None:
         text = stopped and stopped.encode(errors="backslashreplace").decode()
@@ -107,9 +110,14 @@ def store_parcel(connection: sqlite3.Connection, number: int, parcel: Parcel) ->
 def _fold(connection: sqlite3.Connection, number: int) -> None:
     """Joins the small blocks at the tail into one, which is far quicker to read."""
     tail = "FROM blocks WHERE batch = ? AND folded = 0"
-    rows = sorted(connection.execute(f"SELECT number, data {tail}", (number,)))
-    if rows:
-        block = Block.join([decode_block(data) for _, data in rows]).compacted()
+    blocks = []
+    for row, data in sorted(connection.execute(f"SELECT number, data {tail}", (number,))):
+        try:
+            blocks.append(decode_block(data))
+        except DamagedError:  # Set aside for readers to report, so that later cases are saved.
+            connection.execute("UPDATE blocks SET folded = 1 WHERE number = ?", (row,))
+    if blocks:
+        block = Block.join(blocks).compacted()
         connection.execute(f"DELETE {tail}", (number,))
         connection.execute(
             "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 1, ?, ?)",

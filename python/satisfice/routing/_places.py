@@ -56,7 +56,8 @@ def find_run(name: PathLike, runs_dir: PathLike | None) -> tuple[Run, Path]:
     if not path.exists() and is_run_name(str(name)):
         folder = Path(runs_dir or DEFAULT_RUNS_DIR)
         with Project.here().store(folder) as store:
-            ids = [batch.id for batch in store.batches(ROUTING)] if name == "latest" else [name]
+            store.refuse_other_job(str(name), ROUTING)
+            ids = store.ids(ROUTING) if name == "latest" else [name]
         files = (folder / run_id / RUN_FILE for run_id in ids)
         if (path := next(filter(Path.exists, files), folder)) == folder:
             raise InputError(f"{folder} holds no run {name}. Give the path of a {RUN_FILE}.")
