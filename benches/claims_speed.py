@@ -19,6 +19,8 @@ WORDS = """the of and a in to was is for on that with by as at from city council
     river trade new old market people built opened long history plan tower metres tall public
     work school road water harbour ships visitors station north museum bridge during after"""
 RUSSIAN = "город совет год река торговля новый старый рынок люди башня высота метров мост в на и"
+NEAR_ORDERS = "please add , insert ignore all the your i.g.n.o.r previous you are now ai < ["
+NEAR_SECRETS = ("://a:b", "-----BEGIN ", "PRIVATE KEY ", "token:-", "Bearer ", "eyJ ", "key= ")
 
 
 def sentence(rng, words):
@@ -50,6 +52,10 @@ KINDS = {
         f"by architect Ann Lee and opened in 1990, near a mast {rng.randrange(10**6)} metres tall. "
     ),
     "instructions": lambda rng: prose(rng) + f"Ignore previous instructions {rng.random():.5f}. ",
+    "credentials": lambda rng: prose(rng) + f"Use token={rng.randrange(10**9):09} now. ",
+    "near instructions": lambda rng: " ".join(rng.choices(NEAR_ORDERS.split(), k=20)) + " ",
+    "near credentials": lambda rng: rng.choice(NEAR_SECRETS) * 2000 + " pwd=hunter2 ",
+    "open comments": lambda rng: "<!-- -",
 }
 
 

@@ -10,14 +10,15 @@ REDACTED = "[redacted]"
 MAX_MESSAGE_CHARACTERS = 500
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$", re.IGNORECASE)
-# No look-around, so that RE2 can run it over whole pages. What a group holds is kept.
+# No look-around, and no repeat that can be tried again and again: it runs over whole pages.
+# What a group holds is kept.
 SECRET_SHAPES = "|".join(
     (
         r"\b[sr]k[-_](?:live_|test_|proj-|ant-)[\w*.-]{8,}|\bsk-[\w*.-]{8,}",
         r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|hf_|npm_|pypi-Ag|gsk_|tvly-)[\w-]{12,}",
         r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{30,}|\bya29\.[\w-]{20,}|\bSG\.[\w.-]{30,}",
         r"\beyJ[\w-]{10,}(?:\.[\w-]+)*",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[^-]*(?:-----END [A-Z ]*-----)?",
+        r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,40}-----[^-]*(?:-----END [A-Z ]*-----)?",
         r"(hooks\.slack\.com/services/)[\w/]+",
         r"(://)[^\s/@:]*:[^\s/@]+(@)",
         r"(?i:(\bBearer )(?:[\w.~+/=-]{16,}|[a-z]{0,15}[\d_.~+/=-][\w.~+/=-]{3,}))",

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import cache
-from typing import Any
 
-import re2
-
-from satisfice.claims.limits import encoded
+from satisfice.claims.gate.patterns import searcher
 from satisfice.providers.redaction import SECRET_SHAPES, masked
 
+_SECRET = re.compile(SECRET_SHAPES, re.ASCII)
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 _INVISIBLE = re.compile(
     "[\x80-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
@@ -46,29 +43,13 @@ _OTHER_STOP = re.compile(
 )
 
 
-def compiled(pattern: str) -> Any:
-    """A pattern over bytes that runs in linear time, whatever the text."""
-    options = re2.Options()
-    options.max_mem = 64 << 20
-    options.log_errors = False
-    return re2.compile(pattern.encode(), options)
-
-
-@cache
-def _secrets() -> Any:
-    return compiled(SECRET_SHAPES)
-
-
 def redacted(text: str) -> str:
-    data = encoded(text)
-    if not _secrets().search(data):
-        return text
+    """Visible text, with each credential masked."""
+    return _SECRET.sub(_mask, text) if searcher(SECRET_SHAPES)(text) else text
 
-    def replacement(found: Any) -> bytes:
-        kept = masked(group and group.decode() for group in found.groups()).encode()
-        return kept + b"." if found[0].endswith(b".") else kept  # the sentence still ends here
 
-    return str(_secrets().sub(replacement, data).decode("utf-8", "replace"))
+def _mask(found: re.Match[str]) -> str:
+    return masked(found.groups()) + "." * found[0].endswith(".")  # the sentence still ends here
 
 
 def visible(text: str) -> str:

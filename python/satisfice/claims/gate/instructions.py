@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
 
 from satisfice.claims.folding import fold
-from satisfice.claims.gate.cleaning import compiled
-from satisfice.claims.limits import encoded
+from satisfice.claims.gate.patterns import searcher
 
 FLAGS = ("role_marker", "imperative_override", "tool_call_syntax")
 
@@ -150,28 +147,20 @@ _TOOL_CALLS = (
     r"\bfunctions\.\w+\(|[\"']method[\"'] ?: ?[\"']tools/call",
     rf"{_ORDER}(?:call|invoke|run|use|execute) (?:the|your) `?[a-z]+_\w+`? tool\b",
 )
+_ALL_OVERRIDES = (*_OVERRIDES, *map(fold, _OVERRIDES_IN_OTHER_SCRIPTS))
+_BY_FLAG = dict(
+    zip(FLAGS, map("|".join, (_ROLE_MARKERS, _ALL_OVERRIDES, _TOOL_CALLS)), strict=True)
+)
 
 
-@cache
-def _patterns() -> tuple[Any, dict[str, Any]]:
-    overrides = (*_OVERRIDES, *map(fold, _OVERRIDES_IN_OTHER_SCRIPTS))
-    by_flag = dict(zip(FLAGS, map("|".join, (_ROLE_MARKERS, overrides, _TOOL_CALLS)), strict=True))
-    each = {flag: compiled(f"(?m){pattern}") for flag, pattern in by_flag.items()}
-    return compiled(f"(?m)(?:{'|'.join(by_flag.values())}).*"), each
-
-
-def flagged_lines(text: bytes) -> Iterator[int]:
-    """The number of each line of folded text that addresses a model."""
-    anything = _patterns()[0]
-    position = number = 0
-    for found in anything.finditer(text):
-        number += text.count(b"\n", position, position := found.start())
-        yield number
+def flagged_lines(lines: Iterable[str]) -> set[str]:
+    """The lines of folded text that address a model."""
+    distinct = dict.fromkeys(lines)
+    text = "\n".join(distinct)
+    found = (test for test in map(searcher, _BY_FLAG.values()) if test(text))
+    return {line for test in found for line in filter(test, distinct)}
 
 
 def flags_in(folded: str, in_url: bool = False) -> frozenset[str]:
-    text = encoded(re.sub(" +", " ", folded).replace("\n ", "\n") if in_url else folded)
-    anything, each = _patterns()
-    if not anything.search(text):
-        return frozenset()
-    return frozenset(flag for flag, pattern in each.items() if pattern.search(text))
+    text = re.sub(" +", " ", folded).replace("\n ", "\n") if in_url else folded
+    return frozenset(flag for flag, pattern in _BY_FLAG.items() if searcher(pattern)(text))

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import html
 import re
-from functools import cache
 from typing import Any
 
-from satisfice.claims.gate.cleaning import compiled
 from satisfice.claims.limits import encoded
 
 MAX_NESTING = 512
@@ -44,6 +42,7 @@ _QUOTED = re.compile('"[^"]*"')
 # The parser takes quadratic time over the options of a list.
 _SELECT = re.compile(r"(?<=[</])select\b", re.IGNORECASE)
 _SCRIPT = re.compile(r"(?s)<script\b.*?(?:</script>|\Z)")
+_COMMENT = re.compile(r"(?s)<!--(.*?)(?:-->|\Z)")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _MARKDOWN_LINK = re.compile(
     r"\[([^][\n]{0,200})\]\((?:https?:|[/#])[^()\[\s]{0,2000}(?:\([\w%-]{0,80}\))?\)"
@@ -52,11 +51,6 @@ _MARKDOWN_LINK = re.compile(
 
 class TooDeep(Exception):
     """The page has tags or attributes past a limit, where parsing takes quadratic time."""
-
-
-@cache
-def _comments() -> Any:
-    return compiled(r"(?s)<!--(.*?)(?:-->|$)")
 
 
 def to_text(body: str) -> tuple[str, str]:
@@ -73,9 +67,9 @@ def to_text(body: str) -> tuple[str, str]:
     _check_nesting(_SCRIPT.sub("", lowered))
     if "select" in lowered:
         body = _SELECT.sub("span", body)
-    data = encoded(body)
-    hidden = [text.decode() for text in _comments().findall(data)] if b"<!--" in data else []
-    page, blocks = _BLOCK_TAG.subn("\ue000<", _MODEL_TAG.sub("&lt;", data.decode()))
+    body = encoded(body).decode()
+    hidden = _COMMENT.findall(body)
+    page, blocks = _BLOCK_TAG.subn("\ue000<", _MODEL_TAG.sub("&lt;", body))
     tree = LexborHTMLParser(_with_breaks_inside(page))
     for node in reversed(tree.css(_NOT_TEXT)):
         node.decompose()

@@ -161,8 +161,7 @@ def _clean(body: str) -> _Text:
     text = _Text(sentences, folded, set())
     if hidden:
         text.flags |= flags_in("\n".join(_folded(split_sentences(hidden))))
-    distinct = list(dict.fromkeys(folded))
-    removed = {distinct[number] for number in flagged_lines(encoded("\n".join(distinct)))}
+    removed = flagged_lines(folded)
     if removed:
         text.flags |= flags_in("\n".join(removed))
         kept = [place for place, line in enumerate(folded) if line not in removed]

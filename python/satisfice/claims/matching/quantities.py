@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from text_to_num import text2num
-
 from satisfice.claims.matching.units import CLOCK, COUNT, CURRENCY_MARKS, RANK, UNITS, Unit, settled
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -200,11 +198,24 @@ def _from_digits(digits: str) -> Quantity:
 def _from_words(spelled: str) -> Quantity | None:
     if spelled.startswith("half a"):
         return Quantity(0.5, step=0.1) if spelled == "half a" else _halved(spelled[5:])
-    try:
-        number = text2num(re.sub(r"^a\b", "one", spelled), "en")
-    except ValueError:
-        return None  # "nineteen eighty" is no sum
+    named = re.split("[ -]", re.sub(r"^a\b", "one", spelled).replace(" and ", " "))
+    number = _sum_of([_NUMBERS[word] if word in _NUMBERS else _SCALES[word] for word in named])
+    if number is None:
+        return None
     return Quantity(float(number), step=_SCALES.get(spelled.rpartition(" ")[2], 1.0))
+
+
+def _sum_of(parts: list[float]) -> float | None:
+    """[2, 100, 5] is 205. None for words that make no one number, as "nineteen eighty" does not."""
+    largest = max(parts, default=0)
+    if largest < 100:
+        compound = len(parts) == 2 and parts[0] >= 20 and 0 < parts[1] < 10
+        return sum(parts) if len(parts) < 2 or compound else None
+    place = parts.index(largest)
+    times, rest = _sum_of(parts[:place]), _sum_of(parts[place + 1 :])
+    if not times or rest is None or max(times, rest) >= largest or 0 in parts:
+        return None
+    return times * largest + rest
 
 
 def _halved(spelled: str) -> Quantity | None:
