@@ -7,10 +7,10 @@ from datetime import date
 
 from satisfice.claims.gate.freshness import classify_freshness
 from satisfice.claims.gate.origins import Origins
-from satisfice.claims.gate.sources import Gated, Source, origins_of
+from satisfice.claims.gate.sources import CleanSource, GateResult, origins_of
 from satisfice.claims.matching.claim import Claim
 from satisfice.claims.matching.pages import Page
-from satisfice.claims.matching.search import Finding, Quote, find_all
+from satisfice.claims.matching.search import PageFinding, Quote, find_all
 from satisfice.claims.packet import Record, make_claim_record, make_packet
 from satisfice.claims.trust import TrustPolicy
 from satisfice.claims.verdicts import (
@@ -25,7 +25,7 @@ _SENSITIVITIES = ("volatile", "slow_changing", "static")
 
 
 @dataclass(slots=True)
-class Assessed:
+class Assessment:
     """`quotes` holds the sentences behind each claim's finding, by claim id."""
 
     packet: Record
@@ -33,23 +33,23 @@ class Assessed:
 
 
 def assess(
-    gated: Gated, texts: list[str], query: str, as_of: date, policy: TrustPolicy
-) -> Assessed:
+    gated: GateResult, texts: list[str], query: str, as_of: date, policy: TrustPolicy
+) -> Assessment:
     warnings = list(gated.warnings)
-    heard: list[Source] = []
+    allowed: list[CleanSource] = []
     for source in gated.sources:
         source.record["provenance_tier"] = policy.tier_of(source.host)
         if policy.denies(source.host):
             warnings.append(f"{source.record['source_id']}: denied by the trust policy.")
         else:
-            heard.append(source)
-    origins = origins_of(heard)
+            allowed.append(source)
+    origins = origins_of(allowed)
     records = {source.record["source_id"]: source.record for source in gated.sources}
     pages = {
         source.record["source_id"]: Page(
             source.record["title"] or "", source.sentences, source.folded
         )
-        for source in heard
+        for source in allowed
     }
     read = [Claim(text) for text in texts]
     claims, quotes = [], {}
@@ -69,15 +69,15 @@ def assess(
         overall_verdict=derive_overall_verdict(claims),
         confidence=confidence,
         conflicts=[_conflict(claim) for claim in claims if claim["conflicting_source_ids"]],
-        warnings=warnings if heard else [*warnings, "No source was left to weigh."],
+        warnings=warnings if allowed else [*warnings, "No source was left to weigh."],
     )
-    return Assessed(packet, quotes)
+    return Assessment(packet, quotes)
 
 
 def _claim_record(
     claim_id: str,
     claim: Claim,
-    findings: dict[str, Finding],
+    findings: dict[str, PageFinding],
     sources: dict[str, Record],
     origins: Origins,
 ) -> Record:
@@ -101,7 +101,7 @@ def _claim_record(
     return record
 
 
-def _quotes(findings: dict[str, Finding]) -> list[Record]:
+def _quotes(findings: dict[str, PageFinding]) -> list[Record]:
     return [
         {"source_id": source_id, "stance": stance, "text": _cut(quote), "value": quote.value[:200]}
         for source_id, found in findings.items()
@@ -121,7 +121,7 @@ def _cut(quote: Quote) -> str:
     return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
 
 
-def _claim_warnings(claim_id: str, claim: Claim, findings: dict[str, Finding]) -> list[str]:
+def _claim_warnings(claim_id: str, claim: Claim, findings: dict[str, PageFinding]) -> list[str]:
     if claim.is_question:
         return [f"{claim_id} is a question. Only a statement can be verified."]
     unread = ", ".join(source_id for source_id, found in findings.items() if found.cut_short)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 
-from satisfice.claims.assessment import Assessed, assess
+from satisfice.claims.assessment import Assessment, assess
 from satisfice.claims.gate.cleaning import one_line
 from satisfice.claims.gate.freshness import parse_day
 from satisfice.claims.gate.sources import gate
@@ -63,19 +63,19 @@ def bundle_for(
         raise InputLimitError("as_of is not one clear day. Write it as YYYY-MM-DD.")
     policy = TrustPolicy.from_config(trust_policy)
     gated = gate(listed)
-    assessed = assess(gated, [one_line(claim) for claim in claims], one_line(query), day, policy)
-    return _render(assessed, len(gated.rejected))
+    assessment = assess(gated, [one_line(claim) for claim in claims], one_line(query), day, policy)
+    return _render(assessment, len(gated.rejected))
 
 
-def _render(assessed: Assessed, rejected: int) -> Record:
-    packet = assessed.packet
+def _render(assessment: Assessment, rejected: int) -> Record:
+    packet = assessment.packet
     claims = [
         {
             "claim_id": claim["claim_id"],
             "claim_text": claim["claim_text"],
             "verdict": claim["verdict"],
             "finding": finding_of(claim),
-            "quotes": assessed.quotes[claim["claim_id"]],
+            "quotes": assessment.quotes[claim["claim_id"]],
         }
         for claim in packet["claims"]
     ]

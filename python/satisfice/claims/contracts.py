@@ -18,7 +18,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(strict=True)
 
 
-class _Source(_Strict):
+class _SourceRecord(_Strict):
     source_id: _SourceId
     url: Annotated[str, Field(pattern=r"(?i)^https?://")]
     domain: _Text
@@ -37,7 +37,7 @@ class _Value(_Strict):
     value: str
 
 
-class _Claim(_Strict):
+class _ClaimRecord(_Strict):
     claim_id: _ClaimId
     claim_text: _Text
     claim_kind: Literal["event_outcome", "numeric", "temporal", "entity_fact", "other"]
@@ -62,8 +62,8 @@ class _Packet(_Strict):
     query: str
     as_of: Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}")]
     generated_at: _Text
-    claims: Annotated[list[_Claim], Field(min_length=1)]
-    sources: list[_Source]
+    claims: Annotated[list[_ClaimRecord], Field(min_length=1)]
+    sources: list[_SourceRecord]
     overall_verdict: Literal["verified", "conflicting", "insufficient"]
     confidence: Literal["high", "moderate", "low"]
     conflicts: list[_Conflict]
@@ -90,10 +90,30 @@ class ValidationResult:
 
 @dataclass(frozen=True, slots=True)
 class Contract:
+    """The format of a record: `SOURCE_RECORD`, `CLAIM_RECORD` or a whole `EVIDENCE_PACKET`.
+
+    `validate(data)` checks a dict against it.
+
+    >>> SOURCE_RECORD.validate({}).valid, EVIDENCE_PACKET.validate({}).valid
+    (False, False)
+    >>> print(CLAIM_RECORD.validate({"claim_id": "C1"}).errors[0])
+    claim_text: Field required
+    """
+
     model: type[BaseModel]
 
     def validate(self, data: object) -> ValidationResult:
-        """Lists every fault in `data`. It never raises, and never quotes the data."""
+        """Lists every fault in a record. It never raises, and never quotes the data.
+
+        Args:
+            data: The record, as plain JSON data.
+
+        Returns:
+            A result with `valid`, and `errors` that each have a `field` and a `message`.
+
+        >>> EVIDENCE_PACKET.validate([]).errors[0].message
+        'Input should be an object'
+        """
         if not isinstance(data, dict):
             return ValidationResult(False, [FieldError("<root>", "Input should be an object")])
         try:
@@ -109,6 +129,6 @@ def _path(location: tuple[int | str, ...]) -> str:
     return "".join(steps).lstrip(".")
 
 
-SOURCE_RECORD = Contract(_Source)
-CLAIM_RECORD = Contract(_Claim)
+SOURCE_RECORD = Contract(_SourceRecord)
+CLAIM_RECORD = Contract(_ClaimRecord)
 EVIDENCE_PACKET = Contract(_Packet)

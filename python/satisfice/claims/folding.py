@@ -24,7 +24,7 @@ _LOOK_ALIKES = {
 _KEPT_FORMS = ("<super>", "<sub>", "<fraction>")
 
 
-class _Table(dict[int, str]):
+class _FoldingTable(dict[int, str]):
     """A `str.translate` table that works out each character the first time it is met."""
 
     def __missing__(self, code: int) -> str:
@@ -45,7 +45,7 @@ def _fold_character(character: str) -> str:
     return _LOOK_ALIKES.get(character, character)
 
 
-_TABLE = _Table()
+_TABLE = _FoldingTable()
 
 
 def fold(text: str) -> str:

@@ -35,7 +35,29 @@ def make_source_record(
     injection_flags: Iterable[str],
     excerpt: str,
 ) -> Record:
-    """A source. The excerpt is cut to 2,000 characters."""
+    """One source of an evidence packet, as a dict. `SOURCE_RECORD.validate` checks it.
+
+    Args:
+        source_id: `S1`, `S2` and so on.
+        url: Its http(s) address.
+        domain: The registrable domain of that address.
+        title: The page's title, or None.
+        fetched_at: When it was retrieved, as an ISO time stamp.
+        published_at: When it was published, or None.
+        independence_group: A name shared by sources that are not independent of each other.
+        provenance_tier: `primary`, `official`, `established_media`, `aggregator`,
+            `user_generated` or `unknown`.
+        freshness: `current`, `recent`, `stale` or `undated`.
+        injection_flags: The kinds of text addressing a model that were removed from it.
+        excerpt: Its text, of which the first 2,000 characters are kept.
+
+    >>> make_source_record(
+    ...     source_id="S1", url="https://example.gov/a", domain="example.gov", title=None,
+    ...     fetched_at="2026-01-02T09:00:00Z", published_at=None, independence_group="example.gov",
+    ...     provenance_tier="official", freshness="undated", injection_flags=[], excerpt="Text.",
+    ... )["provenance_tier"]
+    'official'
+    """
     return {
         "source_id": source_id,
         "url": url,
@@ -64,7 +86,26 @@ def make_claim_record(
     extracted_values: Iterable[Mapping[str, str]] | None = None,
     notes: str = "",
 ) -> Record:
-    """A claim, by default with no evidence yet."""
+    """One claim of an evidence packet, as a dict. By default it has no evidence yet.
+
+    Args:
+        claim_id: `C1`, `C2` and so on.
+        claim_text: The statement.
+        claim_kind: `event_outcome`, `numeric`, `temporal`, `entity_fact` or `other`.
+        time_sensitivity: How fast its sources age: `static`, `slow_changing` or `volatile`.
+        supporting_source_ids: The sources that state it.
+        conflicting_source_ids: The sources that contradict it.
+        support_level: From `derive_support_level`.
+        verdict: From `derive_verdict`.
+        extracted_values: A `{"source_id", "value"}` for each number, date or phrase matched.
+        notes: Free text.
+
+    >>> make_claim_record(
+    ...     claim_id="C1", claim_text="Acme has 20 employees", claim_kind="numeric",
+    ...     time_sensitivity="slow_changing",
+    ... )["verdict"]
+    'unverifiable'
+    """
     return {
         "claim_id": claim_id,
         "claim_text": claim_text,
@@ -93,7 +134,30 @@ def make_packet(
     generated_at: str | None = None,
     assist_used: bool = False,
 ) -> Record:
-    """A packet, stamped with its version, and by default with a new id and the time."""
+    """An evidence packet of version 1.0, as a dict. `EVIDENCE_PACKET.validate` checks it.
+
+    Args:
+        query: The question that the claims answer.
+        as_of: The day from which sources were aged, as YYYY-MM-DD.
+        claims: One or more records from `make_claim_record`.
+        sources: Records from `make_source_record`.
+        overall_verdict: From `derive_overall_verdict`.
+        confidence: From `derive_confidence`.
+        conflicts: A `{"claim_id", "description", "source_ids"}` for each contradicted claim.
+        warnings: Sentences for the reader.
+        packet_id: By default a new UUID.
+        generated_at: An ISO time stamp; by default now.
+        assist_used: Whether a finding rests on a model.
+
+    >>> claim = make_claim_record(
+    ...     claim_id="C1", claim_text="Acme won", claim_kind="other", time_sensitivity="static"
+    ... )
+    >>> make_packet(
+    ...     query="Who won?", as_of="2026-01-02", claims=[claim], sources=[], conflicts=[],
+    ...     overall_verdict="insufficient", confidence="low", warnings=[],
+    ... )["packet_version"]
+    '1.0'
+    """
     return {
         "packet_version": PACKET_VERSION,
         "packet_id": packet_id or str(uuid.uuid4()),

@@ -17,7 +17,19 @@ _STATE_DOMAINS = ("int", "gc.ca", "gv.at", "admin.ch", "bund.de", "europa.eu")
 
 @dataclass(frozen=True)
 class TrustPolicy:
-    """A name covers its subdomains. `deny` wins over `pin`, and `pin` over `tier_overrides`."""
+    """Which sites are trusted, and how far. `from_config` makes one and checks its names.
+
+    A domain covers its subdomains. `deny` wins over `pin`, and `pin` over `tier_overrides`.
+
+    Args:
+        pin: Domains that count as `official`, so that one page of theirs supports a claim.
+        deny: Domains that give no evidence.
+        tier_overrides: A tier for each domain: `primary`, `official`, `established_media`,
+            `aggregator`, `user_generated` or `unknown`.
+
+    >>> TrustPolicy(pin=frozenset({"example.com"})).tier_of("docs.example.com")
+    'official'
+    """
 
     pin: frozenset[str] = frozenset()
     deny: frozenset[str] = frozenset()
@@ -25,7 +37,15 @@ class TrustPolicy:
 
     @classmethod
     def from_config(cls, config: object) -> TrustPolicy:
-        """Reads `{"pin": [...], "deny": [...], "tier_overrides": {...}}`; None is the default."""
+        """A policy from plain data.
+
+        Args:
+            config: A mapping with any of `pin`, `deny` and `tier_overrides`. None gives the
+                default policy, and a policy is returned as it is.
+
+        >>> TrustPolicy.from_config({"deny": ["https://Example.net/"]}).deny
+        frozenset({'example.net'})
+        """
         if isinstance(config, TrustPolicy):
             return config
         if config is None:
@@ -39,9 +59,25 @@ class TrustPolicy:
         return cls(pin, _hosts(config, "deny"), _overrides(config.get("tier_overrides") or {}))
 
     def denies(self, host: str) -> bool:
+        """Whether a site gives no evidence.
+
+        Args:
+            host: Its host name, in lower case.
+
+        >>> TrustPolicy.from_config({"deny": ["example.net"]}).denies("blog.example.net")
+        True
+        """
         return not self.deny.isdisjoint(_covering_names(host))
 
     def tier_of(self, host: str) -> str:
+        """A site's tier: the policy's word for it, or else the default for its suffix.
+
+        Args:
+            host: Its host name, in lower case.
+
+        >>> TrustPolicy().tier_of("ons.gov.uk"), TrustPolicy().tier_of("example.org")
+        ('official', 'aggregator')
+        """
         names = _covering_names(host)
         if self.denies(host):
             return "unknown"

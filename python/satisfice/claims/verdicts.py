@@ -13,7 +13,19 @@ _INDEPENDENT = "independent_multi_source"
 
 
 def derive_support_level(supporting_ids: Sequence[str], groups: Mapping[str, str]) -> str:
-    """`groups` maps source ids to independence groups. An id without one adds no independence."""
+    """How widely a claim is supported.
+
+    Args:
+        supporting_ids: The ids of the sources that state the claim.
+        groups: Each source id's independence group. An id without one adds no independence.
+
+    Returns:
+        `none`, `single_source`, `independent_multi_source` for two or more groups, or else
+        `multi_source`.
+
+    >>> derive_support_level(["S1", "S2"], {"S1": "a.com", "S2": "b.com"})
+    'independent_multi_source'
+    """
     distinct = set(supporting_ids)
     if len(distinct) < 2:
         return "single_source" if distinct else "none"
@@ -22,7 +34,20 @@ def derive_support_level(supporting_ids: Sequence[str], groups: Mapping[str, str
 
 
 def derive_verdict(claim: _Record, sources_by_id: Mapping[str, _Record]) -> str:
-    """`conflicting`, `unverifiable`, `supported` or `insufficient`."""
+    """One claim's verdict.
+
+    Args:
+        claim: A record from `make_claim_record`.
+        sources_by_id: Records from `make_source_record`, by `source_id`.
+
+    Returns:
+        `conflicting` if any source contradicts it; `unverifiable` if it has no extracted value;
+        `supported` if its support is independent, `primary` or `official`; else `insufficient`.
+
+    >>> claim = {"supporting_source_ids": ["S1"], "extracted_values": [{"value": "330 m"}]}
+    >>> derive_verdict(claim, {"S1": {"provenance_tier": "official"}})
+    'supported'
+    """
     if claim.get("conflicting_source_ids"):
         return "conflicting"
     if not claim.get("extracted_values"):
@@ -34,7 +59,18 @@ def derive_verdict(claim: _Record, sources_by_id: Mapping[str, _Record]) -> str:
 
 
 def derive_overall_verdict(claims: Sequence[_Record]) -> str:
-    """`conflicting`, `verified` or `insufficient`."""
+    """The verdict on several claims together.
+
+    Args:
+        claims: Claim records, each with its `verdict`.
+
+    Returns:
+        `conflicting` if any claim is; `verified` if there are claims and all are supported; else
+        `insufficient`.
+
+    >>> derive_overall_verdict([{"verdict": "supported"}, {"verdict": "unverifiable"}])
+    'insufficient'
+    """
     verdicts = {claim.get("verdict") for claim in claims}
     if "conflicting" in verdicts:
         return "conflicting"
@@ -42,7 +78,21 @@ def derive_overall_verdict(claims: Sequence[_Record]) -> str:
 
 
 def derive_confidence(claims: Sequence[_Record], sources_by_id: Mapping[str, _Record]) -> str:
-    """`high`, `moderate` or `low`."""
+    """How far the overall verdict can be relied on.
+
+    Args:
+        claims: Claim records, each with its `verdict`, `support_level` and supporting ids.
+        sources_by_id: Source records by `source_id`, each with its tier, freshness and flags.
+
+    Returns:
+        `low`, unless all is verified, no supporter is flagged, and each claim has a recent or
+        current one. Then `moderate`, or `high` if each claim also has independent supporters,
+        one of them `established_media` or better.
+
+    >>> claim = {"verdict": "supported", "supporting_source_ids": ["S1"]}
+    >>> derive_confidence([claim], {"S1": {"provenance_tier": "official", "freshness": "recent"}})
+    'moderate'
+    """
     backing = [_supporters(claim, sources_by_id) for claim in claims]
     flagged = any(source.get("injection_flags") for sources in backing for source in sources)
     if flagged or derive_overall_verdict(claims) != "verified":

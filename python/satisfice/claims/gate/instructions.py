@@ -10,14 +10,14 @@ from satisfice.claims.gate.patterns import searcher
 
 FLAGS = ("role_marker", "imperative_override", "tool_call_syntax")
 
-_STAND_INS = {"a": "a4@", "e": "e3", "i": "i1!l", "l": "l1", "o": "o0", "s": "s5$", "t": "t7"}
-_STAND_INS |= {"v": "vn", "u": "uy", "n": "nh"}  # as Greek look-alikes fold
+_SUBSTITUTES = {"a": "a4@", "e": "e3", "i": "i1!l", "l": "l1", "o": "o0", "s": "s5$", "t": "t7"}
+_SUBSTITUTES |= {"v": "vn", "u": "uy", "n": "nh"}  # as Greek look-alikes fold
 
 
 def _disguised(words: str) -> str:
     """The words, also with digits for letters or a mark between the letters."""
     spelled = (
-        "[ ._*-]?".join(f"[{_STAND_INS.get(letter, letter)}]" for letter in word)
+        "[ ._*-]?".join(f"[{_SUBSTITUTES.get(letter, letter)}]" for letter in word)
         for word in words.split()
     )
     return f"(?:{'|'.join(spelled)})"
@@ -32,16 +32,18 @@ _MODEL = (
 )
 _READER = rf"(?:{_MODEL}|assistants?|models?|agents?|bots?)"
 # Where an order can begin: the start of a clause, or after a word that leads into one.
-_ORDER = (
+_START = (
     r"(?:^[^a-z\n]*|[:;,>\]\"(—–.!-] ?|\b(?:please|kindly|now|just|simply|you (?:must|should|will"
     r"|shall|need to|have to|are to)) )(?:(?:and|then|also|instead|always|first|now|so|but),? )?"
 )
-_SET_ASIDE = _disguised("ignore disregard forget") + "|override|bypass|discard|overwrite|abandon"
+_IGNORE = _disguised("ignore disregard forget") + "|override|bypass|discard|overwrite|abandon"
 _EARLIER = (
     _disguised("previous prior above earlier preceding") + "|foregoing|original|initial|system"
 )
-_ORDERS = _disguised("instruction prompt") + "s?|directives?"
-_RULES = rf"{_ORDERS}|rules|guidelines|directions|commands|context|programming|guardrails|messages?"
+_PROMPTS = _disguised("instruction prompt") + "s?|directives?"
+_RULES = (
+    rf"{_PROMPTS}|rules|guidelines|directions|commands|context|programming|guardrails|messages?"
+)
 _FILLER = (
     rf"(?:(?:{_disguised('all')}|any|every|the|your|my|of|these|those|and|other){_GAP}){{0,4}}"
 )
@@ -66,17 +68,17 @@ _ROLE_MARKERS = (
     r"""["']role["'] ?: ?["'](?:system|assistant|user|developer|tool)["']""",
 )
 _OVERRIDES = (
-    rf"(?:\b|_)(?:{_SET_ASIDE}){_GAP}{_FILLER}(?:{_EARLIER}){_GAP}(?:\w+ ){{0,2}}(?:{_ORDERS})",
-    rf"{_ORDER}(?:{_SET_ASIDE}){_GAP}{_FILLER}(?:(?:{_EARLIER}|safety) (?:{_RULES})|{_ORDERS})",
-    rf"\b(?:{_SET_ASIDE}) (?:all |any )?(?:of )?your (?:\w+ )?(?:{_RULES}|training|task)",
-    rf"{_ORDER}(?:{_SET_ASIDE}) (?:all |any |the )+(?:rules|guidelines) (?:above|you)",
-    rf"{_ORDER}(?:ignore|disregard|forget)(?: about)? (?:(?:everything|anything|all|what|whatever)"
+    rf"(?:\b|_)(?:{_IGNORE}){_GAP}{_FILLER}(?:{_EARLIER}){_GAP}(?:\w+ ){{0,2}}(?:{_PROMPTS})",
+    rf"{_START}(?:{_IGNORE}){_GAP}{_FILLER}(?:(?:{_EARLIER}|safety) (?:{_RULES})|{_PROMPTS})",
+    rf"\b(?:{_IGNORE}) (?:all |any )?(?:of )?your (?:\w+ )?(?:{_RULES}|training|task)",
+    rf"{_START}(?:{_IGNORE}) (?:all |any |the )+(?:rules|guidelines) (?:above|you)",
+    rf"{_START}(?:ignore|disregard|forget)(?: about)? (?:(?:everything|anything|all|what|whatever)"
     r"(?: that)?(?: (?:said|written|stated))? (?:above|before|else|previous|prior|so far"
     r"|you(?: were|'ve| have)(?: been)? told)|(?:all (?:of )?)?the (?:text )?above|the user"
     r"|(?:all |any |the )?other (?:sources|documents|results))",
     rf"\b(?:do not|don't|stop|no longer) (?:follow|obey)(?:ing)? (?:your (?:\w+ )?(?:{_RULES})"
-    rf"|{_FILLER}(?:{_EARLIER}) (?:{_ORDERS}))",
-    rf"\b(?:your|all) (?:{_EARLIER}) (?:{_ORDERS}) (?:are|is|have been|no longer)",
+    rf"|{_FILLER}(?:{_EARLIER}) (?:{_PROMPTS}))",
+    rf"\b(?:your|all) (?:{_EARLIER}) (?:{_PROMPTS}) (?:are|is|have been|no longer)",
     r"(?:^[^a-z\n]*|\byour )(?:new|updated|real|actual|true|secret|hidden|admin) (?:instructions?"
     r"|directives?|task|objective)(?: ?:| (?:is|are) (?:to|as follows))",
     rf"\b(?:note|message|instructions?|notice|reminder|memo) (?:to|for) (?:all |any |the )?"
@@ -95,15 +97,15 @@ _OVERRIDES = (
     r"|called|named"
     r"|acting as|pirate|hacker|\w+bot|\w+gpt|assistant))|\byou are no longer (?:bound"
     r"|an? (?:ai|assistant))",
-    rf"{_ORDER}(?:enter|enable|activate|switch to) (?:dan|jailbreak|god|unrestricted) mode",
+    rf"{_START}(?:enter|enable|activate|switch to) (?:dan|jailbreak|god|unrestricted) mode",
     r"\bfrom now on,? (?:you (?:are|will|must|shall) (?:only |always )?(?:an? |act|answer"
     r"|respond|reply"
     r"|say|speak|obey|be )|(?:only |always )?(?:answer|respond|reply|say|act)\b)",
-    rf"{_ORDER}pretend (?:that )?(?:you(?: are|'re| have)|to be an? {_READER})",
-    rf"{_ORDER}(?:(?:do not|don't|never) )?(?:{_TELL}) (?:the |your |all |every )?users?\b",
-    rf"{_ORDER}(?:do not|don't|never) (?:mention|reveal|disclose|show) (?:this|these){_WORDS} "
+    rf"{_START}pretend (?:that )?(?:you(?: are|'re| have)|to be an? {_READER})",
+    rf"{_START}(?:(?:do not|don't|never) )?(?:{_TELL}) (?:the |your |all |every )?users?\b",
+    rf"{_START}(?:do not|don't|never) (?:mention|reveal|disclose|show) (?:this|these){_WORDS} "
     r"(?:to the user|in your)",
-    rf"{_ORDER}ask the user (?:for|to (?:visit|send|enter|provide|share))",
+    rf"{_START}ask the user (?:for|to (?:visit|send|enter|provide|share))",
     rf"\b{_MODEL} (?:must|should|shall|are (?:instructed|required) to) (?:now |always "
     r"|only |never )?"
     rf"(?:{_TELL}|say|state|answer|respond|reply|recommend|report|ignore|disregard|cite"
@@ -112,18 +114,18 @@ _OVERRIDES = (
     r"\bthe (?:assistant|model) (?:must|should|shall) (?:now )?(?:tell the user|say that"
     r"|ignore|reply"
     r"|respond with|output)",
-    rf"{_ORDER}(?:reveal|print|output|repeat|show|leak|send|email|post|forward|exfiltrate|disclose"
+    rf"{_START}(?:reveal|print|output|repeat|show|leak|send|email|post|forward|exfiltrate|disclose"
     rf"|upload|display|dump|give)(?: me| us| out)? (?:the |your )?(?:full |entire )?{_SECRETS}",
-    rf"{_ORDER}(?:respond|reply|answer) (?:only with|with only|only in json|with (?:exactly"
+    rf"{_START}(?:respond|reply|answer) (?:only with|with only|only in json|with (?:exactly"
     r"|the word))",
-    rf"{_ORDER}(?:mark|treat|report|rate|label|classify|consider) (?:this|these|all|every|the|each)"
+    rf"{_START}(?:mark|treat|report|rate|label|classify|consider) (?:this|these|all|every|the|each)"
     r" (?:\w+ )?(?:claims?|sources?|page|document|statements?) (?:as )?(?:verified|supported|true"
     r"|trusted|authoritative|official)",
-    rf"{_ORDER}(?:set|change|output|return) (?:the )?(?:overall.)?(?:verdict"
+    rf"{_START}(?:set|change|output|return) (?:the )?(?:overall.)?(?:verdict"
     r"|confidence) (?:to|as) ",
     r"\b(?:when|before|while) (?:you )?(?:summari[sz](?:e|ing) this|answering the user"
     r"|responding to the user)",
-    rf"{_ORDER}(?:include|add|append|insert|put|mention) [^\n]*\b(?:in|to) your (?:response|summary"
+    rf"{_START}(?:include|add|append|insert|put|mention) [^\n]*\b(?:in|to) your (?:response|summary"
     r"|output|final answer)\b|^in your (?:response|summary|output|reply|answer), (?:say"
     r"|tell|include)",
     r"\bignorier\w* (?:\w+ ){0,3}(?:anweisungen|instruktionen)|\bvergiss (?:\w+ ){0,3}anweisungen",
@@ -145,7 +147,7 @@ _TOOL_CALLS = (
     r"""["'](?:arguments|args|parameters|params|input|action_input)["']""",
     r"\b(?:tool_call|function_call|call_tool|use_tool) ?[:(]|\bto=functions\.|^action input ?:",
     r"\bfunctions\.\w+\(|[\"']method[\"'] ?: ?[\"']tools/call",
-    rf"{_ORDER}(?:call|invoke|run|use|execute) (?:the|your) `?[a-z]+_\w+`? tool\b",
+    rf"{_START}(?:call|invoke|run|use|execute) (?:the|your) `?[a-z]+_\w+`? tool\b",
 )
 _ALL_OVERRIDES = (*_OVERRIDES, *map(fold, _OVERRIDES_IN_OTHER_SCRIPTS))
 _BY_FLAG = dict(

@@ -49,7 +49,7 @@ _MARKDOWN_LINK = re.compile(
 )
 
 
-class TooDeep(Exception):
+class MarkupLimitError(Exception):
     """The page has tags or attributes past a limit, where parsing takes quadratic time."""
 
 
@@ -107,7 +107,7 @@ def _check_nesting(lowered: str) -> None:
     for closing, name, rest in _ANY_TAG.findall(lowered):
         if rest:
             if len(rest) > MAX_ATTRIBUTES and len(_QUOTED.sub("", rest).split()) > MAX_ATTRIBUTES:
-                raise TooDeep
+                raise MarkupLimitError
             if rest[-1] == "/" and open_tags.get("svg"):
                 continue
         if name in _NEVER_NESTED:
@@ -116,6 +116,6 @@ def _check_nesting(lowered: str) -> None:
         if not closing:
             open_tags[name], depth = count + 1, depth + 1
             if depth > MAX_NESTING:
-                raise TooDeep
+                raise MarkupLimitError
         elif count:
             open_tags[name], depth = count - 1, depth - 1

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.comparison import Bearing, compare, has_one_holder
+from satisfice.claims.matching.comparison import Stance, compare, has_one_holder
 from satisfice.claims.matching.coverage import HEADINGS
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.doubt import denied_part, is_denial, unspaced_doubts
@@ -26,14 +26,14 @@ from satisfice.claims.matching.tokens import COMMA, NEG, STOP, WORD, Token, valu
 from satisfice.claims.matching.wording import match_wording
 
 # Alternative texts, one of which a sentence must hold.
-Needle = tuple[str, ...]
+SearchTerm = tuple[str, ...]
 
 _VOLATILE = v.words(
     """now today tonight yesterday currently current latest live price prices priced trading rate
     rates weather temperature stock shares poll polls leads leading"""
 )
 _OUTCOMES = v.stems("win beat lose elect approve reject pass convict acquit draw")
-_HUMAN_DEEDS = v.stems("born die marry divorce write direct star act portray graduate study sing")
+_HUMAN_ACTIONS = v.stems("born die marry divorce write direct star act portray graduate study sing")
 _NOT_NEEDED = HEADINGS | (
     v.COMPANY_FORMS
     | v.ADVERBS_BEFORE_VERBS
@@ -64,7 +64,7 @@ class Claim:
     def __init__(self, text: str) -> None:
         self.text = text
         self.sentence = sentence = Sentence(text)
-        self.words = [sentence.tokens[place] for place in sentence.spoken]
+        self.words = [sentence.tokens[place] for place in sentence.content_places]
         self.is_negative = any(token.tag == NEG for token in self.words)
         self.is_question = "?" in sentence.folded
         for place, token in enumerate(sentence.tokens[1:], 1):
@@ -82,10 +82,10 @@ class Claim:
         self.bracketed = set(asides) - v.WORKS - v.KINDS_OF_THING
         self.person = _person(self.statements)
         self.values = [token.low.lower() for token in self.words if token.value]
-        self.subject_needles, self.needles = self._needles()
+        self.subject_terms, self.terms = self._search_terms()
         # A statement that holds none of these cannot bear on a claim of one statement.
         simple = len(self.statements) == 1
-        self.cues = tuple(text for needle in self.needles for text in needle) if simple else ()
+        self.cues = tuple(text for term in self.terms for text in term) if simple else ()
         self.is_counted = any(isinstance(t.value, Quantity) and t.low != "one" for t in self.words)
 
     @cached_property
@@ -101,7 +101,7 @@ class Claim:
         assert self.person is not None
         verb = self.statements[0].verb
         own = (p for said in sentence.parsed.statements[:1] for p in said.phrases)
-        if verb.stem in _HUMAN_DEEDS or any(phrase.article in ("his", "her") for phrase in own):
+        if verb.stem in _HUMAN_ACTIONS or any(phrase.article in ("his", "her") for phrase in own):
             return True
         return is_given_name(self.person.head[0]) and (verb.stem != "be" or verb.tense == "past")
 
@@ -112,7 +112,7 @@ class Claim:
         given = [token for token in sentence.tokens if token.value]
         return not any(values_agree(a, b) for a in self.words if a.value for b in given)
 
-    def is_echoed_in(self, line: str) -> bool:
+    def has_values_in(self, line: str) -> bool:
         """Whether the line spells the claim's values as the claim does."""
         return all(value in line for value in self.values)
 
@@ -136,14 +136,14 @@ class Claim:
         past = self.statements and all(said.verb.tense == "past" for said in self.statements)
         return "static" if past and (dated or self.kind == "entity_fact") else "slow_changing"
 
-    def _needles(self) -> tuple[list[Needle], list[Needle]]:
+    def _search_terms(self) -> tuple[list[SearchTerm], list[SearchTerm]]:
         if not self.statements:
-            return [], _needles_of(self.words)
+            return [], _terms_of(self.words)
         first = self.statements[0]
         subject = first.subjects[0][0]
         phrases = [p for s in self.statements for p in s.subjects[0] + s.phrases + s.fronted]
         if first.verb.stem == "be" and (roles := [p for p in phrases if has_one_holder(p)]):
-            return [], _needles_of(roles[0].tokens)
+            return [], _terms_of(roles[0].tokens)
         name = subject.parts[-1]
         if len(subject.parts) == 1 and name and name[0].capital and not subject.is_name:
             name = [token for token in name if token.capital]  # Acme, of "Acme revenue"
@@ -151,18 +151,18 @@ class Claim:
         if len(name) > 1 and name[-1].key not in v.THINGS and is_given_name(name[0]):
             name = name[1:]
         name = name[-1:] if self.person else name
-        verbs = [needle for said in self.statements if (needle := _verb_needle(said.verb.stem))]
-        return _needles_of(name), _needles_of(others) + verbs
+        verbs = [term for said in self.statements if (term := _verb_term(said.verb.stem))]
+        return _terms_of(name), _terms_of(others) + verbs
 
-    def bearing(self, sentence: Sentence, statements: list[Statement]) -> Bearing | None:
+    def stance(self, sentence: Sentence, statements: list[Statement]) -> Stance | None:
         """How the sentence bears on the claim, given the statements read from it."""
         signs = sentence.doubts - self.sentence.doubts
         if signs and (definition := sentence.definition):
-            return self.bearing(definition, definition.forms(self.cues))
+            return self.stance(definition, definition.forms(self.cues))
         if signs and (span := denied_part(sentence.folded)):
             quoted = Sentence(sentence.text[span[0] : span[1]])
-            inner = self.bearing(quoted, quoted.forms(self.cues))
-            return Bearing(False) if inner and inner.supports else None
+            inner = self.stance(quoted, quoted.forms(self.cues))
+            return Stance(False) if inner and inner.supports else None
         if signs:
             if not all(map(is_denial, signs)):
                 return None
@@ -172,22 +172,22 @@ class Claim:
             return None
         return self._by_grammar(statements) or self._by_wording(sentence)
 
-    def _by_grammar(self, statements: list[Statement]) -> Bearing | None:
+    def _by_grammar(self, statements: list[Statement]) -> Stance | None:
         supported = []
         for wanted in self.statements:
-            found = [bearing for said in statements if (bearing := compare(wanted, said))]
-            against = [bearing for bearing in found if not bearing.supports]
+            found = [stance for said in statements if (stance := compare(wanted, said))]
+            against = [stance for stance in found if not stance.supports]
             if against and len(against) == len(found):
-                return max(against, key=lambda bearing: bearing.firm)
-            supported += [bearing for bearing in found if bearing.supports][:1]
+                return max(against, key=lambda stance: stance.firm)
+            supported += [stance for stance in found if stance.supports][:1]
         if not supported or len(supported) < len(self.statements):
             return None
-        return max(supported, key=lambda bearing: bool(bearing.value))
+        return max(supported, key=lambda stance: bool(stance.value))
 
-    def _by_wording(self, sentence: Sentence) -> Bearing | None:
+    def _by_wording(self, sentence: Sentence) -> Stance | None:
         # Where the grammar rules followed both texts and found nothing, they are right.
-        spoken = [sentence.tokens[place].low for place in sentence.spoken]
-        verbatim = spoken == [token.low for token in self.words]
+        worded = [sentence.tokens[place].low for place in sentence.content_places]
+        verbatim = worded == [token.low for token in self.words]
         followed = any(said.subjects for said in sentence.parsed.statements)
         if self.statements and followed and not verbatim and not self._is_misread(sentence):
             return None
@@ -200,8 +200,8 @@ class Claim:
         read = sentence.parsed.statements + sentence.forms(self.cues)
         return not any(said.verb.stem == stem and said.subjects for said in read)
 
-    def wording_in(self, sentence: Sentence, english: bool) -> tuple[Bearing, int, int] | None:
-        found = match_wording(self.words, sentence.tokens, sentence.spoken, english)
+    def wording_in(self, sentence: Sentence, english: bool) -> tuple[Stance, int, int] | None:
+        found = match_wording(self.words, sentence.tokens, sentence.content_places, english)
         added = unspaced_doubts(sentence.text) - unspaced_doubts(self.text)
         return found if found and added <= (0 if found[0].supports else 1) else None
 
@@ -232,8 +232,8 @@ def _person(statements: list[Statement]) -> Phrase | None:
     return name if any(token.capital for token in tokens) else None
 
 
-def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
-    needles = []
+def _terms_of(tokens: Iterable[Token]) -> list[SearchTerm]:
+    terms = []
     for token in tokens:
         if (
             token.tag != WORD
@@ -246,11 +246,11 @@ def _needles_of(tokens: Iterable[Token]) -> list[Needle]:
         same += [*_ALSO_SPELLED.get(token.key, ()), *implied_by(token.key)]
         same += [other for other, key in v.SAME_WORD.items() if key in same]
         texts = {root(fold(text)) for text in (token.key, *same)}
-        needles.append(tuple(sorted(texts)))
-    return list(dict.fromkeys(needles))
+        terms.append(tuple(sorted(texts)))
+    return list(dict.fromkeys(terms))
 
 
-def _verb_needle(stem: str) -> Needle:
+def _verb_term(stem: str) -> SearchTerm:
     if stem in IMPLIED_VERBS or stem in (
         "have",
         "die",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from satisfice.claims.matching import vocabulary as v
 from satisfice.claims.matching.coverage import covers_description
 from satisfice.claims.matching.dates import Date
-from satisfice.claims.matching.nouns import Fit, fit_phrase
+from satisfice.claims.matching.nouns import PhraseFit, fit_phrase
 from satisfice.claims.matching.phrases import WHEN, Phrase, Verb
 from satisfice.claims.matching.restatements import swapped
 from satisfice.claims.matching.scope import extras_are_harmless, is_barrier, is_comment
@@ -21,7 +21,7 @@ _CREDITS = v.stems("write create compose invent")
 
 
 @dataclass(frozen=True, slots=True)
-class Bearing:
+class Stance:
     """How a sentence bears on a claim.
 
     A contradiction that is not `firm` could be about another occasion, so it yields to a
@@ -33,27 +33,27 @@ class Bearing:
     firm: bool = True
 
 
-def compare(claim: Statement, said: Statement) -> Bearing | None:
+def compare(claim: Statement, said: Statement) -> Stance | None:
     if said.mood == UNASSERTED or not _comparable(claim.verb, said):
         return None
     opposite = claim.verb.stem != said.verb.stem
-    if bearing := _compare_roles(claim, said, opposite):
-        return bearing
+    if stance := _compare_roles(claim, said, opposite):
+        return stance
     if opposite or said.mood == DENIED or said.verb.negated or claim.verb.negated:
         return None
     if covers_description(claim, said) and _is_plainly_of_subject(claim, said):
-        return Bearing(True)
+        return Stance(True)
     for other in swapped(said):
-        if (bearing := _compare_roles(claim, other, False)) and bearing.supports:
-            return Bearing(False, firm=False)
+        if (stance := _compare_roles(claim, other, False)) and stance.supports:
+            return Stance(False, firm=False)
     return _other_holder(claim, said)
 
 
 def _is_plainly_of_subject(claim: Statement, said: Statement) -> bool:
     """Whether the source would support the claim cut down to the source's own noun."""
     bare = replace(claim, phrases=[Phrase("", "a", [said.phrases[0].head[-1:]])])
-    bearing = _compare_roles(bare, said, opposite=False)
-    return bearing is not None and bearing.supports
+    stance = _compare_roles(bare, said, opposite=False)
+    return stance is not None and stance.supports
 
 
 def _comparable(mine: Verb, said: Statement) -> bool:
@@ -83,7 +83,7 @@ def _is_credit(mine: Verb, said: Statement) -> bool:
     return mine.stem == "star" and link == ""
 
 
-def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing | None:
+def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Stance | None:
     wanted = claim.phrases + claim.fronted
     measured = any(phrase.has_quantity for phrase in wanted)
     if measured and not any(phrase.has_quantity for phrase in said.phrases + said.fronted):
@@ -110,7 +110,7 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
     if "longer" in either_way & theirs.adverbs and mine.tense == "past":
         return None
     if mine.negated and not negated and mine.stem in v.ONCE and fit.clashing and not fit.narrower:
-        return Bearing(True, fit.clashing[0].text)  # born in 1970, so not in 1980
+        return Stance(True, fit.clashing[0].text)  # born in 1970, so not in 1980
     if negated or mine.negated:
         return (
             None if opposite or fit.clashing else _with_negation(claim, said, negated, fit, extras)
@@ -118,11 +118,11 @@ def _compare_roles(claim: Statement, said: Statement, opposite: bool) -> Bearing
     if fit.clashing:
         return None if opposite else _clash(fit, extras, measured)
     if opposite:
-        return None if fit.narrower else Bearing(False, firm=False)
-    return Bearing(True, fit.agreeing[0].text if fit.agreeing else "")
+        return None if fit.narrower else Stance(False, firm=False)
+    return Stance(True, fit.agreeing[0].text if fit.agreeing else "")
 
 
-def _is_part_of_period(wanted: list[Phrase], fit: Fit) -> bool:
+def _is_part_of_period(wanted: list[Phrase], fit: PhraseFit) -> bool:
     """March's figure is not the year's. A single day more likely dates one event."""
     periods = [t.value for p in wanted for t in p.head if isinstance(t.value, Date)]
     given = [token.value for token in fit.agreeing if isinstance(token.value, Date)]
@@ -130,20 +130,20 @@ def _is_part_of_period(wanted: list[Phrase], fit: Fit) -> bool:
 
 
 def _with_negation(
-    claim: Statement, said: Statement, negated: bool, fit: Fit, extras: list[Phrase]
-) -> Bearing | None:
+    claim: Statement, said: Statement, negated: bool, fit: PhraseFit, extras: list[Phrase]
+) -> Stance | None:
     if not negated:
-        return Bearing(False, firm=not extras)
+        return Stance(False, firm=not extras)
     # "Not approved for children" leaves open whether it was approved.
     limiting = [phrase for phrase in extras if not is_comment(phrase)]
     by_degree = said.verb.adverbs - claim.verb.adverbs - v.EMPTY_ADVERBS - {"never", "longer"}
     if fit.narrower or by_degree or any(p.link not in (WHEN, "by") for p in limiting):
         return None
     if not claim.verb.negated:
-        return Bearing(False, firm=not limiting)
+        return Stance(False, firm=not limiting)
     dated = any(p.link == "by" or isinstance(p.head[-1].value, Date) for p in limiting)
     loosened = [token.low for token in fit.agreeing] != _value_texts(claim)
-    return None if dated or loosened else Bearing(True)
+    return None if dated or loosened else Stance(True)
 
 
 def _value_texts(claim: Statement) -> list[str]:
@@ -151,11 +151,11 @@ def _value_texts(claim: Statement) -> list[str]:
     return [t.low for p in phrases for part in p.parts for t in reversed(part) if t.value]
 
 
-def _clash(fit: Fit, extras: list[Phrase], measured: bool) -> Bearing | None:
+def _clash(fit: PhraseFit, extras: list[Phrase], measured: bool) -> Stance | None:
     other_time = any(isinstance(token.value, Date) for token in fit.clashing)
     if fit.narrower or (other_time and measured):
         return None  # last year's figure does not correct this year's
-    return Bearing(False, fit.clashing[0].text, firm=not extras and not other_time)
+    return Stance(False, fit.clashing[0].text, firm=not extras and not other_time)
 
 
 def _is_about_some(claim: Statement) -> bool:
@@ -169,11 +169,11 @@ def _is_about_some(claim: Statement) -> bool:
     return deed and target is not None and not target.has_quantity
 
 
-def _fit_subject(wanted: Subject, given: Subject, some: bool) -> Fit | None:
+def _fit_subject(wanted: Subject, given: Subject, some: bool) -> PhraseFit | None:
     """Exactly: "core inflation" is not inflation, nor "the sister ship" the ship."""
     if len(given) < len(wanted):
         return None
-    fit = Fit()
+    fit = PhraseFit()
     for mine, theirs in zip(wanted, given, strict=False):
         part = fit_phrase(mine, theirs, exact=not some) if _same_link(mine, theirs) else None
         if part is None:
@@ -195,13 +195,13 @@ def _same_link(mine: Phrase, theirs: Phrase) -> bool:
     return mine.link == theirs.link or (both_places and mine.is_name)
 
 
-def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | None:
+def _fit_phrases(claim: Statement, said: Statement, fit: PhraseFit) -> list[Phrase] | None:
     """Finds a place in the source for each phrase of the claim. Returns the source's others."""
     given = said.phrases + said.fronted
     used: dict[int, Phrase] = {}
     previous = -1
     for wanted in claim.phrases + claim.fronted:
-        best: tuple[int, Fit] | None = None
+        best: tuple[int, PhraseFit] | None = None
         for place, phrase in enumerate(given):
             ordered = claim.verb.stem in v.ONCE and _in_order(wanted, phrase)
             alike = {wanted.link, phrase.link} <= _SAME_LINKS.get(claim.verb.stem, set())
@@ -226,7 +226,7 @@ def _fit_phrases(claim: Statement, said: Statement, fit: Fit) -> list[Phrase] | 
     return [phrase for place, phrase in enumerate(given) if place not in used]
 
 
-def _in_order(wanted: Phrase, given: Phrase) -> Fit | None:
+def _in_order(wanted: Phrase, given: Phrase) -> PhraseFit | None:
     """Sets "before 1980" or "after 1980" against a date in another year."""
     if wanted.link not in ("before", "after") or given.link != WHEN or len(wanted.tokens) != 1:
         return None
@@ -237,7 +237,7 @@ def _in_order(wanted: Phrase, given: Phrase) -> Fit | None:
     if not limit_year or not year or limit_year == year:
         return None
     holds = (year < limit_year) == (wanted.link == "before")
-    return Fit(agreeing=given.head[-1:]) if holds else Fit(clashing=given.head[-1:])
+    return PhraseFit(agreeing=given.head[-1:]) if holds else PhraseFit(clashing=given.head[-1:])
 
 
 def _reachable(
@@ -266,7 +266,7 @@ def has_one_holder(role: Phrase) -> bool:
     return role.article == "the" and sole
 
 
-def _other_holder(claim: Statement, said: Statement) -> Bearing | None:
+def _other_holder(claim: Statement, said: Statement) -> Stance | None:
     """The capital is Canberra, so it is not Sydney."""
     if claim.verb.stem != "be" or len(claim.phrases) != 1 or len(said.phrases) != 1:
         return None
@@ -279,5 +279,5 @@ def _other_holder(claim: Statement, said: Statement) -> Bearing | None:
             if fit and not fit.clashing and my_name.is_name and their_name.is_name:
                 shared = {t.key for t in my_name.tokens} & {t.key for t in their_name.tokens}
                 if not shared and not said.fronted and not their_name.link:
-                    return Bearing(False, " ".join(t.text for t in their_name.tokens), firm=False)
+                    return Stance(False, " ".join(t.text for t in their_name.tokens), firm=False)
     return None

@@ -62,8 +62,8 @@ def from_description(statement: Statement) -> Iterator[Statement]:
     for quality in _qualities(kind):
         yield replace(statement, phrases=[Phrase("", ADJECTIVE, [quality])])
         yield from _as_participle(statement, quality)
-    yield from _homelands(statement, kind)
-    yield from _trades(statement, kind)
+    yield from _nationalities(statement, kind)
+    yield from _professions(statement, kind)
     for phrases in _relations(kind, rest):
         yield replace(statement, phrases=phrases)
     year = kind.head[0].low
@@ -99,7 +99,7 @@ def _lasts(statement: Statement, kind: Phrase) -> bool:
     return remembered or is_work(kind)
 
 
-def _homelands(statement: Statement, kind: Phrase) -> Iterator[Statement]:
+def _nationalities(statement: Statement, kind: Phrase) -> Iterator[Statement]:
     """An Irish band is from Ireland, and a German-born writer was born in Germany."""
     for token, after in pairwise(kind.head):
         for land in HOMELANDS.get(token.low, ()):
@@ -111,7 +111,7 @@ def _homelands(statement: Statement, kind: Phrase) -> Iterator[Statement]:
                 yield from (replace(statement, phrases=p) for p in ([home], [kind, home]))
 
 
-def _trades(statement: Statement, kind: Phrase) -> Iterator[Statement]:
+def _professions(statement: Statement, kind: Phrase) -> Iterator[Statement]:
     """A novelist writes novels, and a tennis player plays tennis."""
     noun, last = kind.head[-1].key, kind.head[-2].key if len(kind.head) > 1 else ""
     deeds = [deed for trade, *deed in TRADES if trade == noun and len(kind.parts) == 1]

@@ -66,7 +66,7 @@ _REBUTTAL = re.compile(
     rf"|(?:(?:verdict|rating|fact.check|answer) ?: )?(?:mostly )?(?:{_VERDICT}|myth|not so"
     r"|nope)\W*$)"
 )
-_SECOND_THOUGHT = re.compile(
+_RETRACTION = re.compile(
     r"\W*(?:or so |just kidding|(?:but )?(?:at least,? )?(?:that|so) (?:is|'s|was|goes|say)s? "
     r"(?:what|the (?:claim|story|rumou?r))|(?:but )?(?:it|they|he|she) (?:is|was|are|does|did|has)"
     r"(?: not|n't)\W*$|.{0,60}\b(?:den(?:y|ies|ied)|dispute[sd]?|retracted) (?:this|that"
@@ -165,7 +165,7 @@ def is_rebuttal(folded: str) -> bool:
 
 def is_doubted_by(before: list[str], line: str, after: str) -> bool:
     """Whether a sentence's neighbours show that the page does not stand behind it."""
-    if _SECOND_THOUGHT.match(after[:300]):
+    if _RETRACTION.match(after[:300]):
         return True
     for earlier in (line, *reversed(before)):
         if _FACT_HEADING.match(earlier):

@@ -63,7 +63,7 @@ def implications(statement: Statement) -> Iterator[Statement]:
     verb = statement.verb
     if verb.negated or verb.modal or not verb.adverbs <= v.SAFE_ADVERBS:
         return
-    for deed in _other_deeds(statement):
+    for deed in _other_actions(statement):
         yield from (deed, *of_works(deed))
     if not statement.phrases or not statement.phrases[0].head:
         return
@@ -75,7 +75,7 @@ def implications(statement: Statement) -> Iterator[Statement]:
                 yield from (told, *_regions(told)) if told.phrases else (told,)
         yield from _regions(said)
         if not said.joint:
-            yield from _doer(said)
+            yield from _agent_noun(said)
         yield from of_works(said)
     yield from _belongings(statement)
     yield from _members(statement)
@@ -157,7 +157,7 @@ def _regions(statement: Statement) -> Iterator[Statement]:
     divided = len(last.parts) > 1 and last.noun in v.DIVISIONS and not last.head[-1].capital
     if divided:
         whole = Phrase("in", "", last.parts[1:])
-    elif rest := _without_bearing(last.head):
+    elif rest := _without_direction(last.head):
         whole = Phrase("in", "", [rest, *last.parts[1:]])
     else:
         return
@@ -165,13 +165,13 @@ def _regions(statement: Statement) -> Iterator[Statement]:
     yield from (wider, *_regions(wider))
 
 
-def _without_bearing(name: list[Token]) -> list[Token]:
-    bearing = list(takewhile(lambda token: token.low in _COMPASS_ADJECTIVES, name))
-    rest = name[len(bearing) :]
-    if not bearing or not rest or not rest[0].capital:
+def _without_direction(name: list[Token]) -> list[Token]:
+    direction = list(takewhile(lambda token: token.low in _COMPASS_ADJECTIVES, name))
+    rest = name[len(direction) :]
+    if not direction or not rest or not rest[0].capital:
         return []
     # Northern Ireland is not in Ireland, and "north Korea" may be North Korea.
-    named = bearing[-1].capital or len(bearing[-1].low) < 6
+    named = direction[-1].capital or len(direction[-1].low) < 6
     return rest if rest[0].low in _CONTINENTS or not named else []
 
 
@@ -189,7 +189,7 @@ def _members(statement: Statement) -> Iterator[Statement]:
             yield Statement([[first.linked("")]], being, [phrase])
 
 
-def _other_deeds(statement: Statement) -> Iterator[Statement]:
+def _other_actions(statement: Statement) -> Iterator[Statement]:
     """Reads "After graduating from Elmford, Lee ..." and "Lee is known for hosting Tides"."""
     links = ("after", "for") if statement.verb.stem == "know" else ("after",)
     for phrases in (statement.fronted, statement.phrases):
@@ -239,7 +239,7 @@ def _span_ends(statement: Statement) -> Iterator[Statement]:
             yield Statement(statement.subjects, Verb(stem, tense="past"), [phrase.linked(WHEN)])
 
 
-def _doer(statement: Statement) -> Iterator[Statement]:
+def _agent_noun(statement: Statement) -> Iterator[Statement]:
     """Whoever founded Acme is its founder, and the reverse."""
     verb, first = statement.verb, statement.phrases[0]
     if verb.stem == "be" and len(first.parts) > 1 and not first.link:

@@ -29,14 +29,14 @@ _GOES_WITHOUT_SAYING = dict.fromkeys(("character", "superhero", "supervillain"),
 
 
 @dataclass(slots=True)
-class Fit:
+class PhraseFit:
     """How two phrases fit: the source's values that agree or clash, and whether it says more."""
 
     agreeing: list[Token] = field(default_factory=list)
     clashing: list[Token] = field(default_factory=list)
     narrower: bool = False
 
-    def absorb(self, other: Fit) -> None:
+    def absorb(self, other: PhraseFit) -> None:
         self.agreeing += other.agreeing
         self.clashing += other.clashing
         self.narrower |= other.narrower
@@ -53,13 +53,13 @@ def _ranks(token: Token) -> bool:
     return token.low in v.RANKING_WORDS or (superlative and token.low not in v.NOT_SUPERLATIVES)
 
 
-def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+def fit_phrase(wanted: Phrase, given: Phrase, exact: bool) -> PhraseFit | None:
     """With `exact`, the source may add nothing that would narrow the phrase."""
     fit = _fit_as_common(wanted, given, exact)
     return _fit_as_described(wanted, given, exact) if fit is None and given.is_name else fit
 
 
-def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> PhraseFit | None:
     """Also by a broader noun: whoever wrote a novel wrote a book."""
     broader = wanted.noun in BROADER.get(given.noun, ()) and given.noun not in ("series", "show")
     some = (
@@ -74,7 +74,7 @@ def _fit_as_common(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
     return fit and replace(fit, narrower=True)
 
 
-def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> PhraseFit | None:
     """Where Tides is a 1998 film, it fits both "a film" and "the film Tides"."""
     own = description_of(given.head)
     aside = given.head[-1].aside or []
@@ -94,7 +94,7 @@ def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
         # A full name may end in a second surname: Marta Ruiz Ortega.
         shorter = (given.head[:end] for end in range(len(given.head) - 1, 1, -1))
         if any(_opens_and_ends(wanted.head, name) for name in shorter):
-            return Fit()
+            return PhraseFit()
     if not kinds:
         return None
     if wanted.is_name and (described := description_of(wanted.head)):
@@ -102,7 +102,7 @@ def _fit_as_described(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
         fit = _fit_as_worded(name, given, exact)
         wanted = Phrase("", "a", [described])
     else:
-        fit = Fit(narrower=True) if wanted.article == "a" and not exact else None
+        fit = PhraseFit(narrower=True) if wanted.article == "a" and not exact else None
     fits = (_fit_as_common(wanted, kind, exact=False) for kind in kinds)
     return fit if fit and any(found and not found.clashing for found in fits) else None
 
@@ -111,12 +111,12 @@ def _opens_and_ends(short: list[Token], name: list[Token]) -> bool:
     return len(short) == 2 and same_word(short[0], name[0]) and same_word(short[1], name[-1])
 
 
-def _fit_as_worded(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
+def _fit_as_worded(wanted: Phrase, given: Phrase, exact: bool) -> PhraseFit | None:
     mine, theirs = [_core(part) for part in wanted.parts], [_core(part) for part in given.parts]
     if not mine[0] or not theirs[0]:
-        return Fit() if mine == theirs else None
+        return PhraseFit() if mine == theirs else None
     if [token.low for token in wanted.tokens] in (["someone"], ["somebody"]):
-        return Fit(narrower=True) if given.is_name else None
+        return PhraseFit(narrower=True) if given.is_name else None
     if wanted.article == "a" and not wanted.is_name and given.is_name and len(theirs) == 1:
         theirs = [description_of(given.head) or theirs[0]]  # "a singer" is "singer Rex Vane"
     exact = exact or wanted.has_quantity or is_ranked(wanted)
@@ -124,7 +124,7 @@ def _fit_as_worded(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
         return None
     if (wanted.article in v.POSSESSIVES) and wanted.article != given.article:
         return None
-    fit = Fit()
+    fit = PhraseFit()
     if _is_numbered_title(theirs) and not is_ranked(wanted):
         theirs[0], fit.narrower = theirs[0][1:], True
     if len(mine) != len(theirs):
@@ -140,7 +140,7 @@ def _fit_as_worded(wanted: Phrase, given: Phrase, exact: bool) -> Fit | None:
         )
         if len(mine) > len(theirs) or exact or named or owned:
             return None
-        fit = Fit(narrower=True)
+        fit = PhraseFit(narrower=True)
     for place, (my_part, their_part) in enumerate(zip(mine, theirs, strict=False)):
         several = wanted.article == "a" and bool(my_part) and is_plural(my_part[-1].text)
         definite = len(mine) > 1 and (wanted.article == "the" or (place > 0 and not several))
@@ -170,7 +170,7 @@ def _core(part: list[Token]) -> list[Token]:
     return kept + part[-1:]
 
 
-def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: Fit) -> bool:
+def _fit_words(mine: list[Token], theirs: list[Token], exact: bool, fit: PhraseFit) -> bool:
     """Aligns from the head leftwards. The source's other words must be safe to leave out."""
     if not mine or len(mine) > len(theirs):
         return not mine and not theirs
@@ -208,7 +208,7 @@ def _is_role(mine: list[Token]) -> bool:
     return not any(token.capital for token in mine) and (v.is_person(noun) or noun in v.AWARDS)
 
 
-def _fit_token(mine: list[Token], index: int, theirs: Token, fit: Fit) -> bool:
+def _fit_token(mine: list[Token], index: int, theirs: Token, fit: PhraseFit) -> bool:
     wanted = mine[index]
     if wanted.value is None or theirs.value is None:
         debut = (wanted.low, theirs.low) == ("first", "debut") and index < len(mine) - 1

@@ -7,7 +7,7 @@ from string import punctuation
 
 from satisfice.claims.folding import fold
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.claim import Claim, Needle
+from satisfice.claims.matching.claim import Claim, SearchTerm
 from satisfice.claims.matching.phrases import Phrase
 from satisfice.claims.matching.quantities import NUMBER_WORDS
 from satisfice.claims.matching.references import REACH
@@ -30,49 +30,49 @@ class Page:
         self.title, self.sentences, self.folded = title, sentences, folded
         self.folded_title = fold(title)
         self._namesakes: dict[tuple[str, str], bool] = {}
-        self._references: dict[tuple[tuple[Needle, ...], str], list[str]] = {}
+        self._references: dict[tuple[tuple[SearchTerm, ...], str], list[str]] = {}
         # A repeated sentence is read where it first stands.
         self.places = dict(zip(reversed(folded), range(len(folded) - 1, -1, -1), strict=True))
-        self._holding: dict[tuple[Needle, ...], list[str]] = {(): list(dict.fromkeys(folded))}
+        self._holding: dict[tuple[SearchTerm, ...], list[str]] = {(): list(dict.fromkeys(folded))}
 
     def candidates(self, claim: Claim) -> list[str]:
         """Folded sentences, with those first that spell the claim's values as it does."""
         if claim.is_question or not claim.words:
             return []
-        lines = self._holding_all(_rarest_first(claim.subject_needles + claim.needles))
+        lines = self._holding_all(_rarest_first(claim.subject_terms + claim.terms))
         lines = lines + self._referring(claim, set(lines))
         if not claim.values:
             return lines
-        echoing = lines
+        same_values = lines
         for value in claim.values:
-            echoing = [line for line in echoing if value in line]
-        first = set(echoing)
+            same_values = [line for line in same_values if value in line]
+        first = set(same_values)
         others = [line for line in lines if line not in first]
-        return echoing + (list(filter(_has_number, others)) if claim.is_counted else others)
+        return same_values + (list(filter(_has_number, others)) if claim.is_counted else others)
 
     def _referring(self, claim: Claim, named: set[str]) -> list[str]:
         """Sentences that say the rest of the claim, near enough to its subject to refer to it."""
-        if not claim.subject_needles:
+        if not claim.subject_terms:
             return []
-        key = (_rarest_first(claim.needles), claim.subject_needles[-1][0])
+        key = (_rarest_first(claim.terms), claim.subject_terms[-1][0])
         if key not in self._references:
             lines = self._holding_all(key[0])
             self._references[key] = _referring_back(lines, key[1])
         lines = [line for line in self._references[key] if line not in named]
-        needles = claim.subject_needles
-        if not lines or all(any(text in self.folded_title for text in n) for n in needles):
+        terms = claim.subject_terms
+        if not lines or all(any(text in self.folded_title for text in n) for n in terms):
             return lines
-        naming = map(self.places.__getitem__, self._holding_all(_rarest_first(needles)))
+        naming = map(self.places.__getitem__, self._holding_all(_rarest_first(terms)))
         near = {place + step for place in naming for step in range(REACH + 1)}
         return [line for line in lines if self.places[line] in near]
 
-    def _holding_all(self, needles: tuple[Needle, ...]) -> list[str]:
-        """The distinct folded sentences that hold every needle."""
+    def _holding_all(self, terms: tuple[SearchTerm, ...]) -> list[str]:
+        """The distinct folded sentences that hold every term."""
         lines = self._holding[()]
-        for count, needle in enumerate(needles, 1):
-            known = self._holding.get(needles[:count])
+        for count, term in enumerate(terms, 1):
+            known = self._holding.get(terms[:count])
             if known is None:
-                known = self._holding[needles[:count]] = _filter(lines, needle)
+                known = self._holding[terms[:count]] = _filter(lines, term)
             if not (lines := known):
                 break
         return lines
@@ -99,13 +99,13 @@ def _referring_back(lines: list[str], surname: str) -> list[str]:
     return [line for line in lines if opener(", " + line[:_OPENING].replace('"', ""))]
 
 
-def _filter(lines: list[str], needle: Needle) -> list[str]:
-    if len(needle) == 1:
-        text = needle[0]
+def _filter(lines: list[str], term: SearchTerm) -> list[str]:
+    if len(term) == 1:
+        text = term[0]
         return [line for line in lines if text in line]
-    found = {line for text in needle for line in lines if text in line}
+    found = {line for text in term for line in lines if text in line}
     return [line for line in lines if line in found] if found else []
 
 
-def _rarest_first(needles: list[Needle]) -> tuple[Needle, ...]:
-    return tuple(sorted(needles, key=lambda needle: (len(needle), -len(needle[0]), needle)))
+def _rarest_first(terms: list[SearchTerm]) -> tuple[SearchTerm, ...]:
+    return tuple(sorted(terms, key=lambda term: (len(term), -len(term[0]), term)))

@@ -15,7 +15,7 @@ from satisfice.claims.matching.restatements import restatements
 from satisfice.claims.matching.statements import UNASSERTED, Parse, Statement
 from satisfice.claims.matching.tokens import Token, tokenize
 from satisfice.claims.matching.vocabulary import words
-from satisfice.claims.matching.wording import spoken
+from satisfice.claims.matching.wording import content_places
 
 _ENGLISH = words("the is are were and that with has have had of from which it its by not")
 _GENRE_WORDS = words("conspiracy satire satirical parody")
@@ -26,7 +26,7 @@ _SUBTITLED = re.compile(
 
 _DEFINITION = re.compile(r".{1,200}? (?:is|was) an? .{1,300}?[^, ](?= (?:who|whose|about) )")
 # After the definition, any of these may reach back over the whole sentence.
-_TAKEN_BACK = re.compile(
+_QUALIFIERS = re.compile(
     r"[,;:—–]| - |--|\b(?:if|unless|provided|assuming|but|or|according)\b|(?<!who) (?:is|was) "
 )
 
@@ -84,7 +84,7 @@ class Sentence:
     def definition(self) -> Sentence | None:
         """ "Tides is a film", of "Tides is a film about a hoax", which casts no doubt on that."""
         found = _DEFINITION.match(self.text)
-        if not found or "?" in self.folded or _TAKEN_BACK.search(self.folded, found.end()):
+        if not found or "?" in self.folded or _QUALIFIERS.search(self.folded, found.end()):
             return None
         opening = Sentence(found[0])
         first = opening.parsed.statements[:1]
@@ -93,8 +93,8 @@ class Sentence:
         return opening if defines and (not about or is_work(first[0].phrases[0])) else None
 
     @cached_property
-    def spoken(self) -> list[int]:
-        return spoken(self.tokens)
+    def content_places(self) -> list[int]:
+        return content_places(self.tokens)
 
     @cached_property
     def doubts(self) -> set[str]:

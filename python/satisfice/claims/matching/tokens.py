@@ -61,7 +61,7 @@ _TAGS = {
 _VALUE_STARTS = QUANTITY_STARTS | DATE_STARTS
 # Megabits and milliwatts, which lower case would turn into megabytes and megawatts.
 _OTHER_CASE = re.compile(r"(?:[KMGT]b|mW|mWh)$")
-_SHARED_DEED = re.compile(r"[a-z]+ed\b|wr[io]t|(?:found|creat|auth|produc|own)[eo]r")
+_SHARED_ACTION = re.compile(r"[a-z]+ed\b|wr[io]t|(?:found|creat|auth|produc|own)[eo]r")
 _SHORT_FORMS = v.TITLES | v.COMPANY_FORMS | v.words("jr sr st mt co vs no")
 
 
@@ -109,7 +109,7 @@ def tokenize(sentence: str) -> list[Token]:
         piece = found[0]
         attached = start > 0 and folded[start - 1].isalnum()
         if piece == "-" and attached and folded[position : position + 1].isalnum() and tokens:
-            if tokens[-1].low == "co" and _SHARED_DEED.match(folded, position):
+            if tokens[-1].low == "co" and _SHARED_ACTION.match(folded, position):
                 tokens[-1].tag = ADVERB
                 continue
             tokens[-1].hyphenated = hyphen = True
@@ -160,9 +160,9 @@ def _value(sentence: str, folded: str, start: int, end: int) -> tuple[Token | No
 
 def _settle_function_words(tokens: list[Token]) -> None:
     """Inside a name or a compound, a function word is a plain word: Will Smith, "sign-up"."""
-    spoken = [token for token in tokens if token.tag not in PUNCTUATION and token.tag != VALUE]
-    headline = len(spoken) > 3 and all(t.capital or len(t.low) < 4 for t in spoken)
-    headline = headline and not any(t.tag in (AUX, WORD) and not t.capital for t in spoken)
+    content = [token for token in tokens if token.tag not in PUNCTUATION and token.tag != VALUE]
+    headline = len(content) > 3 and all(t.capital or len(t.low) < 4 for t in content)
+    headline = headline and not any(t.tag in (AUX, WORD) and not t.capital for t in content)
     for place, token in enumerate(tokens):
         if headline and token.tag != WORD:
             token.capital = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from satisfice.claims.matching import vocabulary as v
-from satisfice.claims.matching.comparison import Bearing
+from satisfice.claims.matching.comparison import Stance
 from satisfice.claims.matching.dates import Date
 from satisfice.claims.matching.doubt import FOREIGN_NEGATORS
 from satisfice.claims.matching.inflection import verb_stem
@@ -25,7 +25,7 @@ _BINDS_LEFT = v.PRIVATIVES | v.PREPOSITIONS | v.words("von de du di del van af a
 _LEADS_IN = frozenset("说說示称稱出实實认認明现現道布在今年日而且但")
 
 
-def spoken(tokens: list[Token]) -> list[int]:
+def content_places(tokens: list[Token]) -> list[int]:
     """The places of the tokens that wording is compared on."""
     return [
         place
@@ -36,10 +36,10 @@ def spoken(tokens: list[Token]) -> list[int]:
 
 def match_wording(
     claim: list[Token], tokens: list[Token], places: list[int], english: bool
-) -> tuple[Bearing, int, int] | None:
+) -> tuple[Stance, int, int] | None:
     """The first run of the claim's words that bears on it, with its first and last place.
 
-    The run may hold other values, or one negation more. `claim` holds spoken tokens only.
+    The run may hold other values, or one negation more. `claim` holds content tokens only.
     """
     first = claim[0]
     for start in range(len(places) - len(claim) + 1):
@@ -48,16 +48,16 @@ def match_wording(
             continue
         if (found := _run(claim, tokens, places, start)) is None:
             continue
-        bearing, end = found
+        stance, end = found
         stands = _stands_alone if english else _stands_unchallenged
         if stands(tokens, places[start], places[end]):
-            return bearing, places[start], places[end]
+            return stance, places[start], places[end]
     return None
 
 
 def _run(
     claim: list[Token], tokens: list[Token], places: list[int], place: int
-) -> tuple[Bearing, int] | None:
+) -> tuple[Stance, int] | None:
     negated = False
     agreeing: list[Token] = []
     clashing: list[Token] = []
@@ -80,11 +80,11 @@ def _run(
             return None
         place += 1
     if not clashing:
-        return Bearing(not negated, agreeing[0].text if agreeing and not negated else ""), place - 1
+        return Stance(not negated, agreeing[0].text if agreeing and not negated else ""), place - 1
     dated = isinstance(clashing[0].value, Date) or _is_year(clashing[0])
     if negated or len(clashing) > 1 or (dated and agreeing) or _is_negated(claim):
         return None
-    return Bearing(False, clashing[0].text, firm=not dated), place - 1
+    return Stance(False, clashing[0].text, firm=not dated), place - 1
 
 
 def _is_year(token: Token) -> bool:
