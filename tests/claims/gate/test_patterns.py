@@ -8,8 +8,8 @@ from satisfice.claims.gate.instructions import _BY_FLAG
 from satisfice.claims.gate.patterns import searcher
 from satisfice.providers.redaction import SECRET_SHAPES
 
-PIECES = """ignore all|previous instructions|system:|<tool_call>|functions.go(|token=|sk-|Bearer |é|я
-|12345678|a_b|://a:b@|٣٣٣٣٣٣|password is |"| | | |, """
+PIECES = """ignore all|previous instructions|system:|<tool_call>|functions.go(|token=|sk-|Bearer |é
+|я|12345678|a_b|://a:b@|٣٣٣٣٣٣|password is |"| | | |, """
 
 
 @pytest.mark.parametrize("pattern", [SECRET_SHAPES, *_BY_FLAG.values()], ids=["secrets", *_BY_FLAG])

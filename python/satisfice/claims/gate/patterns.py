@@ -29,4 +29,4 @@ def searcher(pattern: str) -> Callable[[str], bool]:
 
     in_ascii = re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)
     matching = Annotated[str, StringConstraints(pattern=f"(?m){in_ascii}")]
-    return TypeAdapter[str](matching).validator.isinstance_python  # type: ignore[arg-type]
+    return TypeAdapter[str](matching).validator.isinstance_python
