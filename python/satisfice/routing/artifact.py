@@ -10,8 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from satisfice.inputs import documents
 from satisfice.inputs.errors import InputError
 from satisfice.routing._values import digest
@@ -83,9 +81,11 @@ def run_lines(run: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _item_lines(items: Sequence[Any]) -> str:
-    """orjson is many times quicker. `json` takes what it refuses, and escapes all but ASCII."""
-    with suppress(orjson.JSONEncodeError):
-        if (quick := b",\n".join(map(orjson.dumps, items))).isascii():
+    """pydantic's writer is thrice as quick. `json` takes what it refuses, and escapes to ASCII."""
+    from pydantic_core import to_json
+
+    with suppress(ValueError):
+        if (quick := b",\n".join([to_json(item, inf_nan_mode="null") for item in items])).isascii():
             return quick.decode()
     return ",\n".join(map(_compact, items))
 
