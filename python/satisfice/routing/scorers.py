@@ -14,6 +14,18 @@ __all__ = ["contains", "exact", "normalized"]
 _NUMBER = re.compile(r"-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]*|0)(?:\.[0-9]+)?")
 _SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]+)?e[-+][0-9]{2,3}")  # As programs write it.
 _DIGIT_RUN = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
+# One value in several runs of digits, none of which is a number of the answer's by itself.
+_COMPOUND = re.compile(
+    r"""(?<![0-9])(?<![0-9][.,]) [0-9]+ (?:\.[0-9]+)? (?:
+        e[-+]?[0-9]+ | \ ?[x×*·]\ ?10(?:\^[-+]?[0-9]+|[⁻⁺]?[⁰¹²³⁴-⁹]+)  # 1e3, 2×10^3
+        | (?:\^|\*\*)[-+]?[0-9]+ | ⁻[⁰¹²³⁴-⁹]+                          # 2^3
+        | (?:\ [0-9]+)?[/⁄∕][0-9]+(?:\.[0-9]+)? | \ [/⁄∕]\ [0-9]+       # 1/2, 2 1/2
+        | \ [¼-¾⅐-⅞] | :[0-9]+ | (?:['’_][0-9]{3})+ | (?:\ 0[0-9]{2})+  # 2 ½, 2:30, 1'000
+    )""",
+    re.VERBOSE,
+)
+_DATE = re.compile(r"(?<![0-9])([0-9]{1,4})/([0-9]{1,2})/([0-9]{1,4})(?![0-9])")
+_SIGN = re.compile(r"(?<![\w%)])[-‐-–﹣－]([a-z]{0,3}[$¢-¥₠-⃀] ?)?(?=\.?[0-9])")
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean put no space where a word ends.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
@@ -97,7 +109,9 @@ def _plain_number(text: str) -> str:
 
 
 def _with_plain_numbers(value: Any) -> str:
-    return _DIGIT_RUN.sub(lambda found: _plain_number(found[0]), _text(value))
+    """A minus sign, however it is typed, moves next to its digits: -$5 becomes $-5."""
+    text = _SIGN.sub(lambda found: f"{found[1] or ''}-", _text(value))
+    return _DIGIT_RUN.sub(lambda found: _plain_number(found[0]), text)
 
 
 def _parts(value: Any) -> Iterator[Any]:
@@ -109,13 +123,22 @@ def _parts(value: Any) -> Iterator[Any]:
 
 def _holds(text: str, wanted: str) -> bool:
     start = text.find(wanted)
+    inside = _inside_compounds(text) if start >= 0 else set()
     while start >= 0:
         end = start + len(wanted)
         before, after = text[max(start - 2, 0) : start].rjust(2), text[end : end + 2].ljust(2)
-        if not _extends_left(before, wanted) and not _extends_right(wanted[-1], after):
+        cuts_a_value = start in inside or end in inside
+        if not (cuts_a_value or _extends_left(before, wanted) or _extends_right(wanted[-1], after)):
             return True
         start = text.find(wanted, start + 1)
     return False
+
+
+def _inside_compounds(text: str) -> set[int]:
+    """The places at which a match may neither start nor end. A date is no fraction."""
+    undated = _DATE.sub(r"\1-\2-\3", text)
+    spans = (found.span() for found in _COMPOUND.finditer(undated))
+    return {place for start, end in spans for place in range(start + 1, end)}
 
 
 def _extends_left(before: str, wanted: str) -> bool:
@@ -129,7 +152,7 @@ def _extends_left(before: str, wanted: str) -> bool:
 def _extends_right(last: str, after: str) -> bool:
     near, far = after[0], after[1]
     if last.isdigit():  # A unit may follow a number directly.
-        return near.isdigit() or (near in ".," and far.isdigit())
+        return near.isnumeric() or (near in ".," and far.isdigit())
     return _in_word(last) and _in_word(near)
 
 
