@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -56,10 +57,49 @@ def test_an_unknown_cost_never_passes_unless_its_gate_is_off(play):
     assert compare(run, baseline, {"cost_per_correct_usd": None, "errors": 1})["exit_code"] == 0
 
 
-def test_a_run_with_nothing_right_is_a_regression(play):
-    block = compare(play([(route, False, label) for route, _, label in GOOD]), play(GOOD))
-    assert block["exit_code"] == 1
-    assert set(block["regressions"]) == {"accuracy_attempted", "cost_per_correct_usd"}
+def test_a_run_with_nothing_right_has_no_cost_per_correct_answer_to_compare(play):
+    run, baseline = play([(route, False, label) for route, _, label in GOOD]), play(GOOD)
+    block = compare(run, baseline)
+    assert (block["exit_code"], block["regressions"]) == (3, ["accuracy_attempted"])
+    assert "no item is correct" in block["issues"][0]
+    assert compare(run, baseline, {"cost_per_correct_usd": None})["exit_code"] == 1
+
+
+def saved_baseline(route, name, *, by_routeval, sha256=None):
+    """routeval's differs in its id, and in that it hashes the golden file's bytes."""
+    run = route("run", "--json").json
+    golden = run["manifest"]["golden_set"]
+    if by_routeval:
+        run["manifest"]["run_id"] = "6efe379dc2d1477584f72e565d62acfa"  # pragma: allowlist secret
+        golden["sha256"] = hashlib.sha256(Path("golden.jsonl").read_bytes()).hexdigest()
+    golden["sha256"] = sha256 or golden["sha256"]
+    write_run(run, name)
+
+
+@pytest.mark.parametrize("by_routeval", [False, True])
+def test_an_edited_golden_hash_cannot_be_gated_on(route, project, by_routeval):
+    project()
+    saved_baseline(route, "edited.json", by_routeval=by_routeval, sha256="0" * 64)
+    saved_baseline(route, "whole.json", by_routeval=by_routeval)
+    assert "sha256" in route("run", "--baseline", "edited.json", expect=3).text
+    assert len(project.calls()) == 20
+    for other in ("latest", "whole.json"):
+        assert "sha256" in route("compare", other, "edited.json", expect=3).text
+        assert "sha256" in route("compare", "edited.json", other, expect=3).text
+        route("compare", other, "whole.json")
+
+
+@pytest.mark.parametrize("by_routeval", [False, True])
+def test_a_golden_file_saved_again_keeps_its_baseline(route, project, by_routeval):
+    project()
+    saved_baseline(route, "baseline.json", by_routeval=by_routeval)
+    golden = Path("golden.jsonl")
+    text = golden.read_bytes().replace(b"\r", b"")
+    for saved in (text.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + text, text[:-1], text + b"\n"):
+        golden.write_bytes(saved)
+        route("run", "--baseline", "baseline.json")
+    golden.write_text('{"input": 1, "expected": 2}')
+    route("compare", "latest", "baseline.json")
 
 
 def test_changes_are_paired_whatever_the_order_and_name_what_flipped(play, scripted, harness):

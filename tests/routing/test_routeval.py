@@ -39,3 +39,20 @@ def test_a_scaffold_gives_the_same_aggregates_with_only_its_import_changed(route
     for key, value in theirs.items():
         assert ours[key] == pytest.approx(value), key
     assert {change["delta"] for change in run["baseline"]["deltas"].values()} == {0}
+
+
+def test_an_edited_hash_and_a_run_with_nothing_right_exit_with_3(routeval, cli):
+    routeval("init")
+    routeval("run")
+    [baseline] = Path().rglob("run-*.json")
+    edited = json.loads(baseline.read_text())
+    edited["manifest"]["golden_set"]["sha256"] = "0" * 64
+    Path("edited.json").write_text(json.dumps(edited))
+    Path("routeval_example/pipeline.py").write_text(
+        "from satisfice.routing import Decision\npipeline = lambda _: Decision('?', 'cheap', 1)"
+    )
+    assert "sha256" in cli("route", "compare", baseline, "edited.json", expect=3).stdout
+    assert "sha256" in cli("route", "run", "--baseline", "edited.json", expect=3).stderr
+    assert "no item is correct" in " ".join(
+        cli("route", "run", "--baseline", baseline, expect=3).stdout.split()
+    )

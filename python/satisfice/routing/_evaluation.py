@@ -20,6 +20,7 @@ from satisfice.routing import _advice as advice
 from satisfice.routing import _soundness as soundness
 from satisfice.routing._gates import Gates, Unmeasurable
 from satisfice.routing._golden import MAX_ITEMS, GoldenLike, load_golden
+from satisfice.routing._golden_hashes import golden_hash_problem
 from satisfice.routing._places import PathLike, Project, find_batch, find_run, save
 from satisfice.routing._pricing import price_table
 from satisfice.routing._running import ROUTING, Driver, Pacing
@@ -172,7 +173,8 @@ class Evaluation:
         place = f"{path}: the baseline" if path else "The baseline"
         if problems:
             raise InputError(f"{place} is incompatible: {'; '.join(problems)}. Record a new one.")
-        if gap := cost_gap(given, self._tolerances):
+        coming = {"manifest": self._measured}
+        if gap := golden_hash_problem(coming, given) or cost_gap(given, self._tolerances):
             raise Unmeasurable(f"{place} cannot be gated on: {gap}.")
         return given, path
 

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_ITEMS = 2_000_000
 MAX_GOLDEN_BYTES = 2048 * MIB
+HASHED = ("id", "input_hash", "expected", "expected_route")
 
 GoldenLike = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 Rows = Iterable[tuple[int, Mapping[str, Any]]]
@@ -49,14 +51,13 @@ class Golden:
     notes: Sequence[str] = ()
 
     def describe(self) -> dict[str, Any]:
-        """The digest is of the content, so saving the file another way does not change it."""
-        content = [
-            [item.id for item in self.items],
-            hashlib.sha256("".join([item.input_hash for item in self.items]).encode()).hexdigest(),
-            [item.expected for item in self.items],
-            [item.expected_route for item in self.items],
-        ]
-        return {"path": self.path, "sha256": digest(content), "n": len(self.items)}
+        columns = (list(map(attrgetter(name), self.items)) for name in HASHED)
+        return {"path": self.path, "sha256": content_hash(*columns), "n": len(self.items)}
+
+
+def content_hash(ids: list[str], inputs: list[str], answers: list[Any], routes: list[Any]) -> str:
+    """Of the columns `HASHED`, so that saving the file another way does not change it."""
+    return digest([ids, hashlib.sha256("".join(inputs).encode()).hexdigest(), answers, routes])
 
 
 def load_golden(golden: GoldenLike, routes: Sequence[str] = ()) -> Golden:

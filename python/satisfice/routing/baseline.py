@@ -13,6 +13,7 @@ from satisfice.inputs.validation import amount
 from satisfice.report.formats import count
 from satisfice.routing import _soundness as soundness
 from satisfice.routing._figures import Figures, Flags, Sample
+from satisfice.routing._golden_hashes import golden_hash_problem
 from satisfice.routing.metrics import Columns
 
 __all__ = ["compare", "validate_run"]
@@ -74,14 +75,12 @@ def compare(
         rows = soundness.pair(soundness.keyed(run), baseline_run)
         if isinstance(rows, str):
             issues.append(rows)
+        elif doubt := golden_hash_problem(run, baseline_run):
+            issues.append(doubt)
         elif not issues:
             deltas = _deltas(run, baseline_run, rows, allowed)
             issues = [f"{name}: {why}" for name, side in sides if (why := cost_gap(side, allowed))]
-            if _buys_nothing(run) and not cost_gap(baseline_run, allowed):
-                issues = []  # Not unknown, but as bad as it can be.
     regressions = [name for name, change in deltas.items() if change.get("regression")]
-    if not issues and allowed[COST] is not None and COST not in deltas:
-        regressions.append(COST)
     code = NOT_MEASURED if issues else FAILED if regressions else PASS
     manifest = baseline_run.get("manifest") if isinstance(baseline_run, Mapping) else None
     manifest = manifest if isinstance(manifest, Mapping) else {}
@@ -105,10 +104,6 @@ def cost_gap(run: Mapping[str, Any], allowed: Tolerances) -> str | None:
     unknown = sum(item["cost_usd"] is None for item in run["items"])
     cause = f"the cost of {count(unknown, 'item')} is unknown" if unknown else "no item is correct"
     return f'{cause}, so {COST} cannot be compared (the tolerance "{COST}": null leaves it out)'
-
-
-def _buys_nothing(run: Mapping[str, Any]) -> bool:
-    return all(item["cost_usd"] is not None and not item["correct"] for item in run["items"])
 
 
 def _deltas(
