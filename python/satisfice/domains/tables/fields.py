@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from satisfice.inputs.errors import quote
 from satisfice.inputs.tables.cells import narrow
-from satisfice.inputs.tables.numbers import read_infinity, read_number
+from satisfice.inputs.tables.numbers import is_scaled, read_infinity, read_number
 from satisfice.inputs.tables.slips import likely_slips
 from satisfice.inputs.tables.spelling import category_key, is_missing, may_be_category, whole
 from satisfice.inputs.tables.table import Column, Table
@@ -20,6 +20,7 @@ Value = float | str | None
 _SAMPLED_VALUES = 200
 _EXACT_DIGITS = 15
 _NOTED_SLIPS = 3
+_FEW_NAMES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,9 @@ def is_numeric(column: Column) -> bool:
     # `inf` speaks for neither side: it is a number among numbers, and a word among words.
     texts = {code: column.values[code] for code in commonest}
     present = [code for code, t in texts.items() if not (is_missing(t) or read_infinity(t))]
-    numeric = [code for code in present if read_number(texts[code])]
+    # A few values such as 4K and 8K are names; many are amounts, and must be written in full.
+    many = len(present) > _FEW_NAMES
+    numeric = [c for c in present if read_number(texts[c]) or (many and is_scaled(texts[c]))]
     # Where values hardly repeat, one common word must not outweigh all the numbers not sampled.
     unsampled = len(column.codes) - counts[commonest].sum()
     share = len(numeric) / max(len(present), 1)

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from satisfice.inputs.documents import MIB, read_json_lines
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.tables import cells
+from satisfice.inputs.tables.arrow_types import plain
 from satisfice.inputs.tables.cells import Chunk, Grid, cell_text
 from satisfice.inputs.tables.header import Header, Wanted
 from satisfice.inputs.tables.spelling import name_key
@@ -39,7 +40,9 @@ def read_parquet(path: Path, wanted: Wanted) -> Grid:
             batches = file.iter_batches(BLOCK_ROWS, columns=list(dict.fromkeys(read.values())))
             columns, _ = _columns(batches, read, path, wanted)
             return Grid(str(path), names, columns, rows=range(1, count + 1))
-    except pa.ArrowException as error:
+    except InputError:
+        raise
+    except (pa.ArrowException, KeyError, OverflowError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as Parquet ({error}). Export it again.") from None
 
 
@@ -148,14 +151,13 @@ def _columns(
         count += batch.num_rows
         wanted.check_rows(count, path)
         for name, key in read.items() if batch.num_rows else ():
-            columns[name].append(_chunk(batch.column(key)))
+            columns[name].append(_chunk(plain(batch.column(key), batch.schema.field(key))))
     return columns, count
 
 
 def _chunk(column: Any) -> Chunk:
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+    is_narrow_decimal = pa.types.is_decimal(column.type) and column.type.bit_width < 128
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type) or is_narrow_decimal:
         return Chunk.of(list(map(cell_text, column.to_pylist())))
     coded = column.dictionary_encode(null_encoding="encode")
     values = coded.dictionary

@@ -56,6 +56,8 @@ class Grid:
     separator: str | None = None
     """None in the formats that have real numbers."""
     notes: list[str] = field(default_factory=list)
+    marks_shown: set[str] | None = None
+    """The decimal marks that its columns prove, once a column has needed to know."""
 
     def append(self, rows: Sequence[Sequence[str]], located: dict[str, int]) -> None:
         for name, index in located.items() if rows else ():
@@ -93,8 +95,6 @@ def cell_text(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    if isinstance(value, bytes):
-        return value.decode()
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -14,6 +15,7 @@ from satisfice.inputs.errors import InputError
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Grid
 from satisfice.inputs.tables.header import HEADER_ROWS, Header, Wanted
+from satisfice.inputs.tables.row_names import has_row_names, row_names_note
 
 SEPARATORS = ",;\t|"
 
@@ -22,15 +24,25 @@ def read_delimited(path: Path, wanted: Wanted) -> Grid:
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     headers = {mark: wanted.find_header(_first_rows(path, mark)) for mark in SEPARATORS}
+    if not any(header.matches for header in headers.values()) and '" "' in _lines(path, 0, 1)[0]:
+        headers[" "] = wanted.find_header(_first_rows(path, " "))  # R's default.
     separator = max(headers, key=lambda mark: (headers[mark].matches, headers[mark].width))
     header = headers[separator]
     located = wanted.locate(header.names, str(path))
-    if path.stat().st_size >= cells.LARGE_BYTES:
+    rows = _first_rows(path, separator, header.index + 1)
+    lines = _lines(path, header.index, header.index + 1 + len(rows))
+    if named := has_row_names(header.names, rows, lines, separator):
+        header = replace(header, names=["", *header.names])
+        located = {name: index + 1 for name, index in located.items()}
+    grid = None
+    if path.stat().st_size >= cells.LARGE_BYTES and separator != " ":
         from satisfice.inputs.tables.arrow import read_regular_csv
 
-        if grid := read_regular_csv(path, separator, header, located, wanted):
-            return grid
-    return _read_rows(path, separator, header, located, wanted)
+        grid = read_regular_csv(path, separator, header, located, wanted)
+    grid = grid or _read_rows(path, separator, header, located, wanted)
+    if named:
+        grid.notes.append(row_names_note(grid.source))
+    return grid
 
 
 def _read_rows(
@@ -64,12 +76,17 @@ def _read_rows(
     return grid
 
 
-def _first_rows(path: Path, separator: str) -> list[list[str]]:
+def _first_rows(path: Path, separator: str, start: int = 0) -> list[list[str]]:
     """What can be read with this separator, which may be the wrong one."""
     found: list[list[str]] = []
     with closing(_rows(path, separator)) as rows, suppress(_OpenQuote):
-        found.extend(row for _, row in islice(rows, HEADER_ROWS))
+        found.extend(row for _, row in islice(rows, start, start + HEADER_ROWS))
     return found
+
+
+def _lines(path: Path, start: int, stop: int) -> list[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        return [file.readline(MAX_LINE_CHARACTERS) for _ in range(stop)][start:]
 
 
 class _OpenQuote(InputError):

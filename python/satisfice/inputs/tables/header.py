@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from satisfice.inputs.tables.spelling import name_key
 MAX_COLUMNS = 16_384
 HEADER_ROWS = 100
 """How far down the header may be."""
+_ROW_NUMBERS = re.compile(r"__index_level_\d+__|__null_dask_index__|Unnamed: \d+(\.\d+)?")
+"""What pandas and Dask call a column that has no name. It may give away a sorted table's labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +80,8 @@ class Wanted:
         if self.others:
             taken = set(located.values())
             for index, name in enumerate(names):
-                if name and index not in taken and find(name) is not None:
+                unnamed = not name or _ROW_NUMBERS.fullmatch(name)
+                if not unnamed and index not in taken and find(name) is not None:
                     located[name] = index
         return dict(sorted(located.items(), key=lambda item: item[1]))
 

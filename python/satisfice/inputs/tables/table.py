@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,13 +12,9 @@ from numpy.typing import NDArray
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
-from satisfice.inputs.tables.numbers import COMMA, POINT, Written, read_infinity, read_number
-from satisfice.inputs.tables.spelling import Vocabulary, is_missing, name_key, value_key, whole
+from satisfice.inputs.tables.column_numbers import BadCell, NumberReader
+from satisfice.inputs.tables.spelling import Vocabulary, name_key, value_key, whole
 from satisfice.inputs.validation import MAX_AMOUNT
-
-_NOT_PLAIN = re.compile(r"[^0-9.eE+\- ]")
-_SHAPE = str.maketrans("23456789", "11111111")
-_MARK_SAMPLE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,27 +168,13 @@ class Table:
         self, name: str, way_out: str = "Correct it.", *, allow_inf: bool = False
     ) -> NDArray[np.float64]:
         """The cells as finite numbers, with NaN for those that are empty, `?` or `NA`."""
-        chunks = self._grid.columns[name]
-        mark = self._decimal_mark(name)
-        units: dict[str, str] = {}
-        parts = []
-        for chunk in chunks:
-            values = _plain_numbers(chunk) if mark == POINT else None
-            if values is None:
-                values = np.array(
-                    [
-                        (allow_inf and read_infinity(text))
-                        or self._number(name, text, mark, units, way_out)
-                        for text in map(str.strip, chunk.values())
-                    ]
-                )
-            parts.append(values[chunk.codes])
-        joined = np.concatenate(parts)
-        return joined if self._kept is None else joined[self._kept]
+        return self._numbers(NumberReader(self._grid, name, way_out, allow_inf, is_amount=False))
 
     def amounts(self, name: str) -> NDArray[np.float64]:
         """As `numbers`, for costs and stakes, which cannot be negative."""
-        numbers = self.numbers(name)
+        numbers = self._numbers(
+            NumberReader(self._grid, name, "Correct it.", False, is_amount=True)
+        )
         wrong = (numbers < 0) | (numbers > MAX_AMOUNT)
         if wrong.any():
             row = int(wrong.argmax())
@@ -211,60 +191,18 @@ class Table:
             raise self.error(int(missing.argmax()), problem)
         return stakes
 
-    def _number(
-        self, name: str, text: str, mark: str | None, units: dict[str, str], way_out: str
-    ) -> float:
-        if is_missing(text):
-            return np.nan
-        written = read_number(text)
-        if written is None:
-            problem = f"which is not a number. {way_out}"
-        elif mark is None and written.is_ambiguous:
-            one, other = (f"{value:.15g}" for value in (written.by_point, written.by_comma))
-            problem = (
-                f"which could mean {one} or {other}. Save the table as .xlsx, or write numbers "
-                "with no thousands mark and one of them with two or four decimals."
-            )
-        elif (value := written.value(mark)) is None:
-            used = "point" if mark == POINT else "comma"
-            problem = f"but other numbers there have a decimal {used}. Write them all one way."
-        elif written.unit and units.setdefault(name, written.unit) != written.unit:
-            problem = f"but other numbers there are in {units[name]}. Use one unit."
-        else:
-            return value
-        row = self.texts(name).row_of(text)
-        raise self.error(row, f"{name} is {quote(text)}, {problem}")
+    def _numbers(self, reader: NumberReader) -> NDArray[np.float64]:
+        try:
+            numbers = reader.read()
+        except BadCell as cell:
+            raise self._about(reader.name, cell) from None
+        if reader.doubt and (note := str(self._about(reader.name, reader.doubt))) not in self.notes:
+            self.notes.append(note)
+        return numbers if self._kept is None else numbers[self._kept]
 
-    def _decimal_mark(self, name: str) -> str | None:
-        """The mark that the column's own numbers show; failing that, the rest of the file."""
-        separator = self._grid.separator
-        doubtful: set[str] = set()
-        for text, written in _marked_numbers(self._grid.columns[name]):
-            if written.shows:
-                return written.shows
-            if written.is_ambiguous:
-                if separator is None and POINT in text:
-                    return POINT
-                doubtful.add(POINT if POINT in text else COMMA)
-        if not doubtful:
-            return POINT
-        if separator is None or len(doubtful) > 1:
-            return None
-        shown = self._marks_shown
-        if separator == COMMA and POINT in doubtful:
-            return None if COMMA in shown else POINT
-        return next(iter(shown)) if len(shown) == 1 else None
-
-    @cached_property
-    def _marks_shown(self) -> set[str]:
-        """The decimal marks of the columns that hold nothing but numbers."""
-        marks: set[str | None] = set()
-        for chunks in self._grid.columns.values():
-            texts = [text.strip() for text in chunks[0].values()[:_MARK_SAMPLE]]
-            found = [read_number(text) for text in texts if not is_missing(text)]
-            if all(found):
-                marks.update(written.shows for written in found if written)
-        return {mark for mark in marks if mark}
+    def _about(self, name: str, cell: BadCell) -> InputError:
+        row = self.texts(name).row_of(cell.text)
+        return self.error(row, f"{name} is {quote(cell.text)}, {cell.problem}")
 
 
 def _stripped(chunks: list[Chunk]) -> Column:
@@ -277,36 +215,6 @@ def _stripped(chunks: list[Chunk]) -> Column:
     seen = cells.coder()
     parts = [cells.encode(map(str.strip, chunk.values()), seen)[chunk.codes] for chunk in chunks]
     return Column(list(seen), np.concatenate(parts))
-
-
-def _marked_numbers(chunks: list[Chunk]) -> Iterator[tuple[str, Written]]:
-    """One number of each shape that holds a point or a comma."""
-    seen: set[str] = set()
-    for chunk in chunks:
-        marked = "\n".join(
-            text.strip() for text in chunk.values() if POINT in text or COMMA in text
-        )
-        for shape in dict.fromkeys(marked.translate(_SHAPE).split("\n")):
-            if shape not in seen and (written := read_number(shape)):
-                seen.add(shape)
-                yield shape, written
-
-
-def _plain_numbers(chunk: Chunk) -> NDArray[np.float64] | None:
-    """The quick way, for numbers as programs write them."""
-    if chunk.packed is not None:
-        from satisfice.inputs.tables.arrow import plain_numbers
-
-        if (numbers := plain_numbers(chunk.packed)) is not None:
-            return numbers
-    texts = [text if len(text) > 3 or not is_missing(text) else "" for text in chunk.values()]
-    if _NOT_PLAIN.search("".join(texts)):
-        return None
-    try:
-        values = np.array([float(text or "nan") for text in texts])
-    except ValueError:
-        return None
-    return None if np.isinf(values).any() else values
 
 
 def _filled_rows(grid: Grid) -> NDArray[np.intp] | None:

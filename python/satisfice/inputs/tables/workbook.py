@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
+from xml.parsers import expat
 
 import python_calamine as calamine
 
@@ -17,9 +20,23 @@ from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Grid
 from satisfice.inputs.tables.header import HEADER_ROWS, Header, Wanted
+from satisfice.inputs.tables.spelling import name_key
+from satisfice.inputs.tables.uncalculated import column_number, first_uncalculated
 
 MAX_UNPACKED_BYTES = 2048 * MIB
 MAX_SHEET_CELLS = 50_000_000
+_DAMAGE = (
+    calamine.CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    expat.ExpatError,
+    EOFError,
+    LookupError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,10})"[^<>/]{0,200}>')
 
 
@@ -28,10 +45,15 @@ def read_workbook(path: Path, wanted: Wanted) -> Grid:
         _check_size(path)
         with calamine.CalamineWorkbook.from_path(path) as book:
             return _read_book(book, path, wanted)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except InputError:
+        raise
+    except BaseException as error:
+        # A panic in the reader's Rust is no Exception, and has no class that can be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         raise InputError(
-            f"{path}: cannot be read as an Excel workbook ({error}). "
-            "Save it again as .xlsx with no password, or as CSV."
+            f"{path}: cannot be read as an Excel workbook ({error}). Correct any date that shows "
+            "as ####, and save it again as .xlsx with no password, or as CSV."
         ) from None
 
 
@@ -42,7 +64,7 @@ def _read_book(book: calamine.CalamineWorkbook, path: Path, wanted: Wanted) -> G
         visible = about.visible == calamine.SheetVisibleEnum.Visible
         if visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name)
-            header = wanted.find_header([row for _, row in islice(_rows(sheet), HEADER_ROWS)])
+            header = _find_header(sheet, wanted)
             if header.names:
                 headers[about.name] = header
                 if best is None or header.matches > headers[best.name].matches:
@@ -50,7 +72,7 @@ def _read_book(book: calamine.CalamineWorkbook, path: Path, wanted: Wanted) -> G
     if best is None:
         raise InputError(f"{path}: it is empty. It needs a header and a row for each case.")
     source = f"{path}, sheet {quote(best.name)}" if len(headers) > 1 else str(path)
-    grid = _read_sheet(best, headers[best.name], source, wanted)
+    grid = _read_sheet(path, best, headers[best.name], source, wanted)
     for name, header in headers.items():
         if name != best.name and header.matches == headers[best.name].matches:
             grid.notes.append(
@@ -60,30 +82,87 @@ def _read_book(book: calamine.CalamineWorkbook, path: Path, wanted: Wanted) -> G
     return grid
 
 
-def _read_sheet(sheet: calamine.CalamineSheet, header: Header, source: str, wanted: Wanted) -> Grid:
+def _find_header(sheet: calamine.CalamineSheet, wanted: Wanted) -> Header:
+    """Its index is its row's number. Of a header in two tiers, the lower one names the columns."""
+    top = {number: row for number, _, row in islice(_rows(sheet, across=False), HEADER_ROWS)}
+    header = wanted.find_header(list(top.values()))
+    if not header.names:
+        return header
+    number = list(top)[header.index]
+    keys = {name_key(name) for name in (*wanted.required, *wanted.optional)}
+    for first, last, left, _ in _merged(sheet):
+        is_tall = first <= number < last and last in top
+        if is_tall and name_key(header.names[left]) in keys:
+            tiers = zip(header.names, top[last], strict=True)
+            return Header(last, [low.strip() or high for high, low in tiers], header.matches)
+    return Header(number, header.names, header.matches)
+
+
+def _read_sheet(
+    path: Path, sheet: calamine.CalamineSheet, header: Header, source: str, wanted: Wanted
+) -> Grid:
     located = wanted.locate(header.names, source)
     numbers = cells.numbering()
     grid = Grid(source, header.names, {name: [] for name in located}, rows=numbers)
     pending: list[list[str]] = []
-    for number, row in islice(_rows(sheet), header.index + 1, None):
+    last: list[str] = []
+    for number, unmerged, row in _rows(sheet, across=True):
+        if number <= header.index:
+            continue
         if len(pending) * len(row) >= cells.CHUNK_CELLS:
             grid.append(pending, located)
             pending = []
         pending.append(row)
         numbers.append(number)
-    if pending and cells.is_total(pending[-1][: header.width]):
+        last = unmerged
+    end = sys.maxsize
+    if cells.is_total(last[: header.width]):
         pending.pop()
-        grid.notes.append(cells.total_note(source, numbers.pop()))
+        grid.notes.append(cells.total_note(source, end := numbers.pop()))
     wanted.check_rows(len(numbers), source)
     grid.append(pending, located)
+    names = {index + (sheet.start or (0, 0))[1]: name for name, index in located.items()}
+    with zipfile.ZipFile(path) as archive:
+        cell = first_uncalculated(archive, sheet.name, names, range(header.index + 1, end))
+    if cell:
+        raise InputError(
+            f"{source}, row {cell[0]}: {names[cell[1]]} is a formula that has not been calculated. "
+            "Open the workbook in a spreadsheet and save it first. If that does not help, "
+            "recalculate it and paste the results as values."
+        )
     return grid
 
 
-def _rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, with their numbers."""
-    for number, row in enumerate(sheet.iter_rows() if sheet.start else (), 1):
-        if row.count("") < len(row):
-            yield number, list(map(_text, row))
+def _rows(
+    sheet: calamine.CalamineSheet, across: bool
+) -> Iterator[tuple[int, list[str], list[str]]]:
+    """The rows that are not empty: the number, the cells, and those with merged cells filled in."""
+    waiting = sorted(_merged(sheet), reverse=True)
+    spanning: dict[int, tuple[int, int, str]] = {}
+    for number, values in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        while waiting and waiting[-1][0] <= number:
+            _, last, left, right = waiting.pop()
+            spanning[left] = last, right if across else left, _text(values[left]) if values else ""
+        if values.count("") == len(values):
+            continue
+        row = filled = list(map(_text, values))
+        if spanning := {left: span for left, span in spanning.items() if span[0] >= number}:
+            filled, done = row.copy(), 0
+            for left, (_, right, text) in sorted(spanning.items()):
+                if left >= done:  # Only a damaged file has ranges that overlap.
+                    done = min(right + 1, len(row))
+                    filled[left:done] = [text] * (done - left)
+        yield number, row, filled
+
+
+def _merged(sheet: calamine.CalamineSheet) -> list[tuple[int, int, int, int]]:
+    """Each range's first and last row number, and its first and last place in a row."""
+    top, start = sheet.start or (0, 0)
+    return [
+        (first + 1, last + 1, left - start, right - start)
+        for (first, left), (last, right) in sheet.merged_cell_ranges or ()
+        if first >= top and 0 <= left - start < sheet.width and left <= right
+    ]
 
 
 def _text(value: Any) -> str:
@@ -101,8 +180,7 @@ def _check_size(path: Path) -> None:
         for part in archive.infolist():
             if "worksheets/" in part.filename.lower():
                 column, row = _last_cell(archive, part)
-                width = sum(26**i * (letter - 64) for i, letter in enumerate(reversed(column)))
-                if width * row > MAX_SHEET_CELLS:
+                if column_number(column) * row > MAX_SHEET_CELLS:
                     raise InputError(
                         f"{path}: a sheet reaches column {column.decode()} and row {row:,}, past "
                         f"the limit of {MAX_SHEET_CELLS:,} cells. Clear stray cells, or use CSV."
