@@ -46,6 +46,9 @@ def main():
     }
     taken = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder), StandIn() as server:
+        Path("config").mkdir()
+        rates = "{input_per_mtok: 0.1, output_per_mtok: 0.5}"
+        Path("config/pricing.yaml").write_text(f"models: {{gpt-6-luna: {rates}}}")
         seconds(server, 1)
         server.delay = CALL_SECONDS
         for name, options in runs.items():

@@ -5,6 +5,7 @@ import math
 import re
 import threading
 import time
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,6 +18,8 @@ class Reply:
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
+    drip: tuple = ()
+    """Seconds to wait after each of as many spaces, which are sent before the body."""
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Request:
     headers: dict
     body: dict | None
     at: float
+    client_port: int
 
     @property
     def question(self):
@@ -92,8 +96,8 @@ class StandIn(ThreadingHTTPServer):
     request_queue_size = 256
     block_on_close = False
 
-    def __init__(self, respond=answer, delay=0.0):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, respond=answer, delay=0.0, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.respond, self.delay = respond, delay
         self.requests = []
         self.in_flight = self.most_in_flight = 0
@@ -121,7 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
-            request = Request(len(server.requests), self.path, headers, body, time.monotonic())
+            arrival = time.monotonic(), self.client_address[1]
+            request = Request(len(server.requests), self.path, headers, body, *arrival)
             server.requests.append(request)
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
@@ -136,11 +141,30 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         for name, value in {"Content-Type": "application/json", **reply.headers}.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Length", str(len(reply.drip) + len(data)))
         self.end_headers()
+        for pause in reply.drip:
+            self.wfile.write(b" ")
+            time.sleep(pause)
         self.wfile.write(data)
 
     do_GET = do_POST
 
     def log_message(self, *_):
         pass
+
+
+def considered(request):
+    """A reply that follows from the request alone, and differs between cases and steps."""
+    name, choices = request.question
+    number = zlib.crc32(json.dumps([name, request.case]).encode())
+    return answer(request, choices[number % len(choices)], 900 + number % 200, 100)
+
+
+def figures(report):
+    """All of a report but names of batches and wall times."""
+    whole = report.to_dict()
+    for row in whole["metrics"] + whole["mistakes"]:
+        for key in ("wall_p50_ms", "wall_p95_ms", "run_id"):
+            row.pop(key, None)
+    return {key: value for key, value in whole.items() if key not in ("batch_id", "provenance")}

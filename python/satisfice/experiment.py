@@ -13,6 +13,7 @@ from satisfice._recipe import read_recipe, require_unchanged, write_recipe
 from satisfice._settings import resolve_rules
 from satisfice.domains import DEFAULT_DOMAIN, DomainLike
 from satisfice.engine.cashier import Cashier
+from satisfice.engine.job import Job
 from satisfice.engine.lanes import decide_now
 from satisfice.engine.run import Runner, RunOptions, require_writable
 from satisfice.evidence.assembly import LEARNED, Lineup, line_up
@@ -21,6 +22,7 @@ from satisfice.evidence.datasets import CaseSet, find_cases, read_item
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.estimate import estimate
 from satisfice.evidence.mock import MOCK
+from satisfice.evidence.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
 from satisfice.evidence.runs import Origin, RunResult
 from satisfice.evidence.settings import make_rules
 from satisfice.evidence.stored import MAX_EXPORTED_TRACES, StoredRuns
@@ -109,22 +111,30 @@ class Experiment:
         if self.strategies is None:
             self.strategies = list(self.dom._default_strategies)
         self._resumed: Batch | None = None
+        self._redo_failed = False
         self._found: tuple[Any, CaseSet] | None = None
         self._fitted: tuple[Any, Fits, str] | None = None
         self._lineup(self.strategies)
 
     @classmethod
     def resume(
-        cls, batch: str = "latest", *, config: ConfigLike = None, **given: Any
+        cls,
+        batch: str = "latest",
+        *,
+        config: ConfigLike = None,
+        redo_failed: bool = False,
+        **given: Any,
     ) -> Experiment:
         """The experiment that began `batch`; its `run()` decides the cases that are left.
 
         `config` only says where the store is. `given` are arguments to change, such as `budget`.
+        With `redo_failed`, decisions that failed by a time-out, a server's error or a crash are
+        made again. No call that was answered is paid twice, and the first bill stays in the cash.
         """
         with Store(load_config(config).db_path) as store:
             saved = store.batch(batch, EVIDENCE)
         experiment = cls(**read_recipe(store, saved, given))
-        experiment._resumed = saved
+        experiment._resumed, experiment._redo_failed = saved, redo_failed
         return experiment
 
     def load_cases(self) -> list[Case]:
@@ -133,6 +143,9 @@ class Experiment:
     def estimate(self) -> dict[str, Any]:
         """The most calls and money that `run` can use. Nothing is spent."""
         done = self._resumed.done_cases if self._resumed else 0
+        if self._resumed and self._redo_failed:
+            with Store(self.cfg.db_path) as store:
+                done -= sum(1 for _ in failed_cases(store, self._resumed))
         cases = self._cases()
         return estimate(
             self._lineup(self.strategies), cases, cases.survey.count - done, self.trials
@@ -162,11 +175,14 @@ class Experiment:
         info = self._info(lineup, cases, dev_hash, fits)
         if self._resumed:
             require_unchanged(self._resumed, info, cases.survey.count)
-        job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
-        with store, Runner(job, self._options()) as runner:
+        job: Job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
+        with store, Runner(ResumedJob(job) if self._resumed else job, self._options()) as runner:
             batch = self._resumed or store.create(EVIDENCE, info.to_dict(), cases.survey.count)
+            if self._redo_failed:
+                reopen_failed(store, batch, lineup.rules.sources)
+            items = with_kept_decisions(store, batch, cases.items())
             log_path = cfg.log_path if self.save else None
-            batch = runner.run(store, batch, cases.items(), log_path=log_path, progress=progress)
+            batch = runner.run(store, batch, items, log_path=log_path, progress=progress)
             folder = Path(cfg.exports_dir) / batch.id if self.save and batch.done_cases else None
             runs = StoredRuns(store, batch, self.dom)
             result = ExperimentResult(

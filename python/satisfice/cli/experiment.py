@@ -24,7 +24,7 @@ from satisfice.cli._shared import (
 from satisfice.inputs.errors import InputError
 
 if TYPE_CHECKING:
-    from satisfice.experiment import Experiment
+    from satisfice.experiment import Experiment, ExperimentResult
 
 UNASKED_CASH = 5.0
 """Dollars that a run may put at stake without a yes or a budget."""
@@ -63,6 +63,9 @@ def command(
     workers: Annotated[int | None, _option("N", "Spread the cases over N processes.")] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on a Dask cluster.")] = None,
     resume: Annotated[str | None, _option("BATCH|latest", "Finish an interrupted run.")] = None,
+    redo_failed: Annotated[
+        bool, typer.Option("--redo-failed", help="With --resume: make failed decisions again.")
+    ] = False,
     html: HtmlOption = None,
     config: ConfigOption = None,
     as_json: JsonFlag = False,
@@ -81,7 +84,12 @@ def command(
     given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
     if resume and (generate or case is not None):
         raise InputError("--resume cannot go with --generate or --case.")
-    experiment = Experiment.resume(resume, **given) if resume else Experiment(**given)
+    if redo_failed and not resume:
+        raise InputError("--redo-failed needs a batch. Add --resume latest, or --resume BATCH.")
+    if resume:
+        experiment = Experiment.resume(resume, redo_failed=redo_failed, **given)
+    else:
+        experiment = Experiment(**given)
     if generate:
         _generate(experiment, cases, as_json)
     elif estimate_only:
@@ -129,6 +137,7 @@ def _one_case(experiment: Experiment, case: str, strategies: str, as_json: bool)
 def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
     from pathlib import Path
 
+    from satisfice.engine.cashier import OVER_BUDGET
     from satisfice.ledger.database import locate
 
     require_files(html)
@@ -147,14 +156,33 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
             write_text(html, report.to_html())
     elif as_json:
         show_json({"batch_id": batch.id, "n_cases": 0, "stopped": result.stopped})
+    over_budget = (result.stopped or "").startswith(OVER_BUDGET)
+    if experiment._redo_failed:
+        warn(f"Cash paid for this batch, first tries included: ${batch.cash:,.4f}.")
+    _offer_redo(result)
     if result.stopped:
-        more = " --budget USD" if "budget" in result.stopped else ""
+        more = " --budget USD" if over_budget else ""
         warn(
             f"The run stopped after {batch.done_cases:,} of {batch.planned_cases:,} cases: "
             f"{result.stopped}.\nTo go on: satisfice experiment --resume {batch.id}{more}"
         )
-    if not batch.done_cases or not result.report().measured:
+    gave_up = result.stopped and not over_budget
+    if gave_up or not batch.done_cases or not result.report().measured:
         raise typer.Exit(NOT_MEASURED)
+
+
+def _offer_redo(result: ExperimentResult) -> None:
+    from satisfice.evidence.assembly import LEARNED
+    from satisfice.evidence.mock import MOCK
+    from satisfice.evidence.redo import failed_cases
+
+    if result.provider not in (MOCK, LEARNED):
+        with result.runs.store as store:
+            if any(failed_cases(store, result.runs.batch)):
+                warn(
+                    "Some decisions failed in a way that may pass. To make them again: "
+                    f"satisfice experiment --resume {result.batch_id} --redo-failed"
+                )
 
 
 def _confirm(cash: float | None) -> None:

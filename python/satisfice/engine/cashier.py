@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from satisfice.engine.pacing import Pace
-from satisfice.providers.calls import Signal
+from satisfice.providers.calls import Signal, Unserved
 
 if TYPE_CHECKING:
     from satisfice.ledger.writer import BatchWriter, PaidCall
@@ -26,6 +26,8 @@ LIVE_CHECK = "fetch:"
 
 COMMITS_A_SECOND = 2000
 """Each paid call is committed on its own. Calls that come faster than this share commits."""
+
+OVER_BUDGET = "it reached its budget"
 
 _LOST_AFTER_SECONDS = 10.0
 
@@ -45,7 +47,7 @@ class Till(Protocol):
 
     def settle(
         self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
-    ) -> None: ...
+    ) -> bool: ...
 
 
 class _Ticket(NamedTuple):
@@ -73,7 +75,7 @@ class Cashier:
         self._budget = budget
         self._spent = spent
         self._max_seconds = max_seconds
-        self._pace = Pace(max_in_flight)
+        self._pace = Pace(max_in_flight, single_decision=writer is None)
         self._changed = threading.Condition()
         self._in_flight: dict[tuple[int, str], _Ticket] = {}
         self._dearest: dict[str, float] = {}
@@ -99,8 +101,6 @@ class Cashier:
                 return Grant(verdict)
             reserved, now = self._reservation(kind, estimate), time.monotonic()
             self._in_flight[position, key] = _Ticket(kind, reserved, now, estimate)
-            if not kind.startswith(LIVE_CHECK):
-                self._pace.started(now)
             self._replies.setdefault(position, {})
             if self._budget is not None:  # So that a call cut off by a kill still counts.
                 self._commit_soon()
@@ -109,20 +109,23 @@ class Cashier:
 
     def settle(
         self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
-    ) -> None:
-        """Closes a call. One of unknown cost is charged its reservation."""
+    ) -> bool:
+        """Closes a call, and says whether to make it again. Unknown cost is its reservation."""
         with self._changed:
             if (position, key) not in self._in_flight:
-                return
+                return isinstance(signal, Unserved)
+            if isinstance(signal, Unserved):
+                return self._put_off(self._in_flight.pop((position, key)), signal)
             ticket = self._close_ticket(position, key, cash)
             if not ticket.kind.startswith(LIVE_CHECK):
-                reason = self._pace.note(signal, position, ticket.issued, time.monotonic())
+                reason = self._pace.note(signal, position, ticket.issued)
                 if reason and not self.stopped:
                     self.stopped, self.hopeless = reason, True
             if reply is not None and position in self._replies:
                 self._replies[position][key] = reply
                 self._unwritten.append((position, key, reply))
             self._commit_soon()
+            return False
 
     def release(self, positions: Iterable[int]) -> None:
         """Closes the calls of cases whose worker was lost."""
@@ -152,6 +155,17 @@ class Cashier:
                 self._writer.record_payments(calls, cash)
             self._unwritten, self._written_cash = [], cash
 
+    def _put_off(self, ticket: _Ticket, call: Unserved) -> bool:
+        """A run that can wait no longer leaves the decision for a resume. A lone one must fail."""
+        reason = self._pace.turned_away(call, ticket.issued, time.monotonic())
+        self._changed.notify_all()
+        if reason and self._writer is None:
+            return False
+        if reason:
+            self.halt(reason)
+        self._commit_soon()
+        return True
+
     def _await_turn(self, position: int, kind: str, estimate: float | None) -> str:
         give_up = time.monotonic() + 1.0
         self._queue.append(position)
@@ -179,9 +193,9 @@ class Cashier:
                 if not self._may_join(self._budget, kind, estimate):
                     return "wait"
             elif self._beyond_budget(self._budget, kind, estimate):
-                self.halt(f"it reached its budget of ${self._budget:g}")
+                self.halt(f"{OVER_BUDGET} of ${self._budget:g}")
                 return "stop"
-        return "wait" if not self.stopped and self._pace.pause(time.monotonic()) else "go"
+        return "wait" if self._pace.pause(time.monotonic()) else "go"
 
     def _may_join(self, budget: float, kind: str, estimate: float | None) -> bool:
         """At most one call in flight is of a kind never seen; that is the one that may go over."""

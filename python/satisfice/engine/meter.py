@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from satisfice.engine.cashier import Till
 from satisfice.engine.job import Abandoned, Paused
-from satisfice.providers.calls import Signal
+from satisfice.providers.calls import Signal, Unserved
 
 T = TypeVar("T")
 
@@ -23,10 +23,21 @@ class Receipt(NamedTuple):
     """JSON. It is journalled, and given back in place of the call if the decision is run again."""
     cash: float | None
     signal: Signal | None = None
+    """With `Unserved`, the call is made again. `reply` is then used only if waiting is given up
+    outside a run."""
+
+
+def call_key(decision: tuple[int, int, int] | None, kind: str, question: str) -> str:
+    """A call's name in its case's journal.
+
+    `decision` is the arm, the trial and the call's number from 1; None for a call that they share.
+    """
+    owner = "/".join(map(str, decision)) if decision else "case"
+    return json.dumps([owner, kind, question])
 
 
 class Meter:
-    """Time spent queueing at the cashier is not the decision's, so the clock stops meanwhile."""
+    """A decision's clock and its paid calls. The clock stops while a call queues or is put off."""
 
     __slots__ = ("_calls", "_expired", "_limit", "_lock", "_name", "_open_key", "_position",
                  "_started", "_till", "_waiting", "bound", "in_call")  # fmt: skip
@@ -61,18 +72,17 @@ class Meter:
         """The call's reply, from the journal if it was paid for before. May raise `Paused`.
 
         `question` tells this call from another that a changed path might make in its place.
-        `call` reports failure in its receipt rather than by raising.
+        `call` reports failure in its receipt rather than by raising. It is made again for as long
+        as it is turned away unbilled and the cashier thinks it worth waiting.
         """
         self._calls += not once_a_case  # Which decision makes a shared call differs run to run.
-        owner = "case" if once_a_case else f"{self._name[0]}/{self._name[1]}/{self._calls}"
-        key = json.dumps([owner, kind, question])
-        replay = self.off_the_clock(lambda: self._reserve(key, kind, estimate))
-        if replay is not None:
-            return json.loads(replay)
-        receipt = call()
-        text = json.dumps(receipt.reply, default=str, skipkeys=True)
-        self.off_the_clock(lambda: self._settle(key, receipt, text))
-        return json.loads(text)
+        key = call_key(None if once_a_case else (*self._name, self._calls), kind, question)
+        reply = None
+        while reply is None:
+            reply = self.off_the_clock(lambda: self._reserve(key, kind, estimate))
+            if reply is None:
+                reply = self._make(key, call)
+        return json.loads(reply)
 
     def off_the_clock(self, wait: Callable[[], T]) -> T:
         with self._lock:
@@ -109,6 +119,16 @@ class Meter:
             self._open_key, self.in_call, self.bound = key, kind, grant.bound
         return grant.reply
 
-    def _settle(self, key: str, receipt: Receipt, text: str) -> None:
+    def _make(self, key: str, call: Callable[[], Receipt]) -> str | None:
+        """The reply as JSON, or None if the call is to be made again."""
+        began = monotonic()
+        receipt = call()
+        text = json.dumps(receipt.reply, default=str, skipkeys=True)
+        if isinstance(receipt.signal, Unserved):
+            self._started += monotonic() - began
+        again = self.off_the_clock(lambda: self._settle(key, receipt, text))
+        return None if again else text
+
+    def _settle(self, key: str, receipt: Receipt, text: str) -> bool:
         self._open_key = self.in_call = None
-        self._till.settle(self._position, key, receipt.cash, text, receipt.signal)
+        return self._till.settle(self._position, key, receipt.cash, text, receipt.signal)

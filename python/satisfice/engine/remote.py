@@ -59,12 +59,13 @@ class RemoteTill:
         self._waiting: dict[int, queue.SimpleQueue[Any]] = {}
 
     def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant:
-        return Grant(*self._ask("reserve", position, key, kind, estimate))
+        grant: Grant = self._ask("reserve", position, key, kind, estimate)
+        return grant
 
     def settle(
         self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
-    ) -> None:
-        self._ask("settle", position, key, cash, reply, signal)
+    ) -> bool:
+        return bool(self._ask("settle", position, key, cash, reply, signal))
 
     def receive(self, number: int, answer: Any) -> None:
         self._waiting.pop(number).put(answer)
@@ -85,8 +86,8 @@ def answer_later(cashier: Cashier, request: tuple[Any, ...], send: Send) -> None
             answer = getattr(cashier, method)(*arguments)
         except OSError as error:  # The journal cannot be written, so nothing more may be bought.
             cashier.halt(str(error))
-            answer = Grant("stop")
-        send(("answer", number, answer and tuple(answer)))
+            answer = Grant("stop") if method == "reserve" else True
+        send(("answer", number, answer))
 
     threading.Thread(target=serve, daemon=True).start()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from time import monotonic
@@ -17,12 +18,16 @@ from satisfice.evidence.settings import Rules
 from satisfice.evidence.tab import INVALID_OUTPUT, PROVIDER_ERROR
 from satisfice.evidence.trace import SELECT, Call, Move, restore_move
 from satisfice.ledger.outcome import Charge
-from satisfice.providers.calls import CallFailed, CallRecord, Signal
+from satisfice.providers.calls import CallFailed, CallRecord, Signal, Unserved
+from satisfice.providers.failures import error_meaning
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error, redact
+from satisfice.providers.usage import tier_name
 
-_TURNED_AWAY: dict[int | None, Signal] = {400: "failed", 401: "fatal", 429: "throttled"}
-"""What it means when a user's adapter lets its SDK's error through. These calls are not billed."""
+UNPRICED_TIER_FACTOR = 10
+"""On a tier with no price, the budget is charged this many times the standard price. It is more
+than any listed tier costs."""
+_CHEAPER_TIERS = ("flex", "batch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +64,11 @@ class PaidModel:
         return Call(charge, *self.prices.price_bill([charge]))
 
 
+def question_of(source_status: Mapping[str, str]) -> str:
+    """What tells one of a decision's calls from another in the journal."""
+    return json.dumps(source_status)
+
+
 class PaidVoice:
     """Each decision has an adapter of its own, so none carries anything over from another."""
 
@@ -78,7 +88,7 @@ class PaidVoice:
             return failure(kind, PROVIDER_ERROR, describe_error(error))
         if room <= 0 if estimate is None else estimate > room:
             return too_dear(kind)
-        question = json.dumps(obs.source_status)
+        question = question_of(obs.source_status)
         return restore_move(
             meter.pay(kind, question, estimate, lambda: self._call(kind, obs, meter))
         )
@@ -107,12 +117,23 @@ class PaidVoice:
             raise
         except BaseException as error:
             reason = INVALID_OUTPUT if call else PROVIDER_ERROR
-            if call is None and (signal := _TURNED_AWAY.get(_status(error))):
-                call = self._priced(CallRecord(cost_usd=0.0), None, began)
+            if call is None and (meaning := error_meaning(error)) and meaning.free:
+                call, signal = self._priced(CallRecord(cost_usd=0.0), None, began), meaning.signal
             call = call or self._paid.lost_call(meter.bound)
             move = failure(kind, reason, describe_error(error), call)
         move = move._replace(reason_code=_clean(move.reason_code), summary=_clean(move.summary))
-        return Receipt(move, None if call.open_usd else call.known_usd, signal)
+        if isinstance(signal, Unserved):
+            signal = signal._replace(message=move.summary)
+        return Receipt(move, self._cash(call), signal)
+
+    def _cash(self, call: Call) -> float | None:
+        """What the budget is charged; None for the call's reservation."""
+        if not call.open_usd:
+            return call.known_usd
+        if call.charge.service_tier in (None, *_CHEAPER_TIERS):
+            return None
+        standard = self._paid.prices.price_charge(call.charge._replace(service_tier=None))
+        return None if standard is None else UNPRICED_TIER_FACTOR * standard
 
     def _priced(self, record: Any, bound: float | None, began: float) -> Call:
         """Usage is taken before the answer is judged, since a useless answer is billed too."""
@@ -121,10 +142,13 @@ class PaidVoice:
         provider, model = str(get("provider") or paid.provider), str(get("model") or paid.model)
         counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
         tokens_in, cached, written, tokens_out = (_count(get(name)) for name in counts)
+        tier = tier_name(get("service_tier"))
         charge = Charge(provider, model, tokens_in, cached or 0, written or 0, tokens_out,
-                        _amount(get("cost_usd")), None)  # fmt: skip
+                        _amount(get("cost_usd")), None, tier)  # fmt: skip
         # Other calls' costs bound this one's only if it has a price at all.
-        if paid.prices.price_charge(charge) is None and paid.prices.has_price(provider, model):
+        bounding = None if tier in _CHEAPER_TIERS else tier
+        unknown = paid.prices.price_charge(charge) is None
+        if unknown and paid.prices.has_price(provider, model, bounding):
             charge = charge._replace(reserved_usd=bound)
         version = get("model_version")
         return Call(
@@ -135,11 +159,6 @@ class PaidVoice:
             None if version is None else str(version),
             _count(get("reasoning_tokens")) or 0,
         )
-
-
-def _status(error: BaseException) -> int | None:
-    status = getattr(error, "status_code", None)
-    return status if isinstance(status, int) else None
 
 
 def _amount(value: Any) -> float | None:

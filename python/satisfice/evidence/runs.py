@@ -204,4 +204,5 @@ def _call_record(move: Move) -> CallRecord | None:
         None if move.probabilities is None else dict(move.probabilities),
         ok,
         None if ok else move.summary,
+        charge.service_tier,
     )

@@ -31,6 +31,8 @@ class Charge(NamedTuple):
     """A cost that the call stated itself; it wins over tokens."""
     reserved_usd: float | None
     """The most that a call with no usage could have cost, where that is known."""
+    service_tier: str | None = None
+    """None is the standard one."""
 
 
 @dataclass(slots=True)

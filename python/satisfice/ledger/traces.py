@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +27,22 @@ def encode_traces(finished: Sequence[FinishedCase]) -> bytes:
         (case.position, case.detail, [seen.setdefault(o.trace, len(seen)) for o in case.outcomes])
         for case in finished
     ]
-    text = json.dumps([list(seen), cases], separators=(",", ":"), default=str, skipkeys=True)
+    return _packed(list(seen), cases)
+
+
+def traces_without(data: bytes, positions: Collection[int]) -> bytes | None:
+    """The same block less these cases; None if it holds no other."""
+    seen: dict[str, int] = {}
+    cases = [
+        (position, case.detail, [seen.setdefault(json.dumps(t), len(seen)) for t in case.traces])
+        for position, case in decode_traces(data).items()
+        if position not in positions
+    ]
+    return _packed([json.loads(trace) for trace in seen], cases) if cases else None
+
+
+def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> bytes:
+    text = json.dumps([traces, cases], separators=(",", ":"), default=str, skipkeys=True)
     return with_checksum(zlib.compress(text.encode(), 1))
 
 

@@ -13,6 +13,7 @@ from satisfice.ledger.checksums import DamagedError, decode_reply, encode_reply
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.encoding import decode_block, encode_block
 from satisfice.ledger.outcome import FinishedCase
+from satisfice.ledger.removal import remove_cases
 from satisfice.ledger.store import BLOCK_DECISIONS, Batch, Store
 from satisfice.ledger.traces import encode_traces
 
@@ -58,22 +59,33 @@ class BatchWriter:
 
     def record_payments(self, calls: Sequence[PaidCall], cash: float) -> None:
         with self._writing("cash = ?", cash) as connection:
+            self._journal(connection, calls)
+
+    def reopen(
+        self, positions: Sequence[int], calls: Sequence[PaidCall], *, forget: Sequence[PaidCall]
+    ) -> None:
+        """Makes finished cases unfinished and changes the journal, all in one transaction."""
+        with self._writing("done_cases = done_cases - ?", len(positions)) as connection:
+            remove_cases(connection, self._batch.number, positions)
             connection.executemany(
-                "INSERT OR REPLACE INTO paid_calls VALUES (?, ?, ?, ?)",
-                [(self._batch.number, *call[:2], encode_reply(*call)) for call in calls],
+                "DELETE FROM paid_calls WHERE batch = ? AND position = ? AND call = ?",
+                [(self._batch.number, position, key) for position, key, _ in forget],
             )
+            self._journal(connection, calls)
 
     def paid_calls(self) -> list[PaidCall]:
-        """The calls that were paid for in cases that are not finished, but for damaged ones."""
-        sql = "SELECT position, call, reply FROM paid_calls WHERE batch = ?"
-        rows = self._store.query(sql, self._batch.number)
-        replies = ((row, decode_reply(*row)) for row in rows)
-        return [(row[0], row[1], reply) for row, reply in replies if reply is not None]
+        return read_journal(self._store, self._batch)
 
     def close(self, stopped: str | None) -> None:
         text = stopped and stopped.encode(errors="backslashreplace").decode()
         with self._writing("stopped = ?", text) as connection:
             _fold(connection, self._batch.number)
+
+    def _journal(self, connection: sqlite3.Connection, calls: Sequence[PaidCall]) -> None:
+        connection.executemany(
+            "INSERT OR REPLACE INTO paid_calls VALUES (?, ?, ?, ?)",
+            [(self._batch.number, *call[:2], encode_reply(*call)) for call in calls],
+        )
 
     @contextmanager
     def _writing(self, change: str, value: object) -> Iterator[sqlite3.Connection]:
@@ -85,6 +97,13 @@ class BatchWriter:
             if not changed.rowcount:
                 raise StoreError(f"Another process has resumed {self._batch.id}.")
             yield connection
+
+
+def read_journal(store: Store, batch: Batch) -> list[PaidCall]:
+    """The calls that were paid for in cases that are not finished, but for damaged ones."""
+    rows = store.query("SELECT position, call, reply FROM paid_calls WHERE batch = ?", batch.number)
+    replies = ((row, decode_reply(*row)) for row in rows)
+    return [(row[0], row[1], reply) for row, reply in replies if reply is not None]
 
 
 def store_parcel(connection: sqlite3.Connection, number: int, parcel: Parcel) -> None:

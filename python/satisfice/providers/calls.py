@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from satisfice.inputs.records import Record
 
-Signal = Literal["throttled", "fatal", "failed"] | float
-"""What a failure means for the run: slow down; stop, because every call will fail alike; or
-nothing, unless it keeps happening. A number is throttling, with the seconds to wait."""
+
+class Unserved(NamedTuple):
+    """A call was turned away and nothing was billed, so it can be made again."""
+
+    cause: Literal["busy", "unreachable", "no_credit"]
+    wait: float = 0.0
+    """The seconds that the server asked for."""
+    message: str = ""
+
+
+Signal = Literal["fatal", "failed"] | Unserved
+"""What a failure means for the run: stop, because every call will fail alike; nothing, unless it
+keeps happening; or wait and make the call again."""
 
 
 @dataclass(slots=True)
@@ -34,6 +44,8 @@ class CallRecord(Record):
     probabilities: dict[str, float] | None = None
     ok: bool = True
     error: str | None = None
+    service_tier: str | None = None
+    """Such as `priority` or `flex`, which have prices of their own. None is the standard one."""
 
 
 class CallFailed(Exception):

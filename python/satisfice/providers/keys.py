@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,6 +15,8 @@ OPENAI_KEY = "OPENAI_API_KEY"
 SERVER_KEY = "SATISFICE_API_KEY"
 """The key for a `--base-url` server, which is never sent OpenAI's unasked."""
 OPENAI_ADDRESS = "https://api.openai.com/v1"
+OPENAI_ADDRESSES = re.compile(r"https://([a-z-]+\.)?api\.openai\.com(:443)?(/v1)?/?", re.I)
+"""The global one, and regional ones such as `eu.api.openai.com`."""
 
 
 def load_env() -> None:
@@ -33,19 +36,19 @@ class Server:
     address: str
     is_openai: bool
     """OpenAI itself, or whatever `OPENAI_BASE_URL` puts in its place."""
+    key_name: str
 
     @classmethod
     def at(cls, base_url: str | None) -> Server:
         load_env()
         if base_url is None:
             address = os.environ.get("OPENAI_BASE_URL") or OPENAI_ADDRESS
-            return cls(_checked(address, "OPENAI_BASE_URL"), is_openai=True)
+            return cls(_checked(address, "OPENAI_BASE_URL"), True, OPENAI_KEY)
         address = _checked(base_url, "--base-url")
-        return cls(address, is_openai=address == OPENAI_ADDRESS)
-
-    @property
-    def key_name(self) -> str:
-        return OPENAI_KEY if self.is_openai else SERVER_KEY
+        is_openai = bool(OPENAI_ADDRESSES.fullmatch(address))
+        # A region may need a key of its own.
+        own_key = not is_openai or (address != OPENAI_ADDRESS and os.environ.get(SERVER_KEY))
+        return cls(address, is_openai, SERVER_KEY if own_key else OPENAI_KEY)
 
     def key(self) -> str:
         """Empty for a server that is given none."""

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from satisfice.providers.keys import OPENAI_ADDRESS, OPENAI_ADDRESSES
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
@@ -31,23 +33,38 @@ def version() -> str:
 
 @lru_cache(maxsize=65_536)
 def price(
-    provider: str, model: str, at: datetime, tokens_in: int, cached: int, written: int, out: int
+    provider: str, model: str, tier: str | None, at: datetime, counts: tuple[int, int, int, int]
 ) -> float | None:
+    """`counts` are the tokens in, those of them cached and written, and the tokens out."""
     if (listed := find(provider, model)) is None:
         return None
     from genai_prices import Usage
 
     vendor, entry = listed
+    if tier and not _has_tier(vendor, entry, tier, at):
+        return None
+    tokens_in, cached, written, out = counts
     usage = Usage(
         input_tokens=tokens_in,
         cache_read_tokens=cached,
         cache_write_tokens=written,
         output_tokens=out,
     )
+    context = {"service_tier": tier} if tier else None
     try:
-        return float(entry.calc_price(usage, vendor, genai_request_timestamp=at).total_price)
+        cost = entry.calc_price(usage, vendor, genai_request_timestamp=at, price_context=context)
     except ValueError:
         return None
+    return float(cost.total_price)
+
+
+def _has_tier(vendor: Provider, entry: ModelInfo, tier: str, at: datetime) -> bool:
+    """The library gives the standard price for a tier that it lacks, or that a reseller sells."""
+    return any(entry is own for own in vendor.models) and any(
+        variant.when == {"service_tier": tier}
+        and (variant.constraint is None or variant.constraint.active(at))
+        for variant in entry.price_variants or ()
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -62,7 +79,8 @@ def find(provider: str, model: str) -> tuple[Provider, ModelInfo] | None:
     if not model or ("://" not in provider and _LOCAL.search(provider)):
         return None
     if "://" in provider:
-        return _look_up(model, address=provider)
+        is_openai = OPENAI_ADDRESSES.fullmatch(provider)
+        return _look_up(model, address=OPENAI_ADDRESS if is_openai else provider)
     if provider == DECISIONS:
         return _look_up(re.sub(r"-\d{4}-\d{2}-\d{2}$", "", model), vendor=DECISIONS)
     if provider not in _SOLD_BY_OPENAI and provider and _is_vendor(provider):

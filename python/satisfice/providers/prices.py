@@ -64,8 +64,8 @@ class PriceTable:
             return self.version
         return self.own_version or "built-in"
 
-    def has_price(self, provider: str, model: str) -> bool:
-        return self.price(provider, model, 1, 1) is not None
+    def has_price(self, provider: str, model: str, tier: str | None = None) -> bool:
+        return self.price(provider, model, 1, 1, tier=tier) is not None
 
     def price(
         self,
@@ -75,6 +75,8 @@ class PriceTable:
         output_tokens: int | None,
         cached_tokens: int = 0,
         cache_write_tokens: int = 0,
+        *,
+        tier: str | None = None,
     ) -> float | None:
         """One call's cost, or None without a price or with counts that are missing or absurd."""
         if input_tokens is None or output_tokens is None:
@@ -82,25 +84,33 @@ class PriceTable:
         counts = (input_tokens, cached_tokens, cache_write_tokens, output_tokens)
         if min(counts) < 0 or cached_tokens + cache_write_tokens > input_tokens:
             return None
-        if rates := self._own_rates(provider, model):
+        if rates := self._own_rates(provider, model, tier):
             return rates.price(*counts)
-        return list_prices.price(provider, model, self.at, *counts)
+        if standard := self._own_rates(provider, model):  # The list may be in another currency.
+            return None if standard.price(*counts) else 0.0
+        return list_prices.price(provider, model, tier, self.at, counts)
 
     def most(
-        self, provider: str, model: str, input_tokens: int, output_tokens: int
+        self,
+        provider: str,
+        model: str,
+        input_tokens: int,
+        output_tokens: int,
+        tiers: Iterable[str] = (),
     ) -> float | None:
-        """The dearest that a call of this size can be, whatever the cache does."""
+        """The dearest that a call of this size can be, whatever the cache does, also on `tiers`."""
         costs = [
-            self.price(provider, model, input_tokens, output_tokens, cached, written)
+            self.price(provider, model, input_tokens, output_tokens, cached, written, tier=tier)
             for cached, written in ((0, 0), (input_tokens, 0), (0, input_tokens))
+            for tier in (None, *tiers)
         ]
         return max((cost for cost in costs if cost is not None), default=None)
 
     def price_charge(self, charge: Charge) -> float | None:
-        provider, model, tokens_in, cached, written, tokens_out, reported, _ = charge
+        provider, model, tokens_in, cached, written, tokens_out, reported, _, tier = charge
         if reported is not None:
             return reported
-        return self.price(provider, model, tokens_in, tokens_out, cached, written)
+        return self.price(provider, model, tokens_in, tokens_out, cached, written, tier=tier)
 
     def price_bill(self, charges: Iterable[Charge]) -> tuple[float, float]:
         """The known cost, and the most that the rest can add: infinite if nothing bounds it."""
@@ -112,9 +122,10 @@ class PriceTable:
                 unknown += math.inf if charge.reserved_usd is None else charge.reserved_usd
         return known, unknown
 
-    def _own_rates(self, provider: str, model: str) -> Rates | None:
+    def _own_rates(self, provider: str, model: str, tier: str | None = None) -> Rates | None:
         if self.own:
             name = f"decisions:{model}" if provider == DECISIONS else model
+            name = f"{tier}:{name}" if tier else name
             if rates := self.own.get(name) or self.own.get(_DATE_SUFFIX.sub("", name)):
                 return rates
         return MOCK_RATES if provider == "mock" else None

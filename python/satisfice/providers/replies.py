@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
-from satisfice.providers.calls import CallRecord
-from satisfice.providers.client import MALFORMED
+from satisfice.providers.failures import MALFORMED
 
-MAX_TOKENS = 10**9
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+MAX_THOUGHTS = 16
+
+_THOUGHT = r"(?:\w{1,12}:)?(?:think|thinking|thought|thoughts|reasoning|analysis)"
+# A chat template may open the thought itself, so only its end is looked for.
+_END_OF_THOUGHT = re.compile(
+    rf"[<\[◁]/{_THOUGHT}\s?[>\]▷]|<\|end_of_thought\|>|<\|END_THINKING\|>|final<\|message\|>", re.I
+)
+_WRAPPERS = (("<answer>", "</answer>"), ("```json", "```"), ("```", "```"))
+_TEXT_PARTS = (None, "text", "output_text")
 
 
 class BadReply(Exception):
@@ -36,39 +44,33 @@ def items(value: Any, *path: str | int) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def record_usage(reply: dict[str, Any], record: CallRecord) -> None:
-    """Takes either API's names. Counts that are missing or cannot be true stay unknown."""
-    if isinstance(model := reply.get("model"), str):
-        record.model_version = model[:200]
-    usage = reply.get("usage")
-    chat = dig(usage, "prompt_tokens") is not None
-    given, made = ("prompt", "completion") if chat else ("input", "output")
-    tokens_in, tokens_out = _count(usage, f"{given}_tokens"), _count(usage, f"{made}_tokens")
-    cached = _count(usage, f"{given}_tokens_details", "cached_tokens") or 0
-    written = _count(usage, f"{given}_tokens_details", "cache_write_tokens") or 0
-    if not tokens_in or tokens_out is None or cached + written > tokens_in:
-        return
-    # Some vendors count reasoning in the total alone, and bill it as output all the same.
-    tokens_out = max(tokens_out, (_count(usage, "total_tokens") or 0) - tokens_in)
-    record.input_tokens, record.output_tokens = tokens_in, tokens_out
-    record.cached_tokens, record.cache_write_tokens = cached, written
-    record.reasoning_tokens = _count(usage, f"{made}_tokens_details", "reasoning_tokens") or 0
+def text_of(content: Any) -> str:
+    """A message's content, which is text or a list of parts. Parts of reasoning are left out."""
+    if isinstance(content, str):
+        return content
+    texts = (
+        part if isinstance(part, str) else dig(part, "text")
+        for part in (content if isinstance(content, list) else [content])
+        if dig(part, "type") in _TEXT_PARTS and not dig(part, "thought")
+    )
+    return "".join(text for text in texts if isinstance(text, str))
 
 
-def json_answer(text: Any) -> dict[str, Any]:
-    if not isinstance(text, str) or not text.strip():
+def json_answer(text: str) -> dict[str, Any]:
+    """The object that is the whole text, or all that follows a thought; never a draft in one."""
+    if not text.strip():
         raise BadReply("the reply holds no text")
-    fenced = _FENCED.fullmatch(text.strip())
-    try:
-        answer = json.loads(fenced[1] if fenced else text)
-    except (ValueError, RecursionError):
-        answer = None
-    if not isinstance(answer, dict):
-        raise BadReply("the answer is not a JSON object; the server may not enforce schemas")
-    return answer
+    ends = islice(_END_OF_THOUGHT.finditer(text), MAX_THOUGHTS)
+    for start in chain([0], (found.end() for found in ends)):
+        with suppress(ValueError, RecursionError):
+            if isinstance(answer := json.loads(_unwrapped(text[start:])), dict):
+                return answer
+    raise BadReply("the answer is not a JSON object; the server may not enforce schemas")
 
 
-def _count(usage: Any, *path: str) -> int | None:
-    count = dig(usage, *path)
-    whole = type(count) in (int, float) and 0 <= count <= MAX_TOKENS and count == int(count)
-    return int(count) if whole else None
+def _unwrapped(text: str) -> str:
+    text = text.strip()
+    for opening, closing in _WRAPPERS:
+        if text[: len(opening)].lower() == opening and text.endswith(closing):
+            text = text[len(opening) : -len(closing)].strip()
+    return text

@@ -10,7 +10,7 @@ from satisfice.evidence.domain import declared_tariff
 from satisfice.evidence.models import MODEL_PROVIDERS, model_factory
 from satisfice.evidence.observation import Evidence, Observation, Remaining
 from satisfice.inputs.config import Config, ProviderConfig
-from satisfice.providers.calls import CallFailed
+from satisfice.providers.calls import CallFailed, Unserved
 from satisfice.providers.prices import Rates, own_prices
 from stand_in import KEY, Reply, StandIn, answer, error
 
@@ -138,21 +138,24 @@ def test_a_reply_without_usage_has_an_unknown_cost(server, provider, usage):
 @pytest.mark.parametrize(
     ("reply", "paid", "signal"),
     [
-        (error(400), 0, "fatal"),
+        (error(400), 0, "failed"),
         (error(400, code="context_length_exceeded"), 0, "failed"),
         (error(401), 0, "fatal"),
         (error(404), 0, "fatal"),
-        (error(429), 0, "throttled"),
-        (error(429, Retry_After="3"), 0, 3),
-        (error(429, code="insufficient_quota"), 0, "fatal"),
+        (error(429), 0, Unserved("busy")),
+        (error(429, Retry_After="3"), 0, Unserved("busy", 3)),
+        (error(429, code="insufficient_quota"), 0, Unserved("no_credit")),
         (error(307, Location="/elsewhere"), 0, "fatal"),
         (error(500), None, "failed"),
-        (error(503), None, "failed"),
+        (error(502), None, "failed"),
+        (error(503), 0, Unserved("busy")),
         (Reply(b"<html>Sign in</html>", headers={"Content-Type": "text/html"}), None, "failed"),
         (Reply({}), None, "failed"),
     ],
 )
-def test_a_failed_request_is_never_retried(server, provider, reply, paid, signal):
+def test_the_client_sends_a_request_once_and_says_what_its_failure_means(
+    server, provider, reply, paid, signal
+):
     server.respond = lambda request: reply
     failed = failure(provider)
     assert (cost(failed.record), failed.signal, len(server.requests)) == (paid, signal, 1)
@@ -169,7 +172,7 @@ def test_a_server_that_is_not_there_costs_nothing():
     with StandIn() as gone:
         pass
     failed = failure("openai-chat", base_url=gone.url)
-    assert (cost(failed.record), failed.signal) == (0, "fatal")
+    assert (cost(failed.record), failed.signal) == (0, Unserved("unreachable"))
 
 
 def test_a_reservation_grows_with_the_case(server):

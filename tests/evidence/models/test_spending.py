@@ -172,14 +172,13 @@ def test_concurrency_is_the_number_of_calls_in_flight(server, workers, budget):
     assert server.most_in_flight == 8
 
 
-def test_a_429_narrows_the_run_and_stays_on_record(server):
+def test_a_429_narrows_the_run_and_costs_nothing(server):
     server.delay = 0.02
     server.respond = lambda r: error(429) if server.in_flight > 4 else answer(r)
     result = experiment(cases=200, strategies=["fetch_all"], concurrency=16).run()
-    throttled = [run for run in result.runs if run.stop_reason == "provider_rate_limit"]
-    assert len(server.requests) == len(result.runs) == 200
-    assert 0 < len(throttled) < 40
-    assert {run.costs.model for run in throttled} == {0}
+    assert [run.status for run in result.runs] == ["completed"] * 200
+    assert 0 < len(server.requests) - 200 < 40
+    assert cash(result) == pytest.approx(2)
 
 
 def test_retry_after_is_obeyed(server):
@@ -195,12 +194,14 @@ def test_retry_after_is_obeyed(server):
         (error(404, "The model does not exist"), 5, "does not exist"),
         (error(429, "No credit", "insufficient_quota"), 5, "No credit"),
         (error(429), 10, "throttled"),
+        (error(400, "Bad schema"), 25, "Bad schema"),
+        (error(403, "Country not supported"), 5, "check OPENAI_API_KEY"),
         (error(500), 25, "HTTP 500"),
         ({}, 25, "no text"),
     ],
 )
 def test_a_run_that_can_only_fail_stops_and_says_why(server, monkeypatch, reply, most_calls, said):
-    monkeypatch.setattr(pacing, "MAX_GAP_SECONDS", 0.01)
+    monkeypatch.setattr(pacing, "OUTAGE_SECONDS", 0.5)
     server.respond = lambda request: reply
     result = experiment().run()
     assert len(server.requests) <= most_calls

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from satisfice.evidence.models.prompt import Question
 from satisfice.inputs.errors import quote
-from satisfice.providers.client import BROKEN, CUT_OFF, REFUSED
+from satisfice.providers.failures import BROKEN, CUT_OFF, REFUSED, words
+from satisfice.providers.families import Family, family
 from satisfice.providers.logprobs import choice_probabilities
-from satisfice.providers.replies import BadReply, dig, items, json_answer
+from satisfice.providers.replies import BadReply, dig, items, json_answer, text_of
 
 MAX_SUMMARY_CHARACTERS = 200
 MAX_REFERENCES = 8
 ANSWER_TOKENS = 400
 REASONING_TOKENS = 2000
 
-_REASONS = re.compile(r"o\d|gpt-([5-9]|\d\d(?!-turbo))")
-_MAY_SKIP_REASONING = re.compile(r"gpt-(5\.[1-9]|[6-9])")
-_HAS_CACHE_OPTIONS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 # With the cache on, a strategy's bill would depend on which strategy ran before it.
-_NO_CACHE = {"prompt_cache_options": {"mode": "explicit"}}
+_NO_CACHE = {"mode": "explicit"}
 _RAISE_THE_CAP = "the answer was cut off; raise provider.max_output_tokens"
 
 
@@ -31,6 +28,8 @@ class Api(ABC):
     model: str
     is_openai: bool
     max_output_tokens: int | None
+    omitted: frozenset[str] = frozenset()
+    """The optional parameters to leave out."""
 
     path: ClassVar[str]
 
@@ -40,7 +39,11 @@ class Api(ABC):
 
     @property
     def reasons(self) -> bool:
-        return bool(_REASONS.match(self.model))
+        return self._family.reasons
+
+    @property
+    def _family(self) -> Family:
+        return family(self.model)
 
     @abstractmethod
     def request(self, question: Question) -> dict[str, Any]: ...
@@ -49,8 +52,31 @@ class Api(ABC):
     def answer(self, question: Question, reply: dict[str, Any]) -> dict[str, Any]:
         """A legal answer, or `BadReply`."""
 
+    def _optional(self, **parameters: Any) -> dict[str, Any]:
+        return {name: value for name, value in parameters.items() if name not in self.omitted}
+
     def _cache_options(self) -> dict[str, Any]:
-        return _NO_CACHE if self.is_openai and _HAS_CACHE_OPTIONS.match(self.model) else {}
+        known = self.is_openai and self._family.has_cache_options
+        return self._optional(prompt_cache_options=_NO_CACHE) if known else {}
+
+    def _schema(self, question: Question) -> dict[str, Any]:
+        """The choice comes first, so that its probability does not depend on the model's prose."""
+
+        def limit(**keyword: int) -> dict[str, int]:
+            return {} if self._family.fine_tuned else self._optional(**keyword)
+
+        reference = {"type": "string", **limit(maxLength=60)}
+        fields = {
+            question.field: {"type": "string", "enum": list(question.choices)},
+            "summary": {"type": "string", **limit(maxLength=MAX_SUMMARY_CHARACTERS)},
+            "evidence_refs": {"type": "array", "items": reference} | limit(maxItems=MAX_REFERENCES),
+        }
+        schema = {"type": "object", "properties": fields, "required": list(fields)}
+        return {
+            "name": question.field,
+            "strict": True,
+            "schema": schema | {"additionalProperties": False},
+        }
 
 
 class Decisions(Api):
@@ -65,7 +91,8 @@ class Decisions(Api):
         choices = [{"value": c, "description": text or c} for c, text in question.choices.items()]
         asked = {"type": "choice", "name": question.field, "instructions": question.instructions}
         questions = [asked | {"choices": choices}]
-        return {"model": self.model, "input": question.case, "questions": questions, **_NO_CACHE}
+        body = {"model": self.model, "input": question.case, "questions": questions}
+        return body | self._optional(prompt_cache_options=_NO_CACHE)
 
     def answer(self, question: Question, reply: dict[str, Any]) -> dict[str, Any]:
         given = dig(reply, "answers", 0)
@@ -84,24 +111,23 @@ class Responses(Api):
         return {
             "model": self.model,
             "input": _messages(question),
-            "text": {"format": {"type": "json_schema", **_schema(question)}},
+            "text": {"format": {"type": "json_schema", **self._schema(question)}},
             "max_output_tokens": self.output_cap,
-            "store": False,
+            **self._optional(store=False),  # This API keeps what it is sent, unless told not to.
             **self._cache_options(),
         }
 
     def answer(self, question: Question, reply: dict[str, Any]) -> dict[str, Any]:
         messages = [item for item in items(reply, "output") if dig(item, "type") == "message"]
-        parts = items(messages[-1], "content") if messages else []
+        content = messages[-1].get("content") if messages else None
         status, why = reply.get("status"), dig(reply, "incomplete_details", "reason")
-        if why == "content_filter" or any(dig(part, "type") == "refusal" for part in parts):
+        if why == "content_filter" or _declines(content):
             raise BadReply("the model declined to answer", REFUSED)
         if status == "incomplete":
             raise BadReply(_RAISE_THE_CAP, CUT_OFF)
         if status not in (None, "completed"):
-            raise BadReply(f"the response {status}: {dig(reply, 'error', 'message')}", BROKEN)
-        text = "".join(text for part in parts if isinstance(text := dig(part, "text"), str))
-        return _written_answer(question, text)
+            raise BadReply(f"the response's status is {quote(status)}", BROKEN)
+        return _written_answer(question, content)
 
 
 class Chat(Api):
@@ -109,32 +135,47 @@ class Chat(Api):
 
     @property
     def reasons(self) -> bool:
-        return bool(_REASONS.match(self.model)) and not _MAY_SKIP_REASONING.match(self.model)
+        return self._family.reasons and not self._skips_reasoning
+
+    @property
+    def _skips_reasoning(self) -> bool:
+        """Which is the price of probabilities, on OpenAI's models."""
+        return self._family.may_skip_reasoning and "reasoning_effort" not in self.omitted
+
+    @property
+    def _cap_name(self) -> str:
+        """OpenAI's newer models refuse the older name, and some other servers ignore the newer."""
+        usual, other = "max_tokens", "max_completion_tokens"
+        if self.is_openai or self._family.openai_reasoning:
+            usual, other = other, usual
+        return other if usual in self.omitted else usual
 
     def request(self, question: Question) -> dict[str, Any]:
-        # OpenAI's newer models refuse the older name, and some other servers ignore the newer.
-        newer = self.is_openai or _REASONS.match(self.model)
+        form = {"type": "json_schema", "json_schema": self._schema(question)}
         body = {
             "model": self.model,
             "messages": _messages(question),
-            "response_format": {"type": "json_schema", "json_schema": _schema(question)},
-            "max_completion_tokens" if newer else "max_tokens": self.output_cap,
-            "store": False,
+            "response_format": {"type": "json_object"} if "json_schema" in self.omitted else form,
+            self._cap_name: self.output_cap,
+            **(self._optional(store=False) if self.is_openai else {}),
             **self._cache_options(),
         }
-        if _MAY_SKIP_REASONING.match(self.model):  # Which is the price of their probabilities.
+        if self._skips_reasoning:
             body["reasoning_effort"] = "none"
-        if not self.reasons:
-            body |= {"temperature": 0, "logprobs": True, "top_logprobs": 20}
-        return body
+        if self._skips_reasoning or not self._family.openai_reasoning:
+            body |= self._optional(temperature=0, logprobs=True)
+        return body | ({"top_logprobs": 20} if "logprobs" in body else {})
 
     def answer(self, question: Question, reply: dict[str, Any]) -> dict[str, Any]:
         first = dig(reply, "choices", 0)
-        if dig(first, "message", "refusal") or dig(first, "finish_reason") == "content_filter":
+        content, ending = dig(first, "message", "content"), dig(first, "finish_reason")
+        if dig(first, "message", "refusal") or ending == "content_filter" or _declines(content):
             raise BadReply("the model declined to answer", REFUSED)
-        if dig(first, "finish_reason") == "length":
+        if ending == "length":
             raise BadReply(_RAISE_THE_CAP, CUT_OFF)
-        answer = _written_answer(question, dig(first, "message", "content"))
+        if ending in ("error", "abort", "insufficient_system_resource") or dig(first, "error"):
+            raise BadReply(f"the server broke off: {words(first.get('error')) or ending}", BROKEN)
+        answer = _written_answer(question, content)
         tokens, field = items(first, "logprobs", "content"), question.field
         chances = choice_probabilities(tokens, field, list(question.choices), answer[field])
         return answer | {"probabilities": chances}
@@ -152,20 +193,8 @@ def _messages(question: Question) -> list[dict[str, str]]:
     ]
 
 
-def _schema(question: Question) -> dict[str, Any]:
-    """The choice comes first, so that its probability does not depend on the model's own prose."""
-    reference = {"type": "string", "maxLength": 60}
-    fields = {
-        question.field: {"type": "string", "enum": list(question.choices)},
-        "summary": {"type": "string", "maxLength": MAX_SUMMARY_CHARACTERS},
-        "evidence_refs": {"type": "array", "items": reference, "maxItems": MAX_REFERENCES},
-    }
-    schema = {"type": "object", "properties": fields, "required": list(fields)}
-    return {
-        "name": question.field,
-        "strict": True,
-        "schema": schema | {"additionalProperties": False},
-    }
+def _declines(content: Any) -> bool:
+    return any(dig(part, "type") == "refusal" for part in items(content))
 
 
 def _legal(question: Question, choice: Any) -> str:
@@ -174,8 +203,8 @@ def _legal(question: Question, choice: Any) -> str:
     return choice
 
 
-def _written_answer(question: Question, text: Any) -> dict[str, Any]:
-    given = json_answer(text)
+def _written_answer(question: Question, content: Any) -> dict[str, Any]:
+    given = json_answer(text_of(content))
     summary = given.get("summary")
     return {
         question.field: _legal(question, given.get(question.field)),

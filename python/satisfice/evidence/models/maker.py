@@ -3,37 +3,31 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any
 
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.models.apis import Api, Chat, Decisions, Responses
-from satisfice.evidence.models.prompt import Prompt
+from satisfice.evidence.models.parameters import listed_parameters, refused_parameters
+from satisfice.evidence.models.prompt import Prompt, Question
 from satisfice.evidence.observation import Observation
 from satisfice.evidence.trace import CLASSIFY, SELECT
 from satisfice.inputs.config import Config
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.ledger.tariff import Tariff
 from satisfice.providers.calls import CallRecord
-from satisfice.providers.client import Client
+from satisfice.providers.client import BadRequest, Client
 from satisfice.providers.keys import Server
 from satisfice.providers.list_prices import DECISIONS
 from satisfice.providers.prices import PriceTable
-from satisfice.providers.replies import BadReply, record_usage
+from satisfice.providers.replies import BadReply
 
 MODEL_PROVIDERS: dict[str, type[Api]] = {
     "openai": Decisions,
     "openai-responses": Responses,
     "openai-chat": Chat,
 }
-OPTIONAL_PARAMETERS = (
-    "logprobs",
-    "prompt_cache_options",
-    "reasoning_effort",
-    "store",
-    "temperature",
-)
 BYTES_A_TOKEN = 2
 """Prose and JSON take 3 to 4, so a reservation errs on the high side."""
 
@@ -54,7 +48,10 @@ class ModelFactory:
     prices: PriceTable
     timeout: float
     least_input_tokens: int
-    omitted: frozenset[str]
+    refused: set[str] = field(default_factory=set)
+    """The parameters that the server has been seen to refuse."""
+    tiers: set[str] = field(default_factory=set)
+    """The service tiers that it has been seen to answer on."""
 
     def __call__(self) -> ModelMaker:
         return ModelMaker(self)
@@ -62,16 +59,19 @@ class ModelFactory:
     def check(self) -> None:
         self.server.key()
 
+    def accepted_api(self) -> Api:
+        return replace(self.api, omitted=self.api.omitted | self.refused)
+
     def reservation(self, role: str, obs: Observation) -> float | None:
         """The most that the call can cost, or None if the model has no price."""
-        question = self.prompt.question(role, obs)
-        size = len(json.dumps(self.api.request(question), ensure_ascii=False).encode())
+        api, question = self.accepted_api(), self.prompt.question(role, obs)
+        size = len(json.dumps(api.request(question), ensure_ascii=False).encode())
         tokens = max(self.least_input_tokens, size // BYTES_A_TOKEN)
-        return self.prices.most(self.biller, self.model, tokens, self.api.output_cap)
+        return self.prices.most(self.biller, self.model, tokens, api.output_cap, [*self.tiers])
 
 
 class ModelMaker:
-    """Keeps nothing between calls, so threads may share it."""
+    """Keeps nothing of a case between calls, so threads may share it."""
 
     def __init__(self, setup: ModelFactory) -> None:
         self.provider, self.model = setup.provider, setup.model
@@ -90,21 +90,33 @@ class ModelMaker:
         question = setup.prompt.question(role, obs)
         if len(question.choices) == 1:
             return {question.field: next(iter(question.choices))}, None
-        body = {k: v for k, v in setup.api.request(question).items() if k not in setup.omitted}
-        record = CallRecord(role, setup.biller, setup.model)
-        began = perf_counter()
-        try:
-            reply = self._client.post(setup.api.path, body, record)
-            record_usage(reply, record)
-            answer = setup.api.answer(question, reply)
-        except BadReply as bad:
-            raise self._client.failure(bad.stop_reason, str(bad), record) from None
-        finally:
-            record.elapsed_ms = (perf_counter() - began) * 1000
+        answer = None
+        while answer is None:
+            record = CallRecord(role, setup.biller, setup.model)
+            answer = self._answer(question, record)
         record.probabilities = answer.get("probabilities")
         shown = {evidence.evidence_id for evidence in obs.evidence}
         answer["evidence_refs"] = [ref for ref in answer.get("evidence_refs", ()) if ref in shown]
         return answer, record
+
+    def _answer(self, question: Question, record: CallRecord) -> dict[str, Any] | None:
+        """None if the server refused a parameter, which is left out from now on."""
+        setup = self._setup
+        api = setup.accepted_api()
+        body, began = api.request(question), perf_counter()
+        try:
+            return api.answer(question, self._client.post(api.path, body, record))
+        except BadRequest as error:
+            if not (named := refused_parameters(body, error.said, error.parameter) - api.omitted):
+                raise
+            setup.refused.update(named)
+            return None
+        except BadReply as bad:
+            raise self._client.failure(bad.stop_reason, str(bad), record) from None
+        finally:
+            record.elapsed_ms = (perf_counter() - began) * 1000
+            if record.service_tier:
+                setup.tiers.add(record.service_tier)
 
 
 def model_factory(
@@ -129,24 +141,18 @@ def model_factory(
                 "domain has more labels or sources. Use --provider openai-chat."
             )
     else:
-        # Any server may speak Chat Completions under any model's name, at a price of its own.
-        biller = server.address if shape is Chat and not server.is_openai else provider
+        # Any server may speak these under any model's name, at a price of its own.
+        biller = provider if server.is_openai else server.address
     return ModelFactory(
         provider,
         model,
         biller,
         server,
-        shape(model, server.is_openai, settings.max_output_tokens),
+        shape(
+            model, server.is_openai, settings.max_output_tokens, listed_parameters(settings.omit)
+        ),
         Prompt(domain, tariff),
         prices,
         settings.openai_timeout_s,
         settings.est_input_tokens,
-        _omitted(settings.omit),
     )
-
-
-def _omitted(listed: str) -> frozenset[str]:
-    names = set(listed.replace(",", " ").split())
-    for name in names.difference(OPTIONAL_PARAMETERS):
-        raise InputError(f"provider.omit: {not_one_of('parameter', name, OPTIONAL_PARAMETERS)}")
-    return frozenset(names | {"top_logprobs"} if "logprobs" in names else names)

@@ -1,0 +1,78 @@
+"""Takes finished cases out of a batch again, so that they can be decided anew."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection
+from dataclasses import fields, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.ledger.block import Block
+from satisfice.ledger.columns import Coded, Texts
+from satisfice.ledger.encoding import decode_block, encode_block
+from satisfice.ledger.traces import traces_without
+
+
+def remove_cases(connection: sqlite3.Connection, batch: int, positions: Collection[int]) -> None:
+    """Rewrites just the blocks and traces that hold these cases, in the caller's transaction."""
+    leaving = np.array(sorted(positions), np.int64)
+    numbers = connection.execute("SELECT number FROM blocks WHERE batch = ?", (batch,)).fetchall()
+    for (number,) in numbers:
+        _remove_from_block(connection, number, leaving)
+    spans = connection.execute("SELECT rowid, first, last FROM traces WHERE batch = ?", (batch,))
+    for row, first, last in spans.fetchall():
+        within = leaving[leaving.searchsorted(first) : leaving.searchsorted(last, "right")]
+        if len(within):
+            _remove_from_traces(connection, row, set(within.tolist()))
+
+
+def _remove_from_block(connection: sqlite3.Connection, number: int, leaving: NDArray[Any]) -> None:
+    (data,) = connection.execute("SELECT data FROM blocks WHERE number = ?", (number,)).fetchone()
+    block = decode_block(data)
+    stays = ~np.isin(block.cases.position, leaving)
+    if not stays.any():
+        connection.execute("DELETE FROM blocks WHERE number = ?", (number,))
+    elif not stays.all():
+        block = _only(block, stays)
+        connection.execute(
+            "UPDATE blocks SET decisions = ?, data = ? WHERE number = ?",
+            (block.n_decisions, encode_block(block), number),
+        )
+
+
+def _remove_from_traces(connection: sqlite3.Connection, row: int, leaving: set[int]) -> None:
+    (data,) = connection.execute("SELECT data FROM traces WHERE rowid = ?", (row,)).fetchone()
+    if (rest := traces_without(data, leaving)) is None:
+        connection.execute("DELETE FROM traces WHERE rowid = ?", (row,))
+    else:
+        connection.execute("UPDATE traces SET data = ? WHERE rowid = ?", (rest, row))
+
+
+def _only(block: Block, cases: NDArray[np.bool_]) -> Block:
+    """Kinds that no decision uses any more go too, since a report would still see them."""
+    decisions = cases[block.case]
+    kinds = np.zeros(len(block.kinds.arm), np.bool_)
+    kinds[block.kind[decisions]] = True
+    return Block(
+        _rows(block.cases, cases),
+        _rows(block.kinds, kinds),
+        case=(np.cumsum(cases) - 1).astype(np.uint32)[block.case[decisions]],
+        kind=(np.cumsum(kinds) - 1).astype(np.uint32)[block.kind[decisions]],
+        wall_ms=block.wall_ms[decisions],
+    )
+
+
+def _rows(table: Any, kept: NDArray[np.bool_]) -> Any:
+    return replace(table, **{f.name: _column(getattr(table, f.name), kept) for f in fields(table)})
+
+
+def _column(column: Any, kept: NDArray[np.bool_]) -> Any:
+    if isinstance(column, Texts):
+        return Texts.of(list(compress(column, kept)))
+    if isinstance(column, Coded):
+        return Coded.of(column.values[code] for code in column.codes[kept].tolist())
+    return column[kept]
