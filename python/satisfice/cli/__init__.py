@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Annotated
 
@@ -35,17 +36,18 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command and gives its exit code."""
     if arguments is not None:
-        return _run(arguments)
+        return _run(arguments, owns_process=False)
     _prepare_process()
-    code = _run(sys.argv[1:])
+    code = _run(sys.argv[1:], owns_process=True)
     if threading.active_count() > 1:
         _leave_hung_threads(code)
     return code
 
 
-def _run(arguments: Sequence[str]) -> int:
+def _run(arguments: Sequence[str], *, owns_process: bool) -> int:
+    as_json = "--json" in arguments and not {"--help", "-h"} & {*arguments}
     try:
-        with keep_stdout_for_json("--json" in arguments and "--help" not in arguments):
+        with keep_stdout_for_json(until_exit=owns_process) if as_json else nullcontext():
             build_app(arguments[:1])(list(arguments), prog_name="satisfice")
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else BAD_INPUT

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from time import monotonic
 from typing import Annotated, Any, TextIO
 
@@ -44,14 +44,28 @@ _real_stdout: list[TextIO] = []
 
 
 @contextmanager
-def keep_stdout_for_json(wanted: bool) -> Iterator[None]:
-    """Whatever a user's code prints goes to stderr, so that stdout stays one JSON document."""
-    _real_stdout.append(sys.stdout)
-    try:
-        with redirect_stdout(sys.stderr if wanted else sys.stdout):
+def keep_stdout_for_json(*, until_exit: bool) -> Iterator[None]:
+    """Whatever a user's code prints goes to stderr, so that stdout stays one JSON document.
+
+    `until_exit` also covers what threads, exit handlers and C's buffers print after the command.
+    """
+    stdout = sys.stdout
+    with ExitStack() as undo:
+        # Child processes and native code write to the descriptor, past `sys.stdout`.
+        with suppress(AttributeError, OSError, ValueError):  # A stream may be closed, or no file.
+            if (stdout.fileno(), sys.stderr.fileno()) == (1, 2):
+                stdout.flush()
+                kept = os.fdopen(os.dup(1), "w", encoding=stdout.encoding, errors=stdout.errors)
+                undo.enter_context(kept)
+                os.dup2(2, 1)
+                if not until_exit:
+                    undo.callback(os.dup2, kept.fileno(), 1)
+                undo.callback(stdout.flush)
+                stdout = kept
+        _real_stdout.append(stdout)
+        undo.callback(_real_stdout.pop)
+        with redirect_stdout(sys.stderr):
             yield
-    finally:
-        _real_stdout.pop()
 
 
 def show(text: str) -> None:
