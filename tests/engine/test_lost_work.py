@@ -206,7 +206,9 @@ def test_a_run_waits_while_another_process_holds_the_store(start):
     assert figures() == undisturbed()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, tmp_path_factory):
+@pytest.fixture
+def cluster(start, tmp_path_factory):
+    """A scheduler's address, and a way to start its workers."""
     pytest.importorskip("distributed", reason="the dask extra is not installed")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -215,18 +217,41 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, tmp_path_fac
     local += ["--dashboard-address", "127.0.0.1:0"]
     start("scheduler", "--port", port, *local, module="dask")
     elsewhere = tmp_path_factory.mktemp("another-machine")
-    lost = Path("lost-marks").absolute()
-    lost.touch()
 
-    def worker(**options):
-        arguments = ["worker", address, "--nthreads", 1, "--no-nanny", *local]
+    def worker(nanny="--no-nanny", threads=1, **options):
+        arguments = ["worker", address, "--nthreads", threads, nanny, *local]
         return start(*arguments, module="dask", cwd=elsewhere, **options)
 
+    def listens():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    wait_until(listens)
+    return address, worker
+
+
+@pytest.mark.parametrize("ending", ["SIGKILL", pytest.param("SIGSTOP", marks=posix_only)])
+def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, cluster, ending):
+    address, worker = cluster
+    lost = Path("lost-marks").absolute()
+    lost.touch()
     doomed = worker(env=os.environ | {"MARKS": str(lost)})
-    wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-    run = start(*RUN, "--scheduler", address)
+    run = start(*RUN, "--scheduler", address, "--set", "limits.max_seconds=5")
     wait_until(lambda: lost.stat().st_size > 100)
-    doomed.kill()
+    doomed.kill() if ending == "SIGKILL" else doomed.send_signal(signal.SIGSTOP)
     worker()
-    assert run.wait(timeout=240) == 0
+    assert run.wait(timeout=100) == 0
     assert figures() == undisturbed()
+
+
+@posix_only
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_strategy_that_freezes_a_cluster_s_worker_fails_alone(cli, cluster, threads, request):
+    if threads > 1:
+        request.getfixturevalue("slow")
+    address, worker = cluster
+    nanny = worker("--nanny", threads, start_new_session=True)
+    try:
+        assert failures(cli, "freezes", "--scheduler", address, cases=8) == {"budget_time": 1}
+    finally:
+        os.killpg(nanny.pid, signal.SIGKILL)

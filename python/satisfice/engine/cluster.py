@@ -6,6 +6,7 @@ run's one cashier through queues on the scheduler.
 
 from __future__ import annotations
 
+import itertools
 import os
 import pickle
 import queue
@@ -17,8 +18,10 @@ from typing import Any
 
 from satisfice.engine.cashier import Cashier
 from satisfice.engine.crew import Appetite, Delivery, RunError, Take
+from satisfice.engine.frozen import FrozenWorkers
 from satisfice.engine.job import Job
 from satisfice.engine.lanes import DELIVER_SECONDS, Harvest, Lanes, Order, Unit
+from satisfice.engine.processes import FROZEN_AFTER_SECONDS
 from satisfice.engine.remote import RemoteTill, Suspects, answer_later, unpack_job
 from satisfice.inputs.errors import InputError
 from satisfice.providers.redaction import describe_error
@@ -26,6 +29,7 @@ from satisfice.providers.redaction import describe_error
 CONNECT_SECONDS = 10
 NO_WORKERS_SECONDS = 120
 NO_ANSWER_SECONDS = 120
+MAX_FETCH_SECONDS = 600
 
 
 def connect(address: str) -> Any:
@@ -52,6 +56,13 @@ class ClusterCrew:
         self._packed = client.submit(bytes, packed, key=f"{self._name}-job")
         self._appetite = Appetite(job, lanes)
         self._suspects = Suspects()
+        self._alone: list[Order] = []
+        """Cases that were being decided side by side on a worker when it froze."""
+        self._trying_alone = False
+        self._silence = job.max_seconds + FROZEN_AFTER_SECONDS
+        self._frozen = FrozenWorkers(client, self._silence)
+        self._fetch_seconds = 0.0
+        self._numbers = itertools.count()
         self._chunks: dict[Any, list[Order]] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._deciding: dict[int, Unit | None] = {}
@@ -62,15 +73,15 @@ class ClusterCrew:
         self._server.start()
 
     def feed(self, take: Take) -> bool:
-        import cloudpickle
-
-        while len(self._chunks) < 2 * max(self._count_threads(), 1):
+        room = 2 * max(self._look_at_workers(), 1)
+        if not self._chunks:
+            self._trying_alone = bool(self._alone)
+            if self._alone:
+                self._submit([self._alone.pop()])
+        while len(self._chunks) < room and not (self._alone or self._trying_alone):
             if not (orders := self._suspects.take(1) or take(self._appetite.size)):
                 break
-            arguments = (self._packed, cloudpickle.dumps(orders), self._lanes, self._name)
-            future = self._client.submit(decide_chunk, *arguments, pure=False)
-            self._chunks[future] = orders
-            future.add_done_callback(self._done.put)
+            self._submit(orders)
         return bool(self._chunks)
 
     def deliveries(self) -> list[Delivery]:
@@ -78,9 +89,18 @@ class ClusterCrew:
 
         try:
             future = self._done.get(timeout=DELIVER_SECONDS)
-            # Fetching fails or waits if the worker that holds the result has just been lost.
-            result, seconds = future.result(timeout=NO_WORKERS_SECONDS)
         except queue.Empty:
+            return []
+        if future not in self._chunks:  # It was taken from a frozen worker.
+            return []
+        try:
+            # Fetching fails or waits if the worker that holds the result has just been lost.
+            result, seconds = future.result(timeout=self._silence)
+        except TimeoutError:
+            self._fetch_seconds += self._silence
+            if self._fetch_seconds > MAX_FETCH_SECONDS + 2 * self._silence:
+                raise RunError("results do not arrive from the cluster.") from None
+            self._done.put(future)
             return []
         except KilledWorker:
             orders = self._chunks.pop(future)
@@ -92,6 +112,7 @@ class ClusterCrew:
             raise RunError(f"the cluster failed ({describe_error(error)}).") from error
         self._appetite.note(len(self._chunks.pop(future)), seconds)
         self._suspects.progress()
+        self._fetch_seconds = 0.0
         return [pickle.loads(result)]
 
     def close(self) -> list[Delivery]:
@@ -102,11 +123,41 @@ class ClusterCrew:
             self._requests.close()
         return []
 
-    def _count_threads(self) -> int:
+    def _submit(self, orders: list[Order]) -> None:
+        import cloudpickle
+
+        arguments = (self._packed, cloudpickle.dumps(orders), self._lanes, self._name)
+        key = f"{self._name}-{next(self._numbers)}"
+        future = self._client.submit(decide_chunk, *arguments, key=key)
+        self._chunks[future] = orders
+        future.add_done_callback(self._done.put)
+
+    def _take_back(self, keys: set[str]) -> None:
+        """Takes a frozen worker's chunks. A decision is blamed only if no other could be."""
+        futures = [future for future in self._chunks if future.key in keys]
+        self._client.cancel(futures)
+        orders = [order for future in futures for order in self._chunks.pop(future)]
+        self._cashier.release(order.position for order in orders)
+        units = {order.position: self._deciding.pop(order.position, None) for order in orders}
+        during = [unit for unit in units.values() if unit]
+        if len(during) > 1:
+            self._alone += [order for order in orders if units[order.position]]
+            orders, during = [order for order in orders if not units[order.position]], []
+        if orders:
+            self._suspects.worker_lost(orders, during[0] if during else None, hung=True)
+
+    def _look_at_workers(self) -> int:
+        """Removes those that are frozen, and counts the threads."""
         now = monotonic()
         if now - self._counted_at > 1:
             try:
+                if frozen := self._frozen.find(self._name):
+                    for keys in frozen.values():
+                        self._take_back(keys)
+                    self._frozen.remove(list(frozen))
                 self._threads = sum(self._client.nthreads().values())
+            except RunError:
+                raise
             except Exception as error:
                 raise RunError(f"the scheduler was lost ({describe_error(error)}).") from error
             self._counted_at = now
