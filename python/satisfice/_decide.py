@@ -67,7 +67,8 @@ def decide(
     is the domain's default unless given: `mock`, or `learned` for a table. `case_id` names the
     saved decision; by default it is the time and a random suffix. See docs/live.md.
     """
-    rules = resolve_rules(domain, config, overrides, paid=_calls_a_model(provider, adapter_factory))
+    paid = _calls_a_model(provider, adapter_factory) or bool(connectors)
+    rules = resolve_rules(domain, config, overrides, paid=paid)
     cfg = rules.cfg
     lineup = line_up(
         rules,

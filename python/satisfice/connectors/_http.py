@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -114,3 +115,8 @@ def _client() -> httpx2.Client:
         follow_redirects=False,
         limits=httpx2.Limits(max_connections=None),
     )
+
+
+if hasattr(os, "register_at_fork"):
+    # On a socket that two processes share, each would read replies that were meant for the other.
+    os.register_at_fork(after_in_child=_client.cache_clear)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,9 +71,29 @@ class _Query:
         return [dict(row) for row in rows] or None
 
 
-@cache
+_engines: dict[str, Engine] = {}
+_inherited: list[Engine] = []
+
+
 def _engine(url: str) -> Engine:
     """One pool for each database and process. It is kept here, so that a connector pickles."""
     import sqlalchemy
 
-    return sqlalchemy.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+    return _engines.get(url) or _engines.setdefault(
+        url, sqlalchemy.create_engine(url, hide_parameters=True, pool_pre_ping=True)
+    )
+
+
+def _close_idle_connections() -> None:
+    for engine in list(_engines.values()):
+        engine.dispose()
+
+
+def _forget_engines() -> None:
+    """Another thread may have connected meanwhile. Closing that here would end it for both."""
+    _inherited.extend(_engines.values())
+    _engines.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_idle_connections, after_in_child=_forget_engines)

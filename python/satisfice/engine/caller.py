@@ -18,6 +18,7 @@ from satisfice.engine.crew import Delivery, Take
 from satisfice.engine.job import TIMED_OUT, Abandoned, Job, OpenCase, Paused
 from satisfice.engine.lanes import DELIVER_SECONDS, Harvest, Order
 from satisfice.engine.meter import Meter
+from satisfice.engine.threads import note_time_out
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
 _ORDERS_AHEAD = 2048
@@ -78,6 +79,7 @@ class CallerCrew:
         except Abandoned:
             outcome = attempt.abandon(TIMED_OUT, f"no answer within {limit:g} s")
             meter.close()
+            note_time_out()
             return outcome
 
     def _watch(self) -> None:

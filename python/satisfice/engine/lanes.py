@@ -6,7 +6,6 @@ the process can still exit.
 
 from __future__ import annotations
 
-import ctypes
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple
 from satisfice.engine.cashier import Till
 from satisfice.engine.job import TIMED_OUT, Abandoned, Attempt, Job, OpenCase, Paused
 from satisfice.engine.meter import Meter
+from satisfice.engine.threads import interrupt, note_time_out, start_thread
 from satisfice.inputs.errors import InputError
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
@@ -116,7 +116,7 @@ class Lanes:
         return harvest
 
     def _start_lane(self) -> None:
-        threading.Thread(target=self._lane, name="satisfice-lane", daemon=True).start()
+        start_thread(self._lane, "lane")
 
     def _lane(self) -> None:
         me = threading.get_ident()
@@ -199,13 +199,12 @@ class Lanes:
                 del self._running[lane]
                 message = f"no answer within {self._job.max_seconds:g} s"
                 self._record(running, running.attempt.abandon(TIMED_OUT, message))
-                # Ends a busy loop, which would otherwise slow every later case.
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(lane), ctypes.py_object(Abandoned)
-                )
+                interrupt(lane)
                 self._start_lane()
         for _, running in overdue:
             running.meter.close()
+        if overdue:
+            note_time_out()
 
 
 def decide_now(job: Job, till: Till, item: Any) -> FinishedCase:

@@ -12,8 +12,10 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from satisfice.engine.awaiting import Awaiter
 from satisfice.engine.cashier import LIVE_CHECK
 from satisfice.engine.meter import Meter, Receipt
+from satisfice.engine.threads import note_time_out, start_thread
 from satisfice.evidence.cases import Case, SourceRecord
 from satisfice.evidence.serving import CaseRecords, Served, to_serve
 from satisfice.evidence.settings import Rules
@@ -81,13 +83,21 @@ class LiveRecords(CaseRecords):
     def _buy(self, source: str, meter: Meter) -> Served:
         price = self._rules.tariff.next_price(source, self._bought)
 
+        awaiter = Awaiter()
+        if awaiter.in_doubt:
+            meter.off_the_clock(awaiter.recover)
+
         def look_up() -> list[Any]:
-            found = _payloads(self._connectors[source](copy(self._subject)))
-            return self._rules.domain._live_payloads(source, found)
+            found = self._connectors[source](copy(self._subject))
+            found = awaiter.wait(found) if isinstance(found, Awaitable) else found
+            return self._rules.domain._live_payloads(source, _payloads(found))
 
         def call() -> Receipt:
             seconds = SHARE_OF_TIME_LEFT * max(0.0, self._rules.max_seconds - meter.elapsed())
-            return Receipt(_within(seconds, look_up), price)
+            try:
+                return Receipt(_within(seconds, look_up), price)
+            finally:
+                awaiter.cancel()
 
         payloads, problem = meter.pay(LIVE_CHECK + source, "", price, call, once_a_case=True)
         self._bought.append(source)
@@ -105,19 +115,16 @@ def _within(seconds: float, look_up: Callable[[], list[Any]]) -> tuple[list[Any]
         except BaseException as error:
             answer.put(([], f"The connector failed. {describe_error(error)}"))
 
-    threading.Thread(target=ask, name="satisfice-connector", daemon=True).start()
+    start_thread(ask, "connector")
     try:
         return answer.get(timeout=min(seconds, threading.TIMEOUT_MAX))
     except queue.Empty:
+        note_time_out()
         return [], f"The connector timed out after {seconds:.3g} s."
 
 
 def _payloads(found: Any) -> list[Any]:
     """As a case file would hold them, so that a rule sees the same live as in an experiment."""
-    if isinstance(found, Awaitable):
-        import asyncio
-
-        found = asyncio.run(asyncio.wait_for(found, None))
     listed = [] if found is None else found if isinstance(found, list | tuple) else [found]
     check_nesting(listed, "its answer")
     text = json.dumps(listed, default=_as_json)

@@ -101,7 +101,7 @@ class Harness:
         """As `run`. An async pipeline runs on the caller's loop, and may share its clients."""
         import asyncio
 
-        from satisfice.routing._loops import in_background
+        from satisfice.engine.event_loop import in_background
 
         request = Request(golden, baseline, note, tolerances, counterfactual, budget, resume)
         evaluation = Evaluation(self._setup, request, asyncio.get_running_loop())

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from satisfice.engine.awaiting import Awaiter
 from satisfice.engine.job import Unwind
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.ledger.outcome import COMPLETED, FAILED, CaseFacts, Charge, Outcome
@@ -36,9 +37,7 @@ from satisfice.routing._scoring import Scorer
 from satisfice.routing._values import described, fresh
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
-    from satisfice.routing._loops import Loop
+    from satisfice.engine.event_loop import Call
 
 RIGHT, WRONG = "right", "wrong"
 OWN_ROUTING = "pipeline"
@@ -59,8 +58,8 @@ class UserCode:
     max_seconds: float
     context: contextvars.Context | None
     """The caller's context variables, where items are decided on other threads."""
-    loop: Callable[[], Loop]
-    loop_in_doubt: bool = False
+    awaiter: Awaiter
+    timed_out: bool = False
     cancelled: bool = False
 
 
@@ -112,22 +111,20 @@ class _Attempt:
     arm: int
     meter: Meter
     reply: Reply | None = None
-    future: Future[Any] | None = None
+    call: Call | None = None
 
     def run(self) -> Outcome:
         code = self.job.code
         if code.cancelled:
             raise KeyboardInterrupt
-        if code.loop_in_doubt:
-            self.meter.off_the_clock(code.loop().recover)
-            code.loop_in_doubt = code.loop().in_doubt
+        if code.timed_out and code.awaiter.in_doubt:
+            self.meter.off_the_clock(code.awaiter.recover)
         return self._decide() if code.context is None else code.context.copy().run(self._decide)
 
     def abandon(self, stop_reason: str, message: str) -> Outcome:
-        if self.future:
-            self.future.cancel()
-            self.job.code.loop().doubt()
-            self.job.code.loop_in_doubt = True
+        if self.call:
+            self.call.cancel()
+            self.job.code.timed_out = True
         reply = failure(TIMEOUT, message, self.meter.elapsed() * 1000)
         if self.reply is not None:
             reply = self.reply._replace(error=f"the scorer gave {message}", error_stage=SCORER)
@@ -185,17 +182,17 @@ class _Attempt:
     def _awaited(self, value: Any) -> Any:
         if not inspect.isawaitable(value):
             return value
-        return self.job.code.loop().wait(value, self._note)
+        return self.job.code.awaiter.wait(value, self._note)
 
-    def _note(self, future: Future[Any]) -> None:
-        self.future = future
+    def _note(self, call: Call) -> None:
+        self.call = call
 
     def _describe(self, error: BaseException) -> str:
         """Whatever the user's code raises fails this item, unless it is the run that is ending."""
-        if isinstance(error, Unwind | KeyboardInterrupt):
-            raise error
         if self.job.code.cancelled:
             raise KeyboardInterrupt
+        if isinstance(error, Unwind | KeyboardInterrupt):
+            raise error
         return describe_error(error)
 
     def _outcome(self, reply: Reply, correct: bool) -> Outcome:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
+from satisfice.engine.awaiting import Awaiter
 from satisfice.engine.run import Progress, Runner, RunOptions
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.writer import BatchWriter
@@ -21,8 +22,6 @@ from satisfice.routing._scoring import Scorer
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-
-    from satisfice.routing._loops import Loop
 
 ROUTING = "routing"
 FORCED = "routing-counterfactual"
@@ -52,23 +51,22 @@ class Driver:
         on_main = threading.current_thread() is threading.main_thread()
         in_caller = on_main and not lent and pacing.concurrency == 1 and pacing.timeout is None
         self._options = RunOptions(pacing.budget, pacing.concurrency, in_caller=in_caller)
-        self._lent = lent
-        self._loop: Loop | None = None
-        self._lock = threading.Lock()
+        awaiter = Awaiter(lent, in_caller=in_caller)
         limit = pacing.timeout or DEFAULT_TIMEOUT_SECONDS
         context = None if in_caller else contextvars.copy_context()
-        self._code = UserCode(pipeline, scorer, prices, limit, context, self._event_loop)
+        self._code = UserCode(pipeline, scorer, prices, limit, context, awaiter)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
+        if self._code.awaiter.in_doubt:  # Gives what was cancelled a moment to clean up.
+            self._code.awaiter.recover()
 
     def cancel(self) -> None:
         self._code.cancelled = True
-        if self._loop:
-            self._loop.close()
+        self._code.awaiter.cancel()
 
     def decide(
         self,
@@ -141,16 +139,6 @@ class Driver:
                 batch = scratch.create(ROUTING, {}, len(unscored))
                 runner.run(scratch, batch, [item for item in items if item.id in unscored])
         return job.records
-
-    def _event_loop(self) -> Loop:
-        if self._loop:
-            return self._loop
-        with self._lock:
-            if self._loop is None:
-                from satisfice.routing._loops import Loop
-
-                self._loop = Loop(self._lent, in_caller=self._options.in_caller)
-            return self._loop
 
 
 def reached_budget(store: Store, run: Batch) -> bool:
