@@ -115,8 +115,8 @@ def test_a_header_in_two_tiers():
     assert columns()["id"] == ["1"]
 
 
-@pytest.mark.parametrize("style", ["yyyy-mm-dd", "hh:mm", "[h]:mm:ss"])
-def test_a_date_out_of_all_range_is_never_a_crash(style):
+@pytest.mark.parametrize("style", ["yyyy-mm-dd", "mm-dd-yy", "hh:mm", "[h]:mm:ss"])
+def test_a_date_out_of_all_range_is_never_a_crash(style, capfd):
     for serial in (-1e12, -1e300, 1e12, 1e300, 3e6, -7e5):
         book = openpyxl.Workbook()
         book.active.append(NAMES)
@@ -128,6 +128,15 @@ def test_a_date_out_of_all_range_is_never_a_crash(style):
             assert (serial, style) != (-1e12, "yyyy-mm-dd")
         except InputError as error:
             assert str(error).startswith("t.xlsx")
+    assert capfd.readouterr().err == ""
+
+
+def test_a_large_debt_is_no_date():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", NAMES)
+        sheet.write_row("A2", [1, -1e12, "no"], book.add_format({"num_format": '[Red]0 "USD"'}))
+    assert columns()["amount"] == ["-1000000000000"]
 
 
 def test_a_bad_date_is_named_on_the_command_line(cli):
@@ -136,5 +145,7 @@ def test_a_bad_date_is_named_on_the_command_line(cli):
     book.active.append([1, -1e12, "no"])
     book.active["B2"].number_format = "yyyy-mm-dd"
     book.save("t.xlsx")
-    assert "t.xlsx" in cli("init", "t.xlsx", "--label", "label", expect=2).stderr
+    said = cli("init", "t.xlsx", "--label", "label", expect=2).stderr
+    assert "t.xlsx, cell B2: it is formatted as a date" in said
+    assert "panicked" not in said
     assert not Path("t.yaml").exists()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import zipfile
 import zlib
@@ -15,16 +14,14 @@ from xml.parsers import expat
 
 import python_calamine as calamine
 
-from satisfice.inputs.documents import MIB
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Grid
 from satisfice.inputs.tables.header import HEADER_ROWS, Header, Wanted
 from satisfice.inputs.tables.spelling import name_key
-from satisfice.inputs.tables.uncalculated import column_number, first_uncalculated
+from satisfice.inputs.tables.uncalculated import first_uncalculated
+from satisfice.inputs.tables.workbook_limits import check_workbook
 
-MAX_UNPACKED_BYTES = 2048 * MIB
-MAX_SHEET_CELLS = 50_000_000
 _DAMAGE = (
     calamine.CalamineError,
     zipfile.BadZipFile,
@@ -37,23 +34,25 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,10})"[^<>/]{0,200}>')
 
 
 def read_workbook(path: Path, wanted: Wanted) -> Grid:
     try:
-        _check_size(path)
+        check_workbook(path)
         with calamine.CalamineWorkbook.from_path(path) as book:
             return _read_book(book, path, wanted)
     except InputError:
         raise
     except BaseException as error:
         # A panic in the reader's Rust is no Exception, and has no class that can be imported.
-        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+        panic = type(error).__name__ == "PanicException"
+        if not (panic or isinstance(error, _DAMAGE)):
             raise
+        date = panic or isinstance(error, OverflowError)
+        hint = "A date cell may be out of range: correct any that shows as ####. " if date else ""
         raise InputError(
-            f"{path}: cannot be read as an Excel workbook ({error}). Correct any date that shows "
-            "as ####, and save it again as .xlsx with no password, or as CSV."
+            f"{path}: cannot be read as an Excel workbook ({error}). {hint}"
+            "Save it again as .xlsx with no password, or as CSV."
         ) from None
 
 
@@ -170,30 +169,3 @@ def _text(value: Any) -> str:
     if type(value) is float and not value.is_integer():
         return f"{value:.15g}"
     return cells.cell_text(value)
-
-
-def _check_size(path: Path) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could take all memory."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"{path}: unpacks to more than the limit of 2 GiB. Save it as CSV.")
-        for part in archive.infolist():
-            if "worksheets/" in part.filename.lower():
-                column, row = _last_cell(archive, part)
-                if column_number(column) * row > MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"{path}: a sheet reaches column {column.decode()} and row {row:,}, past "
-                        f"the limit of {MAX_SHEET_CELLS:,} cells. Clear stray cells, or use CSV."
-                    )
-
-
-def _last_cell(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[bytes, int]:
-    columns, row, carried = {b""}, 0, b""
-    with archive.open(part) as file:
-        while data := file.read(4 * MIB):
-            if found := _FILLED_CELL.findall(carried + data):
-                letters, numbers = zip(*found, strict=True)
-                columns.update(letters)
-                row = max(row, *map(int, set(numbers)))
-            carried = data[-256:]
-    return max(columns, key=lambda letters: (len(letters), letters)), row
