@@ -7,6 +7,8 @@ A line may be added there, and never changed or removed. This prints the list as
 
 import dataclasses
 import inspect
+import subprocess
+import sys
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -81,6 +83,15 @@ def test_the_public_names_are_those_listed():
     found = set(public_names())
     assert not listed - found, "programs that use these would break"
     assert not found - listed, "make these private, or list them and keep them for good"
+
+
+def test_importing_the_package_is_enough_to_reach_them():
+    modules = [name for name in MODULES if name != "satisfice.claims.server"]  # It needs an extra.
+    names = [f"{name}.{key}" for name in modules for key in import_module(name).__all__]
+    shown = "assert 'get_inspection' in satisfice.overview.to_text(satisfice.overview())"
+    subprocess.run(
+        [sys.executable, "-c", ";".join(["import satisfice", *names, shown])], check=True
+    )
 
 
 if __name__ == "__main__":

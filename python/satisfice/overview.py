@@ -26,3 +26,7 @@ def to_text(summary: dict[str, Any]) -> str:
     from satisfice.report.terminal import to_text as render
 
     return render(as_document(summary))
+
+
+# In the package this function hides its module, so it carries the module's names.
+vars(overview).update(overview=overview, to_text=to_text)
