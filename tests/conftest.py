@@ -59,7 +59,7 @@ def cli():
 @pytest.fixture(scope="session")
 def slow():
     if not os.environ.get("SLOW_TESTS"):
-        pytest.skip("it builds or installs packages; set SLOW_TESTS=1")
+        pytest.skip("it is slow, or installs packages; set SLOW_TESTS=1")
 
 
 @pytest.fixture(scope="session")

@@ -51,6 +51,13 @@ def test_the_commands_and_code_run(page):
         timeout=600,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    for command in ("experiment", "plan") if page == PAGES[0] else ():
+        assert shown_in_readme(command)[1] in done.stdout
+
+
+def shown_in_readme(command):
+    readme = PAGES[0].read_text("utf-8")
+    return re.search(rf"^\$ satisfice ({command} .*?)\n(.*?)^```", readme, re.M | re.S).groups()
 
 
 def anchors(page):
@@ -73,11 +80,8 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("command", ["experiment", "plan"])
-def test_the_readme_shows_what_is_printed(cli, command):
-    readme = PAGES[0].read_text("utf-8")
-    line, shown = re.search(
-        rf"^\$ satisfice ({command} .*?)\n(.*?)^```", readme, re.M | re.S
-    ).groups()
+def test_the_readme_shows_what_is_printed(slow, cli, command):
+    line, shown = shown_in_readme(command)
     shutil.copytree(REPO / "examples", "examples")
     assert shown
     assert cli(*line.split()).stdout.startswith(shown)
