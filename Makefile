@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BUILT_FROM := pyproject.toml Cargo.toml $(shell find rust -name '*.rs' -o -name Cargo.toml)
+LOWEST := $(VENV)/lowest
+UV := UV_SYSTEM_CERTS=1 $(BIN)/python -m uv
 PARALLEL ?= -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: demo test lint setup
+.PHONY: demo test test-lowest lint setup
 
 demo: $(VENV)/installed
 	$(BIN)/satisfice experiment --domain examples/table/invoices.yaml --html runs/demo.html
@@ -12,6 +14,14 @@ demo: $(VENV)/installed
 test: setup
 	cargo test --quiet
 	$(BIN)/python -m pytest $(PARALLEL)
+
+# The floors are pinned first, so that the test tools are current and cannot raise them.
+test-lowest: setup
+	$(UV) venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(UV) pip compile --quiet --python $(LOWEST) --resolution lowest-direct pyproject.toml \
+		--extra dask --extra mcp --extra sql --output-file $(LOWEST)/lowest.txt
+	$(UV) pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/lowest.txt --editable ".[dev]"
+	$(LOWEST)/$(notdir $(BIN))/python -m pytest $(PARALLEL)
 
 lint: setup
 	$(BIN)/ruff check .

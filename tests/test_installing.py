@@ -71,6 +71,19 @@ def test_the_main_job_runs(run, packages, repo, kind, install):
     assert "accuracy" in run(*satisfice, "route", "run").lower()
 
 
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+@pytest.mark.parametrize(
+    "platform",
+    ["x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "x86_64-unknown-linux-musl",
+     "x86_64-apple-darwin", "aarch64-apple-darwin", "x86_64-pc-windows-msvc"],
+)  # fmt: skip
+def test_every_dependency_has_a_wheel(run, repo, platform, python):
+    target = ["--python-platform", platform, "--python-version", python]
+    extras = ["--extra", "dask", "--extra", "mcp", "--extra", "sql"]
+    wheels_only = ["pip", "compile", "--only-binary", ":all:", repo / "pyproject.toml"]
+    assert "pyarrow==" in run(*UV, *wheels_only, *target, *extras)
+
+
 def test_the_wheel_is_for_every_python_and_ships_its_types(packages):
     assert "-cp311-abi3-" in packages["wheel"].name
     names = zipfile.ZipFile(packages["wheel"]).namelist()

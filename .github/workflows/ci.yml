@@ -36,12 +36,23 @@ jobs:
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest -n auto --dist worksteal
 
+  lowest:
+    name: The lowest version of each dependency
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make test-lowest
+
   wheels:
     strategy:
       matrix:
         include:
           - {os: ubuntu-latest, target: x86_64}
           - {os: ubuntu-24.04-arm, target: aarch64}
+          - {os: ubuntu-latest, target: x86_64, libc: musllinux_1_2}
           - {os: macos-latest, target: universal2-apple-darwin}
           - {os: windows-latest, target: x64}
     runs-on: ${{ matrix.os }}
@@ -53,9 +64,9 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
-          manylinux: auto
+          manylinux: ${{ matrix.libc || 'auto' }}
           args: --release --sdist --out dist
       - uses: actions/upload-artifact@v4
         with:
-          name: dist-${{ matrix.os }}
+          name: dist-${{ matrix.os }}${{ matrix.libc }}
           path: dist

@@ -61,6 +61,8 @@ def test_requests_fit_the_sdk_s_own_types(server, provider):
     from openai.types.chat.completion_create_params import CompletionCreateParamsBase
     from openai.types.responses.response_create_params import ResponseCreateParamsBase
 
+    if provider == "openai":
+        pytest.importorskip("openai", "3.32")  # Older ones send prompt_cache_options untyped.
     shapes = (DecisionCreateParams, ResponseCreateParamsBase, CompletionCreateParamsBase)
     shape = dict(zip(MODEL_PROVIDERS, shapes, strict=True))[provider]
     factory(provider, model="gpt-6-luna")().select(seen())
