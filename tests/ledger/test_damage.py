@@ -149,11 +149,12 @@ def test_live_decisions_are_still_saved_after_a_damaged_one(monkeypatch, recwarn
 
 @pytest.mark.parametrize("seed", range(3))
 def test_mangled_bytes_are_refused_or_read_as_they_were_written(seed):
-    cases, rng = finished_cases(20, ARMS), Random(seed)
+    cases, rng = finished_cases(200, ARMS, lambda index: {"stake": index / 7}), Random(seed)
     block, traces = encode_block(Block.of(cases)), encode_traces(cases)
     for _ in range(500):
-        with suppress(DamagedError):
-            assert encode_block(decode_block(mangled(block, rng))) == block
+        if (changed := mangled(block, rng)) != block:
+            with pytest.raises(DamagedError):
+                decode_block(changed)
         with suppress(DamagedError):
             assert decode_traces(mangled(traces, rng)) == decode_traces(traces)
 
@@ -161,6 +162,7 @@ def test_mangled_bytes_are_refused_or_read_as_they_were_written(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mangled_block_without_a_checksum_is_refused_or_can_be_used(seed):
     data, rng = encode_block(Block.of(finished_cases(20, ARMS)))[:-CHECKSUM_BYTES], Random(seed)
+    data = data.replace(b"\n", b" ", 1)
     assert decode_block(data).n_cases == 20
     for _ in range(500):
         with suppress(DamagedError):

@@ -178,13 +178,12 @@ def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
 
 def _checked_block(data: bytes) -> bytes:
     """A block that is already damaged gets no checksum to vouch for it."""
-    from satisfice.ledger.encoding import decode_block
+    from satisfice.ledger.encoding import decode_block, encode_block
 
     try:
-        decode_block(data)
+        return encode_block(decode_block(data))
     except DamagedError:
         return data
-    return with_checksum(data)
 
 
 def _is_foreign(path: Path) -> bool:

@@ -1,7 +1,8 @@
 """A block as bytes: the length of a JSON header, the header, each column, then a checksum.
 
-Numbers are little-endian. All before the checksum is padded to a multiple of eight bytes, so the
-length alone, which no flipped bit changes, tells a block of format 1, which has no checksum.
+Numbers are little-endian, and all before the checksum is padded to a multiple of eight bytes. A
+block of format 1 has no checksum. Two signs must agree on that, so that no damage can feign it:
+its length is such a multiple, and its header does not end with a newline.
 """
 
 from __future__ import annotations
@@ -44,17 +45,18 @@ def encode_block(block: Block) -> bytes:
         return {"rows": len(column), "types": types, "span": put(stored.tobytes())}
 
     header = json.dumps(describe(block), separators=(",", ":")).encode()
-    header += b" " * (-len(header) % _ALIGNMENT)
+    header += b" " * (-(len(header) + 1) % _ALIGNMENT) + b"\n"
     return with_checksum(len(header).to_bytes(_ALIGNMENT, "little") + header + body)
 
 
 def decode_block(data: bytes) -> Block:
     """Raises `DamagedError` unless the bytes are a whole block."""
-    unchecked = len(data) % _ALIGNMENT == 0
+    start = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
+    unchecked = len(data) % _ALIGNMENT == 0 and data[start - 1 : start] != b"\n"
     if not unchecked and not has_checksum(data):
         raise DamagedError("a block of outcomes fails its checksum")
     try:
-        block = _decode(data)
+        block = _decode(data, start)
         if not unchecked or _is_consistent(block):
             return block
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError,
@@ -63,8 +65,7 @@ def decode_block(data: bytes) -> Block:
     raise DamagedError("a block of outcomes is malformed")
 
 
-def _decode(data: bytes) -> Block:
-    start = _ALIGNMENT + int.from_bytes(data[:_ALIGNMENT], "little")
+def _decode(data: bytes, start: int) -> Block:
     header = json.loads(data[_ALIGNMENT:start])
     body = memoryview(data)[start:]
 
