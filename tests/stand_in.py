@@ -122,7 +122,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        length = int(self.headers.get("Content-Length", 0))
+        if len(sent := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError
+        body = json.loads(sent or "null")
         headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
             arrival = time.monotonic(), self.client_address[1]

@@ -114,11 +114,12 @@ def test_a_reply_has_its_tier_s_price_or_none(server, provider, model, tier, cos
     assert ask(provider, model).costs.model == (cost and pytest.approx(cost))
 
 
-def test_a_tier_is_stored_so_that_it_can_be_priced_later(server, rates):
+def test_a_tier_is_stored_so_that_it_can_be_priced_later(server, rates, caplog):
     server.respond = on_tier("priority")
     result = run()
     assert result.runs[0].steps[-1].call.service_tier == "priority"
     assert result.report().metrics[0]["mean_model_cost"] is None
+    assert caplog.text.count('Add "priority:m" to the pricing file') == 1
     rates.write_text(rates.read_text() + "  priority:m: {input_per_mtok: 2, output_per_mtok: 20}")
     priced = evaluate(result, overrides={"pricing_file": str(rates)})
     assert priced.metrics[0]["mean_model_cost"] == pytest.approx(0.004)

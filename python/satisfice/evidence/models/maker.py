@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import logging
 from dataclasses import dataclass, field, replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -14,7 +16,7 @@ from satisfice.evidence.models.prompt import Prompt, Question
 from satisfice.evidence.observation import Observation
 from satisfice.evidence.trace import CLASSIFY, SELECT
 from satisfice.inputs.config import Config
-from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.tariff import Tariff
 from satisfice.providers.calls import CallRecord
 from satisfice.providers.client import BadRequest, Client
@@ -61,6 +63,22 @@ class ModelFactory:
 
     def accepted_api(self) -> Api:
         return replace(self.api, omitted=self.api.omitted | self.refused)
+
+    def note_refused(self, parameters: set[str]) -> None:
+        if new := parameters - self.refused:
+            self.refused.update(new)
+            notice = "The server refuses %s, so requests go without. See provider.omit."
+            logging.getLogger("satisfice").warning(notice, " and ".join(sorted(new)))
+
+    def note_tier(self, tier: str | None) -> None:
+        if not tier or tier in self.tiers:
+            return
+        self.tiers.add(tier)
+        has_price = partial(self.prices.has_price, self.biller, self.model)
+        if has_price() and not has_price(tier):
+            notice = "Replies come on a service tier with no price. Add %s to the pricing file."
+            name = f"decisions:{self.model}" if self.biller == DECISIONS else self.model
+            logging.getLogger("satisfice").warning(notice, quote(f"{tier}:{name}"))
 
     def reservation(self, role: str, obs: Observation) -> float | None:
         """The most that the call can cost, or None if the model has no price."""
@@ -109,14 +127,13 @@ class ModelMaker:
         except BadRequest as error:
             if not (named := refused_parameters(body, error.said, error.parameter) - api.omitted):
                 raise
-            setup.refused.update(named)
+            setup.note_refused(named)
             return None
         except BadReply as bad:
             raise self._client.failure(bad.stop_reason, str(bad), record) from None
         finally:
             record.elapsed_ms = (perf_counter() - began) * 1000
-            if record.service_tier:
-                setup.tiers.add(record.service_tier)
+            setup.note_tier(record.service_tier)
 
 
 def model_factory(

@@ -26,7 +26,7 @@ _NAMED = {
     "logprobs": r"log.?prob",
     "maxItems": r"max_?items",
     "maxLength": r"max_?length",
-    "prompt_cache_options": r"prompt.cache",
+    "prompt_cache_options": r"prompt.cache.option",
     "reasoning_effort": r"reasoning.?effort",
     "store": r"\bstore\b",
     "temperature": r"temperature",
