@@ -75,4 +75,4 @@ def _column(column: Any, kept: NDArray[np.bool_]) -> Any:
         return Texts.of(list(compress(column, kept)))
     if isinstance(column, Coded):
         return Coded.of(column.values[code] for code in column.codes[kept].tolist())
-    return column[kept]
+    return None if column is None else column[kept]
