@@ -5,10 +5,11 @@ ratio near 4 or under means that time is linear in size.
 """
 
 import argparse
+import resource
 import time
 from random import Random
 
-from satisfice.claims import evaluate_evidence
+from satisfice.claims import evaluate_evidence, load_judge
 from satisfice.claims.limits import MAX_BYTES, MAX_CLAIMS, MAX_DOCUMENTS
 
 REPEATS = 2
@@ -69,22 +70,43 @@ def documents(piece, total):
     return made
 
 
-def seconds(request):
+def seconds(request, judge=None):
     started = time.process_time()
-    evaluate_evidence(request, CLAIMS[:MAX_CLAIMS], "towers")
+    evaluate_evidence(request, CLAIMS[:MAX_CLAIMS], "towers", judge=judge)
     return time.process_time() - started
+
+
+def time_the_model():
+    """Run it with OPENBLAS_NUM_THREADS=1, as the command line does."""
+    started = time.process_time()
+    judge = load_judge()
+    print(f"loading: {time.process_time() - started:.1f} s")
+    pages = documents(lambda rng: sentence(rng, f"{WORDS} {' '.join(TOWERS)}"), MAX_BYTES)
+    claims = [f"Visitors can walk from the {name} Tower to the old market" for name in TOWERS]
+    for name, count in (("one claim, one page of 100 kB", 1), ("a request at the limits", None)):
+        steps, started = {}, time.process_time()
+        request = (pages[:count], claims[:count], "")
+        evaluate_evidence(*request, judge=judge, progress=steps.__setitem__)
+        print(f"{name}: {time.process_time() - started:.1f} s, {max(steps)} pairs")
+    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(KINDS))
-    kinds = parser.parse_args().kinds
+    parser.add_argument("--judge", action="store_true", help="also pick passages, for no model")
+    parser.add_argument("--model", action="store_true", help="time the default model instead")
+    options = parser.parse_args()
+    if options.model:
+        return time_the_model()
+    judge = (lambda pairs: [(0, 0)] * len(pairs)) if options.judge else None
     print(f"first call, with its imports: {seconds(documents(prose, 50_000)):.2f} s")
     print(f"{'text':<24}{'1.25 MiB':>10}{'5 MiB':>10}{'ratio':>8}")
-    for kind in kinds:
+    for kind in options.kinds:
         requests = (documents(KINDS[kind], size) for size in (MAX_BYTES // 4, MAX_BYTES))
-        small, full = (min(seconds(request) for _ in range(REPEATS)) for request in requests)
+        small, full = (min(seconds(request, judge) for _ in range(REPEATS)) for request in requests)
         print(f"{kind:<24}{small:>8.2f} s{full:>8.2f} s{full / small:>8.1f}", flush=True)
+    return None
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ create_server(retriever=search, trust_policy={{"deny": ["denied.gov"]}}).run()
 """
 
 
-def converse(command, calls):
+def converse(command, calls, **options):
     """The tools, each call's result, and the server's log."""
 
     async def talk(log):
@@ -52,7 +52,7 @@ def converse(command, calls):
         )
         async with mcp.Client(mcp.stdio_client(parameters, errlog=log)) as client:
             tools = (await client.list_tools()).tools
-            return tools, [await client.call_tool(name, arguments) for name, arguments in calls]
+            return tools, [await client.call_tool(*call, **options) for call in calls]
 
     with Path("log").open("w") as log:
         return *asyncio.run(talk(log)), Path("log").read_text(encoding="utf-8")
@@ -119,3 +119,35 @@ def test_without_the_extra_the_command_says_how_to_install_it():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, input="")
     assert done.returncode == 2
     assert done.stderr.strip().endswith('pip install "satisfice[mcp]"')
+
+
+def judged(judge):
+    """A server with this judge: its replies to both tools, its log and its reports of progress."""
+    page = {"url": "https://a.gov", "content": "Nordbank completed its purchase of Fintra."}
+    claim, steps = "Nordbank is the new owner of Fintra", []
+    code = (
+        "from satisfice.claims import load_judge, server\n"
+        f"server.create_server(lambda query, max_results: [{page}], judge={judge}).run()"
+    )
+
+    async def progress(done, total, message):
+        steps.append((done, total))
+
+    calls = [evaluation(documents=[page], claims=[claim]), ("verified_answer", {"query": claim})]
+    _, results, log = converse([sys.executable, "-c", code], calls, progress_callback=progress)
+    return results, log, steps
+
+
+def test_the_real_model_serves_both_tools_and_reports_progress(slow):
+    pytest.importorskip("tokenizers")
+    results, log, steps = judged("load_judge()")
+    for bundle in (result.structured_content for result in results):
+        assert (bundle["overall_verdict"], bundle["assist_used"]) == ("verified", True)
+    assert steps == [(0, 1), (1, 1)] * 2
+    assert "Nordbank" not in log
+
+
+def test_a_judge_that_fails_is_an_error_without_content():
+    results, log, _ = judged("lambda pairs: int(pairs[0][0])")
+    assert [result.structured_content["error"]["type"] for result in results] == ["ValueError"] * 2
+    assert all(result.is_error for result in results) and "Nordbank" not in f"{results}{log}"

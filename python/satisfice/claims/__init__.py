@@ -1,4 +1,4 @@
-"""Claim verification by fixed rules: no model and no network."""
+"""Claim verification by fixed rules, and optionally a local model for paraphrase."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from satisfice.claims.bundle import evaluate_evidence
     from satisfice.claims.contracts import CLAIM_RECORD, EVIDENCE_PACKET, SOURCE_RECORD
     from satisfice.claims.gate.sources import gate_documents
+    from satisfice.claims.judge.model import load_judge
     from satisfice.claims.trust import TrustPolicy
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "derive_verdict",
     "evaluate_evidence",
     "gate_documents",
+    "load_judge",
     "make_claim_record",
     "make_packet",
     "make_source_record",
@@ -42,7 +44,12 @@ _LAZY = {
     "TrustPolicy": "trust",
     "evaluate_evidence": "bundle",
     "gate_documents": "gate.sources",
+    "load_judge": "judge.model",
 }
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_LAZY]  # so that help() lists them all
 
 
 def __getattr__(name: str) -> Any:

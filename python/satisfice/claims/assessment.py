@@ -8,19 +8,23 @@ from datetime import date
 from satisfice.claims.gate.freshness import classify_freshness
 from satisfice.claims.gate.origins import Origins
 from satisfice.claims.gate.sources import CleanSource, GateResult, origins_of
+from satisfice.claims.judge.model import Judge
+from satisfice.claims.judge.stances import Progress, judge_all
 from satisfice.claims.matching.claim import Claim
 from satisfice.claims.matching.pages import Page
-from satisfice.claims.matching.search import PageFinding, Quote, find_all
+from satisfice.claims.matching.search import PageFinding, find_all
 from satisfice.claims.packet import Record, make_claim_record, make_packet
+from satisfice.claims.quotes import quotes_of
 from satisfice.claims.trust import TrustPolicy
 from satisfice.claims.verdicts import (
     derive_confidence,
     derive_overall_verdict,
     derive_support_level,
     derive_verdict,
+    finding_of,
 )
 
-MAX_QUOTE_CHARACTERS = 600
+_LEVELS = ("low", "moderate", "high")
 _SENSITIVITIES = ("volatile", "slow_changing", "static")
 
 
@@ -32,34 +36,54 @@ class Assessment:
     quotes: dict[str, list[Record]]
 
 
+@dataclass(frozen=True, slots=True)
+class AssessmentSettings:
+    as_of: date
+    policy: TrustPolicy
+    judge: Judge | None = None
+    progress: Progress | None = None
+
+
 def assess(
-    gated: GateResult, texts: list[str], query: str, as_of: date, policy: TrustPolicy
+    gated: GateResult, texts: list[str], query: str, settings: AssessmentSettings
 ) -> Assessment:
-    warnings = list(gated.warnings)
+    warnings, as_of, judged = list(gated.warnings), settings.as_of, settings.judge is not None
     allowed: list[CleanSource] = []
     for source in gated.sources:
-        source.record["provenance_tier"] = policy.tier_of(source.host)
-        if policy.denies(source.host):
+        host = source.host
+        source.record["provenance_tier"] = settings.policy.tier_of(host) if host else "primary"
+        if settings.policy.denies(host):
             warnings.append(f"{source.record['source_id']}: denied by the trust policy.")
         else:
             allowed.append(source)
     origins = origins_of(allowed)
     records = {source.record["source_id"]: source.record for source in gated.sources}
-    pages = {
-        source.record["source_id"]: Page(
-            source.record["title"] or "", source.sentences, source.folded
-        )
-        for source in allowed
-    }
+    ids = [source.record["source_id"] for source in allowed]
+    pages = [Page(it.record["title"] or "", it.sentences, it.folded) for it in allowed]
     read = [Claim(text) for text in texts]
-    claims, quotes = [], {}
-    for place, row in enumerate(find_all(read, list(pages.values()))):
-        claim, claim_id = read[place], f"C{place + 1}"
-        findings = dict(zip(pages, row, strict=True))
-        claims.append(_claim_record(claim_id, claim, findings, records, origins))
-        quotes[claim_id] = _quotes(findings)
-        warnings += _claim_warnings(claim_id, claim, findings)
-    confidence = _confidence(claims, records, as_of)
+    rows = by_rules = find_all(read, pages)
+    if settings.judge is not None:
+        titled = [
+            Page(it.record["title"] or it.html_title, it.sentences, it.folded) for it in allowed
+        ]
+        rows = judge_all(read, titled, by_rules, settings.judge, settings.progress)
+    claims, quotes, levels = [], {}, []
+    for place, claim in enumerate(read):
+        claim_id = f"C{place + 1}"
+        findings = dict(zip(ids, by_rules[place], strict=True))
+        record = _claim_record(claim_id, claim, findings, records, origins)
+        level = _confidence(record, records, as_of)
+        with_judge = dict(zip(ids, rows[place], strict=True))
+        if with_judge != findings:
+            assisted = _claim_record(claim_id, claim, with_judge, records, origins)
+            capped = min(_confidence(assisted, records, as_of), "moderate", key=_LEVELS.index)
+            # Where the model only agrees with the rules, nothing rests on it.
+            if finding_of(assisted) != finding_of(record) or level == "low" != capped:
+                findings, record, level = with_judge, assisted, capped
+        claims.append(record)
+        levels.append(level)
+        quotes[claim_id] = quotes_of(findings, judged)
+        warnings += _claim_warnings(claim_id, claim, with_judge)
     strictest = min((claim["time_sensitivity"] for claim in claims), key=_SENSITIVITIES.index)
     packet = make_packet(
         query=query,
@@ -67,9 +91,10 @@ def assess(
         claims=claims,
         sources=_aged(records, as_of, strictest).values(),
         overall_verdict=derive_overall_verdict(claims),
-        confidence=confidence,
+        confidence=min(levels, key=_LEVELS.index),
         conflicts=[_conflict(claim) for claim in claims if claim["conflicting_source_ids"]],
         warnings=warnings if allowed else [*warnings, "No source was left to weigh."],
+        assist_used=any(q.get("by") == "model" for found in quotes.values() for q in found),
     )
     return Assessment(packet, quotes)
 
@@ -94,40 +119,27 @@ def _claim_record(
         support_level=derive_support_level(supporting, groups),
         extracted_values=[
             {"source_id": quote["source_id"], "value": quote["value"]}
-            for quote in _quotes(findings)
+            for quote in quotes_of(findings)
         ],
     )
     record["verdict"] = derive_verdict(record, sources)
     return record
 
 
-def _quotes(findings: dict[str, PageFinding]) -> list[Record]:
-    return [
-        {"source_id": source_id, "stance": stance, "text": _cut(quote), "value": quote.value[:200]}
-        for source_id, found in findings.items()
-        for stance, quote in (("supports", found.support), ("contradicts", found.contradiction))
-        if quote is not None
-    ]
-
-
-def _cut(quote: Quote) -> str:
-    """The sentence, or of a very long one the part around its value."""
-    text = quote.sentence
-    if len(text) <= MAX_QUOTE_CHARACTERS:
-        return text
-    centre = text.find(quote.value) + len(quote.value) // 2
-    start = min(max(0, centre - MAX_QUOTE_CHARACTERS // 2), len(text) - MAX_QUOTE_CHARACTERS)
-    end = start + MAX_QUOTE_CHARACTERS
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
-
-
 def _claim_warnings(claim_id: str, claim: Claim, findings: dict[str, PageFinding]) -> list[str]:
     if claim.is_question:
         return [f"{claim_id} is a question. Only a statement can be verified."]
-    unread = ", ".join(source_id for source_id, found in findings.items() if found.cut_short)
-    if not unread:
-        return []
-    return [f"{claim_id}: too many sentences share its words to read them all in {unread}."]
+    warnings = []
+    if unread := ", ".join(key for key, found in findings.items() if found.cut_short):
+        warnings.append(
+            f"{claim_id}: too many sentences share its words to read them all in {unread}."
+        )
+    if unread := ", ".join(key for key, found in findings.items() if found.unjudged):
+        warnings.append(
+            f"{claim_id}: the judge left {unread} unread, past its limits on the number and "
+            "length of passages. Send fewer claims or documents, or shorter sentences."
+        )
+    return warnings
 
 
 def _aged(sources: dict[str, Record], as_of: date, sensitivity: str) -> dict[str, Record]:
@@ -137,13 +149,9 @@ def _aged(sources: dict[str, Record], as_of: date, sensitivity: str) -> dict[str
     }
 
 
-def _confidence(claims: list[Record], sources: dict[str, Record], as_of: date) -> str:
-    """The table's answer, with each claim's sources aged by that claim's own sensitivity."""
-    levels = (
-        derive_confidence([claim], _aged(sources, as_of, claim["time_sensitivity"]))
-        for claim in claims
-    )
-    return min(levels, key=("low", "moderate", "high").index)
+def _confidence(claim: Record, sources: dict[str, Record], as_of: date) -> str:
+    """The table's answer, with the sources aged by the claim's own sensitivity."""
+    return derive_confidence([claim], _aged(sources, as_of, claim["time_sensitivity"]))
 
 
 def _conflict(claim: Record) -> Record:

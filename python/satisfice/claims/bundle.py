@@ -6,10 +6,13 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 
-from satisfice.claims.assessment import Assessment, assess
+from satisfice.claims.answers import with_subjects
+from satisfice.claims.assessment import Assessment, AssessmentSettings, assess
 from satisfice.claims.gate.cleaning import one_line
 from satisfice.claims.gate.freshness import parse_day
 from satisfice.claims.gate.sources import gate
+from satisfice.claims.judge.model import Judge
+from satisfice.claims.judge.stances import Progress, checked_judge
 from satisfice.claims.limits import (
     InputLimitError,
     check_total_size,
@@ -18,6 +21,7 @@ from satisfice.claims.limits import (
     checked_query,
 )
 from satisfice.claims.packet import Record
+from satisfice.claims.quotes import shortened
 from satisfice.claims.trust import TrustPolicy
 from satisfice.claims.verdicts import finding_of
 
@@ -39,31 +43,66 @@ def evaluate_evidence(
     query: str,
     as_of: str | date | None = None,
     trust_policy: TrustPolicy | Mapping[str, object] | None = None,
+    judge: Judge | None = None,
+    progress: Progress | None = None,
 ) -> Record:
-    """Says which claims the documents support, and returns the bundle as plain JSON data.
+    """Says which claims the documents support, with the sentence behind each finding.
 
-    Each document has a `url` and a body in `content`, `text` or `snippet`. `as_of` defaults to
-    today in UTC. A request past a limit raises `InputLimitError`, a `ValueError`.
+    Args:
+        documents: Up to 50 mappings, 5 MiB together. Each has an http(s) `url`, a body in
+            `content`, `text` or `snippet`, and optionally `title` and `published_at`.
+        claims: 1 to 20 statements of up to 500 characters, with one fact in each.
+        query: The question that they answer, for the record. It may be empty.
+        as_of: The day to age the sources from; by default today in UTC.
+        trust_policy: A `TrustPolicy`, or a mapping with `pin`, `deny` and `tier_overrides`.
+        judge: Reads the pages on which the fixed rules are silent, so that a claim can be worded
+            unlike its source. Pass `load_judge()`, or a function from a list of
+            `(passage, claim)` to a list of `(entails, contradicts)` probabilities.
+        progress: Called as `progress(done, total)` while the judge reads its pairs.
+
+    Returns:
+        The bundle, as plain JSON data. Each of its `claims` has `quotes`, and a `finding`:
+        `supported`, `refuted`, `disputed`, `insufficient` or `unverifiable`.
+
+    Raises:
+        ValueError: The request is past a limit, or an argument has the wrong shape.
 
     >>> page = {"url": "https://example.gov/a", "content": "Acme has 20 employees."}
     >>> evaluate_evidence([page], ["Acme has 500 employees"], "Acme")["claims"][0]["finding"]
     'refuted'
     """
-    return bundle_for(documents, checked_claims(claims), checked_query(query), as_of, trust_policy)
+    texts, asked = checked_claims(claims), checked_query(query)
+    return bundle_for(
+        documents, texts, asked, checked_settings(as_of, trust_policy, judge, progress)
+    )
 
 
-def bundle_for(
-    documents: object, claims: list[str], query: str, as_of: object, trust_policy: object
-) -> Record:
-    """The bundle, for claims and a query whose sizes have been checked."""
-    listed = checked_documents(documents)
-    check_total_size(listed)
+def checked_settings(
+    as_of: object, trust_policy: object, judge: object = None, progress: Progress | None = None
+) -> AssessmentSettings:
     day = datetime.now(UTC).date() if as_of is None else parse_day(as_of)
     if day is None:
         raise InputLimitError("as_of is not one clear day. Write it as YYYY-MM-DD.")
     policy = TrustPolicy.from_config(trust_policy)
+    return AssessmentSettings(day, policy, checked_judge(judge), progress)
+
+
+def bundle_for(
+    documents: object,
+    claims: list[str],
+    query: str,
+    settings: AssessmentSettings,
+    answer: Sequence[str] = (),
+) -> Record:
+    """The bundle, for claims, a query and an answer's sentences whose sizes have been checked."""
+    listed = checked_documents(documents)
+    check_total_size(listed)
     gated = gate(listed)
-    assessment = assess(gated, [one_line(claim) for claim in claims], one_line(query), day, policy)
+    given = [one_line(claim) for claim in claims]
+    assessment = assess(gated, given + with_subjects(answer), one_line(query), settings)
+    for claim, written in zip(assessment.packet["claims"], [*given, *answer], strict=True):
+        if claim["claim_text"] != written:
+            claim["notes"], claim["claim_text"] = claim["claim_text"], written
     return _render(assessment, len(gated.rejected))
 
 
@@ -76,6 +115,7 @@ def _render(assessment: Assessment, rejected: int) -> Record:
             "verdict": claim["verdict"],
             "finding": finding_of(claim),
             "quotes": assessment.quotes[claim["claim_id"]],
+            **({"read_as": claim["notes"]} if claim["notes"] else {}),
         }
         for claim in packet["claims"]
     ]
@@ -97,8 +137,18 @@ def _render(assessment: Assessment, rejected: int) -> Record:
         "flagged_sources": [source["source_id"] for source in sources if source["injection_flags"]],
     }
     contexts = (_working_context(bundle, *detail) for detail in _DETAIL)
-    bundle["working_context"] = next(c for c in contexts if len(c) <= MAX_CONTEXT_CHARACTERS)
+    fitting = (text for text in contexts if len(text) <= MAX_CONTEXT_CHARACTERS)
+    bundle["working_context"] = next(fitting, None) or _brief_context(bundle)
     return bundle
+
+
+def _brief_context(bundle: Record) -> str:
+    """A line for each claim, where a long answer leaves room for no more."""
+    lines = (
+        f"{claim['claim_id']} [{claim['finding'].upper()}] {shortened(claim['claim_text'], '', 50)}"
+        for claim in bundle["claims"]
+    )
+    return "\n".join([_working_context({**bundle, "claims": []}, 0, 0, 0), "", *lines])
 
 
 def _working_context(bundle: Record, characters: int, citations: int, quotes: int) -> str:

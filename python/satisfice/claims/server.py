@@ -12,7 +12,9 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from satisfice.claims.bundle import bundle_for
+from satisfice.claims.bundle import bundle_for, checked_settings
+from satisfice.claims.judge.model import Judge
+from satisfice.claims.judge.stances import JudgeError, Progress, checked_judge
 from satisfice.claims.limits import InputLimitError, checked_claims, checked_query
 from satisfice.claims.trust import TrustPolicy
 
@@ -39,10 +41,20 @@ class _RetrieverFailed(Exception):
 def create_server(
     retriever: Retriever | None = None,
     trust_policy: TrustPolicy | Mapping[str, object] | None = None,
+    judge: Judge | None = None,
 ) -> MCPServer[Any]:
-    """The server, ready to `.run()` on stdio.
+    """The MCP server, ready to `.run()` on stdio. It needs the `mcp` extra.
 
-    `retriever(query, *, max_results)` may be async. It returns documents, or `{"results": [...]}`.
+    Args:
+        retriever: The search behind `verified_answer`: `retriever(query, *, max_results)`, which
+            may be async, and returns documents or `{"results": [...]}`.
+        trust_policy: A `TrustPolicy`, or a mapping with `pin`, `deny` and `tier_overrides`.
+        judge: `load_judge()` or a function of your own, as for `evaluate_evidence`.
+
+    >>> def search(query, *, max_results):
+    ...     return [{"url": "https://example.gov/a", "content": "Acme has 20 employees."}]
+    >>> create_server(search, {"deny": ["example.net"]}).name
+    'satisfice'
     """
     if find_spec("mcp") is None:
         raise ModuleNotFoundError(_INSTALL, name="mcp")
@@ -52,13 +64,25 @@ def create_server(
 
     from satisfice.claims.tools import build_server
 
-    policy = TrustPolicy.from_config(trust_policy)
+    policy, judge = TrustPolicy.from_config(trust_policy), checked_judge(judge)
 
-    async def evaluate(documents: object, claims: object, query: object, as_of: object) -> Any:
+    def bundle(
+        documents: object, texts: list[str], query: str, as_of: object, progress: Progress
+    ) -> Any:
+        try:
+            return bundle_for(
+                documents, texts, query, checked_settings(as_of, policy, judge, progress)
+            )
+        finally:
+            sys.stdout.flush()  # a judge's prints, like a retriever's
+
+    async def evaluate(
+        documents: object, claims: object, query: object, as_of: object, progress: Progress
+    ) -> Any:
         texts, asked = checked_claims(claims), checked_query(query)
-        return await run_sync(bundle_for, documents, texts, asked, as_of, policy)
+        return await run_sync(bundle, documents, texts, asked, as_of, progress)
 
-    async def answer(query: object, claims: object, max_results: object) -> Any:
+    async def answer(query: object, claims: object, max_results: object, progress: Progress) -> Any:
         asked, count = checked_query(query), _checked_count(max_results)
         if not asked.strip():
             raise InputLimitError("query is empty. Say what to search for.")
@@ -66,7 +90,7 @@ def create_server(
         if retriever is None:
             raise RetrieverNotConfigured
         documents = await _retrieve(retriever, asked, count)
-        return await run_sync(bundle_for, documents, texts, asked, None, policy)
+        return await run_sync(bundle, documents, texts, asked, None, progress)
 
     return build_server(
         _guarded("evaluate_evidence", evaluate), _guarded("verified_answer", answer)
@@ -113,7 +137,7 @@ def _guarded(
                 f"rejected={reply['sources_rejected']} flagged={len(reply['flagged_sources'])} "
                 f"verdict={reply['overall_verdict']} confidence={reply['confidence']}"
             )
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             reply = {"error": _described(error)}
             outcome = f"error={reply['error']['type']}"
         _log.info("%s %s ms=%.0f", tool, outcome, 1000 * (time.perf_counter() - started))
@@ -122,9 +146,9 @@ def _guarded(
     return call
 
 
-def _described(error: Exception) -> dict[str, str]:
+def _described(error: BaseException) -> dict[str, str]:
     kind, message = type(error).__name__, "The evidence could not be evaluated."
-    if isinstance(error, InputLimitError):
+    if isinstance(error, InputLimitError | JudgeError):
         message = str(error)
     elif isinstance(error, RetrieverNotConfigured):
         message = (

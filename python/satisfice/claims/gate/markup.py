@@ -43,6 +43,7 @@ _QUOTED = re.compile('"[^"]*"')
 _SELECT = re.compile(r"(?<=[</])select\b", re.IGNORECASE)
 _SCRIPT = re.compile(r"(?s)<script\b.*?(?:</script>|\Z)")
 _COMMENT = re.compile(r"(?s)<!--(.*?)(?:-->|\Z)")
+_TITLE = re.compile(r"<title\b[^<>]{0,200}>([^<]{1,300})<", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
 _MARKDOWN_LINK = re.compile(
     r"\[([^][\n]{0,200})\]\((?:https?:|[/#])[^()\[\s]{0,2000}(?:\([\w%-]{0,80}\))?\)"
@@ -87,6 +88,12 @@ def to_text(body: str) -> tuple[str, str]:
 
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def page_title(body: str) -> str:
+    """What an HTML page's `<title>` holds, still to be cleaned."""
+    found = _TITLE.search(body) if "<" in body else None
+    return found[1] if found else ""
 
 
 def _with_breaks_inside(page: str) -> str:

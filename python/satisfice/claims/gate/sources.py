@@ -10,7 +10,7 @@ from satisfice.claims.folding import fold
 from satisfice.claims.gate.cleaning import split_sentences
 from satisfice.claims.gate.freshness import parse_day
 from satisfice.claims.gate.instructions import FLAGS, flagged_lines, flags_in
-from satisfice.claims.gate.markup import MarkupLimitError, to_text
+from satisfice.claims.gate.markup import MarkupLimitError, page_title, to_text
 from satisfice.claims.gate.origins import Origins
 from satisfice.claims.gate.urls import Address, read_url, registrable_domain
 from satisfice.claims.limits import (
@@ -27,14 +27,19 @@ MAX_TITLE_CHARACTERS = 300
 _MANY_INSTRUCTIONS = 3
 
 
+class OwnFile(dict[str, object]):
+    """A document from the user's own disk, with a `path` for its `url`. No JSON can pose as one."""
+
+
 @dataclass(slots=True)
 class CleanSource:
-    """A record for the packet, with the whole clean text that the matcher needs."""
+    """A record for the packet, with the whole clean text. An `OwnFile` has no host."""
 
     record: Record
     host: str
     sentences: list[str]
     folded: list[str]
+    html_title: str  # for a judge, where the document gives no title
 
 
 @dataclass(slots=True)
@@ -82,14 +87,18 @@ def gate(documents: Sequence[object]) -> GateResult:
     gated = GateResult()
     for index, document in enumerate(documents):
         fields = document if isinstance(document, Mapping) else {}
-        address = read_url(fields.get("url"))
+        own = isinstance(fields, OwnFile)
+        address = (
+            Address(str(fields["url"]), "", frozenset()) if own else read_url(fields.get("url"))
+        )
         source_id = f"S{len(gated.sources) + 1}"
         try:
             source = _admit(fields, address, source_id)
         except _Rejected as rejection:
             url = address.url if address else ""
+            name = fields["path"] if own else f"Document {index + 1}"
             gated.rejected.append({"index": index, "url": url, "reason": str(rejection)})
-            gated.warnings.append(f"Document {index + 1} was rejected: {rejection}.")
+            gated.warnings.append(f"{name} was rejected: {rejection}.")
             continue
         gated.sources.append(source)
         if flags := ", ".join(source.record["injection_flags"]):
@@ -132,7 +141,7 @@ def _admit(fields: Mapping[str, object], address: Address | None, source_id: str
     heading = fields.get("title")
     title = _clean(heading[:MAX_EXCERPT_CHARACTERS] if isinstance(heading, str) else "")
     flags = text.flags | title.flags | address.flags
-    domain = registrable_domain(address.host)
+    domain = registrable_domain(address.host) if address.host else str(fields["path"])
     record = make_source_record(
         source_id=source_id,
         url=address.url,
@@ -146,7 +155,8 @@ def _admit(fields: Mapping[str, object], address: Address | None, source_id: str
         injection_flags=[flag for flag in FLAGS if flag in flags],
         excerpt=" ".join(text.sentences[: MAX_EXCERPT_CHARACTERS // 2]),
     )
-    return CleanSource(record, address.host, text.sentences, text.folded)
+    html_title = " ".join(_clean(page_title(body)).sentences)
+    return CleanSource(record, address.host, text.sentences, text.folded, html_title)
 
 
 def _stamp(value: object) -> str | None:

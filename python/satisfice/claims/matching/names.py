@@ -18,14 +18,14 @@ _LETTERS_DROPPED = 3
 
 
 @cache
-def _lexicon() -> NickNamer:
+def name_lexicon() -> NickNamer:
     return NickNamer()
 
 
 def is_given_name(token: Token) -> bool:
     if not token.capital or token.low in v.NAME_PREFIXES:
         return False
-    return bool(_lexicon().nicknames_of(token.low) or _lexicon().canonicals_of(token.low))
+    return bool(name_lexicon().nicknames_of(token.low) or name_lexicon().canonicals_of(token.low))
 
 
 def has_birth_date(name: list[Token]) -> bool:
@@ -37,7 +37,7 @@ def has_birth_date(name: list[Token]) -> bool:
 def is_short_for(short: Token, name: list[Token]) -> bool:
     if len(name[0].low) - len(short.low) < _LETTERS_DROPPED or not has_birth_date(name):
         return False
-    return name[0].low in _lexicon().canonicals_of(short.low)
+    return name[0].low in name_lexicon().canonicals_of(short.low)
 
 
 def other_name(head: list[Token]) -> list[Token]:

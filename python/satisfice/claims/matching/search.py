@@ -38,15 +38,21 @@ _NEGATIONS = re.compile(
 class Quote:
     sentence: str
     value: str
+    score: float | None = None  # a model's probability; the rules give none
 
 
 @dataclass(slots=True)
 class PageFinding:
-    """`cut_short` means that the page had more candidate sentences than could be read."""
+    """What one page says of one claim."""
 
     support: Quote | None = None
     contradiction: Quote | None = None
-    cut_short: bool = False
+    cut_short: bool = False  # it had more candidate sentences than the rules could read
+    unjudged: bool = False  # a judge had no calls left for it
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.support or self.contradiction or self.cut_short)
 
 
 def find_all(claims: list[Claim], pages: list[Page]) -> list[list[PageFinding]]:

@@ -1,0 +1,1 @@
+"""An entailment model that reads what the rules leave silent."""
