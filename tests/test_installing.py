@@ -79,7 +79,7 @@ def test_the_main_job_runs(run, packages, repo, kind, install):
 )  # fmt: skip
 def test_every_dependency_has_a_wheel(run, repo, platform, python):
     target = ["--python-platform", platform, "--python-version", python]
-    extras = ["--extra", "dask", "--extra", "mcp", "--extra", "sql"]
+    extras = ["--extra", "dask", "--extra", "mcp", "--extra", "nli", "--extra", "sql"]
     wheels_only = ["pip", "compile", "--only-binary", ":all:", repo / "pyproject.toml"]
     assert "pyarrow==" in run(*UV, *wheels_only, *target, *extras)
 
