@@ -51,6 +51,8 @@ class Call:
             self._discard()
 
     async def _run(self) -> None:
+        if self._task:  # The callback would cost every call another turn of the loop.
+            self._task.remove_done_callback(self._cancelled_early)
         self._end(await _caught(self._awaitable))
 
     def _cancel_task(self) -> None:

@@ -80,21 +80,28 @@ def _busy_pool_threads() -> Iterator[tuple[threading.Thread, Future[Any]]]:
 def _leave_hung_threads() -> None:
     from concurrent.futures import wait
 
-    hung, give_up = 0, monotonic() + SECONDS_TO_EXIT
+    hung, give_up = [], monotonic() + SECONDS_TO_EXIT
     while _busy_at_time_out:
         thread, task = _busy_at_time_out.popitem()
         if thread.is_alive() and wait([task], max(give_up - monotonic(), 0)).not_done:
-            hung += 1
-            with suppress(AttributeError):
-                _excuse(thread)
+            hung.append(thread)
     if hung:
-        said = f"Satisfice: exiting without {hung} pool thread(s), still busy since a time-out."
+        said = f"Satisfice: exiting without {len(hung)} pool thread(s), busy since a time-out."
         print(said, file=sys.stderr)
+        with suppress(AttributeError):
+            _excuse(hung)
 
 
-def _excuse(thread: Any) -> None:
-    sys.modules[_POOLS]._threads_queues.pop(thread, None)
+def _excuse(hung: list[Any]) -> None:
+    def join_the_others() -> None:
+        excused = [*hung, threading.current_thread()]
+        while others := [t for t in threading.enumerate() if not t.daemon and t not in excused]:
+            others[0].join()
+
+    private: Any = threading
+    for thread in hung:
+        sys.modules[_POOLS]._threads_queues.pop(thread, None)
     if sys.version_info < (3, 13):
-        threading._shutdown_locks.discard(thread._tstate_lock)  # type: ignore[attr-defined]
+        private._shutdown_locks.difference_update(thread._tstate_lock for thread in hung)
     else:
-        (getattr(thread, "_os_thread_handle", None) or thread._handle)._set_done()
+        private._thread_shutdown = join_the_others

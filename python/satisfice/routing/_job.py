@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import perf_counter
+from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -180,7 +181,7 @@ class _Attempt:
             return failure(stage, self._describe(error), (perf_counter() - began) * 1000)
 
     def _awaited(self, value: Any) -> Any:
-        if not inspect.isawaitable(value):
+        if type(value) is not CoroutineType and not inspect.isawaitable(value):
             return value
         return self.job.code.awaiter.wait(value, self._note)
 
