@@ -10,6 +10,57 @@ use satisfice_core::scoring::available_threads;
 /// Prices, groups with their fees, the sources allowed, and the most checks and spend for a case.
 type Terms = (Vec<f64>, Vec<(Sources, f64)>, Sources, usize, f64);
 
+/// The sign between its two columns (empty if it is the first alone), and its cuts.
+type Field = (&'static str, [usize; 2], Vec<f64>);
+
+fn field(field: &core::Field) -> Field {
+    let sign = match field.formula {
+        Formula::Plain(_) => "",
+        Formula::Difference(..) => "-",
+        Formula::Ratio(..) => "/",
+    };
+    (sign, field.formula.columns(), field.cuts.clone())
+}
+
+#[derive(FromPyObject)]
+struct Cases<'py> {
+    columns: Vec<(In<'py, f64>, Option<usize>, usize)>,
+    labels: In<'py, u32>,
+    stakes: In<'py, f64>,
+    clusters: In<'py, u32>,
+    classes: usize,
+    sources: usize,
+    weights: Option<In<'py, f64>>,
+    not_run: Vec<(usize, In<'py, bool>)>,
+}
+
+impl Cases<'_> {
+    fn borrowed(&self) -> PyResult<core::Cases<'_>> {
+        let mut cases = core::Cases {
+            columns: Vec::new(),
+            labels: self.labels.as_slice()?,
+            stakes: self.stakes.as_slice()?,
+            weights: self.weights.as_ref().map(In::as_slice).transpose()?,
+            not_run: Vec::new(),
+            clusters: self.clusters.as_slice()?,
+            classes: self.classes,
+            sources: self.sources,
+        };
+        for &(ref values, source, categories) in &self.columns {
+            let values = values.as_slice()?;
+            cases.columns.push(core::Column {
+                values,
+                source,
+                categories,
+            });
+        }
+        for (source, flags) in &self.not_run {
+            cases.not_run.push((*source, flags.as_slice()?));
+        }
+        Ok(cases)
+    }
+}
+
 #[pyclass(frozen)]
 struct Model(Arc<core::Model>);
 
@@ -31,14 +82,8 @@ impl Model {
         (self.0.columns(), self.0.sources(), self.0.classes())
     }
 
-    fn field(&self, index: usize) -> (&'static str, [usize; 2], Vec<f64>) {
-        let field = &self.0.fields()[index];
-        let sign = match field.formula {
-            Formula::Plain(_) => "",
-            Formula::Difference(..) => "-",
-            Formula::Ratio(..) => "/",
-        };
-        (sign, field.formula.columns(), field.cuts.clone())
+    fn field(&self, index: usize) -> Field {
+        field(&self.0.fields()[index])
     }
 
     // These two take microseconds, less than it would cost to give up the GIL and win it back.
@@ -76,35 +121,10 @@ struct Learner(Arc<core::Learner>);
 #[pymethods]
 impl Learner {
     #[new]
-    fn new(
-        py: Python<'_>,
-        columns: Vec<(In<f64>, Option<usize>, usize)>,
-        facts: (In<u32>, In<f64>, In<u32>),
-        counts: (usize, usize),
-        rows: Vec<usize>,
-        seed: u64,
-        threads: Option<usize>,
-    ) -> PyResult<Self> {
-        let mut cases = core::Cases {
-            columns: Vec::new(),
-            labels: facts.0.as_slice()?,
-            stakes: facts.1.as_slice()?,
-            clusters: facts.2.as_slice()?,
-            classes: counts.0,
-            sources: counts.1,
-        };
-        for &(ref values, source, categories) in &columns {
-            let values = values.as_slice()?;
-            cases.columns.push(core::Column {
-                values,
-                source,
-                categories,
-            });
-        }
-        let threads = threads.unwrap_or_else(available_threads);
-        Ok(Self(Arc::new(py.detach(|| {
-            core::Learner::fit(&cases, rows, seed, threads)
-        }))))
+    fn new(py: Python<'_>, given: Cases, rows: Vec<usize>, seed: u64) -> PyResult<Self> {
+        let cases = given.borrowed()?;
+        let fit = || core::Learner::fit(&cases, rows, seed, available_threads());
+        Ok(Self(Arc::new(py.detach(fit))))
     }
 
     fn model(&self) -> Model {
@@ -141,6 +161,44 @@ impl Planner {
     }
 }
 
+#[pyclass(frozen)]
+struct Grown(core::Grown);
+
+#[pyclass(frozen)]
+struct Trees(core::Trees);
+
+#[pymethods]
+impl Trees {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        given: Cases,
+        rows: Vec<usize>,
+        loss: Vec<f64>,
+        seed: u64,
+    ) -> PyResult<Self> {
+        let cases = given.borrowed()?;
+        let fit = || core::Trees::of_cases(&cases, rows, &loss, seed, available_threads());
+        Ok(Self(py.detach(fit)))
+    }
+
+    fn field(&self, index: usize) -> Field {
+        field(&self.0.fields()[index])
+    }
+
+    fn plan(&self, py: Python<'_>, given: Terms) -> PyResult<(Py<PyAny>, Grown)> {
+        let (plan, grown) = py.detach(|| self.0.plan(&terms(given)));
+        Ok((nested(py, &plan)?, Grown(grown)))
+    }
+
+    fn plan_again(&self, py: Python<'_>, given: Terms, grown: &Grown) -> PyResult<Py<PyAny>> {
+        nested(
+            py,
+            &py.detach(|| self.0.plan_again(&terms(given), &grown.0)),
+        )
+    }
+}
+
 fn terms((prices, groups, allowed, most_checks, most_spent): Terms) -> core::Terms {
     core::Terms {
         prices,
@@ -167,5 +225,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Model>()?;
     module.add_class::<Learner>()?;
     module.add_class::<Recipe>()?;
+    module.add_class::<Grown>()?;
+    module.add_class::<Trees>()?;
     module.add_class::<Planner>()
 }

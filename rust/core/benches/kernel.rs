@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use satisfice_core::scoring::{InstructionSet, Resampling, Series, bootstrap};
+use satisfice_core::scoring::{Design, InstructionSet, Resampling, Series, bootstrap};
 
 const ROWS: usize = 200_000;
 const RESAMPLES: usize = 1_000;
@@ -18,7 +18,9 @@ fn best_seconds(columns: &[&dyn Series], resamples: usize, instructions: Instruc
     };
     let time = |_| {
         let start = Instant::now();
-        std::hint::black_box(bootstrap(columns, None, plan).expect("the values are finite"));
+        std::hint::black_box(
+            bootstrap(columns, Design::default(), plan).expect("the values are finite"),
+        );
         start.elapsed().as_secs_f64()
     };
     (0..5).map(time).fold(f64::INFINITY, f64::min)

@@ -1,9 +1,16 @@
 //! Every path of the kernel, through the public functions.
 
 use satisfice_core::scoring::{
-    Bootstrap, Error, InstructionSet, Resampled, Resampling, Series, bootstrap, safe_interval,
-    sweep,
+    Bootstrap, Design, Error, InstructionSet, Resampled, Resampling, Series, bootstrap,
+    safe_interval, sweep,
 };
+
+fn clustered(clusters: Option<&[u32]>) -> Design<'_> {
+    Design {
+        clusters,
+        ..Design::default()
+    }
+}
 
 /// Skewed values that are all distinct, but for every row that `repeats` gives a group.
 fn table(rows: usize, width: usize, repeats: impl Fn(usize) -> Option<usize>) -> Vec<Vec<f64>> {
@@ -22,7 +29,7 @@ fn columns(table: &[Vec<f64>]) -> Vec<&dyn Series> {
 }
 
 fn run(table: &[Vec<f64>], clusters: Option<&[u32]>, plan: Resampling) -> Bootstrap {
-    bootstrap(&columns(table), clusters, plan).unwrap()
+    bootstrap(&columns(table), clustered(clusters), plan).unwrap()
 }
 
 fn paths(rows: usize) -> Vec<Vec<Vec<f64>>> {
@@ -74,7 +81,7 @@ fn the_sweep_gives_the_same_bits_on_any_threads_and_instructions() {
             threads,
             instructions,
         };
-        sweep(&fixed, &scaled, &[0.5, 1.0, 3.0], None, plan).unwrap()
+        sweep(&fixed, &scaled, &[0.5, 1.0, 3.0], Design::default(), plan).unwrap()
     };
     let expected = run(1, InstructionSet::Portable);
     assert!(
@@ -105,7 +112,7 @@ fn a_seed_gives_the_same_bits_on_every_processor() {
             mean: found.means[0],
             distribution: &means,
             sizes: &found.sizes,
-            cases: 20_000,
+            size: found.size,
             units: found.units,
             largest: found.largest,
         };
@@ -160,12 +167,37 @@ fn a_value_that_is_not_finite_is_refused_wherever_it_lies() {
             table[0][19_999] = bad;
             let (columns, plan) = (columns(&table), Resampling::new(10, 0, None));
             for clusters in [None, Some([0; 20_000].as_slice())] {
-                assert_eq!(bootstrap(&columns, clusters, plan), Err(Error::NotFinite));
                 assert_eq!(
-                    sweep(&columns, &columns, &[1.0], clusters, plan),
+                    bootstrap(&columns, clustered(clusters), plan),
+                    Err(Error::NotFinite)
+                );
+                assert_eq!(
+                    sweep(&columns, &columns, &[1.0], clustered(clusters), plan),
                     Err(Error::NotFinite)
                 );
             }
         }
     }
+}
+
+#[test]
+fn counted_rows_resample_as_the_rows_written_out() {
+    let counts = [500, 3, 70, 1];
+    let (values, weights) = (vec![1.5, -2.0, 7.0, 1.5], vec![1.0, 4.0, 0.5, 1.0]);
+    let written = |short: &[f64]| -> Vec<f64> {
+        let copies = |(&value, count): (&f64, u32)| vec![value; count as usize];
+        short.iter().zip(counts).flat_map(copies).collect()
+    };
+    let draw = |values: &Vec<f64>, weights: &Vec<f64>, counts| {
+        let design = Design {
+            weights: Some(weights),
+            counts,
+            clusters: None,
+        };
+        bootstrap(&[values], design, Resampling::new(200, 3, None)).unwrap()
+    };
+    let found = draw(&values, &weights, Some(&counts));
+    assert_eq!(found, draw(&written(&values), &written(&weights), None));
+    assert_eq!((found.size, found.largest, found.units), (548.0, 4.0, 574));
+    assert_eq!(found.means, [(751.5 - 24.0 + 245.0) / 548.0]);
 }

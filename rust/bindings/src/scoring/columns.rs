@@ -44,9 +44,30 @@ pub fn series<'a>(columns: &'a [Column]) -> PyResult<Vec<Box<dyn Series + 'a>>> 
 }
 
 #[pyfunction]
-fn read_column<'py>(py: Python<'py>, column: Column) -> PyResult<Out<'py>> {
-    let series = &*column.series()?;
+#[pyo3(signature = (column, less=None))]
+fn read_column<'py>(py: Python<'py>, column: Column, less: Option<Column>) -> PyResult<Out<'py>> {
+    let (first, second) = (
+        column.series()?,
+        less.as_ref().map(Column::series).transpose()?,
+    );
+    let difference = second
+        .as_deref()
+        .map(|less| core::Difference(&*first, less));
+    let series = difference.as_ref().map_or(&*first, |d| d as &dyn Series);
     Ok(filled(py, series.rows(), |out| core::read_all(series, out)))
+}
+
+#[pyfunction]
+fn distinct<'py>(
+    py: Python<'py>,
+    column: Column,
+    less: Column,
+) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+    let (first, second) = (column.series()?, less.series()?);
+    let difference = core::Difference(&*first, &*second);
+    let found = py.detach(|| core::distinct(&difference, core::available_threads()));
+    let (values, counts) = found.map_err(refused)?;
+    Ok((values.into_pyarray(py), counts.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -81,5 +102,6 @@ fn tally<'py>(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Panel>()?;
     module.add_function(wrap_pyfunction!(read_column, module)?)?;
+    module.add_function(wrap_pyfunction!(distinct, module)?)?;
     module.add_function(wrap_pyfunction!(tally, module)?)
 }

@@ -1,12 +1,27 @@
 use numpy::{IntoPyArray, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
-use satisfice_core::scoring::{self as core, Resampling, Series};
+use satisfice_core::scoring::{self as core, Resampling, Series, Strided};
 
 use super::columns::{Column, series};
 use super::{Out, optional, refused};
 
 /// Resamples, seed and threads.
 type Plan = (usize, u64, Option<usize>);
+
+/// Clusters, weights and counts.
+type Design<'py> = (
+    Option<In<'py, u32>>,
+    Option<In<'py, f64>>,
+    Option<In<'py, u32>>,
+);
+
+fn design<'a>(given: &'a Design, weights: &'a Option<Strided>) -> PyResult<core::Design<'a>> {
+    Ok(core::Design {
+        clusters: optional(&given.0)?,
+        weights: weights.as_ref().map(|weights| weights as &dyn Series),
+        counts: optional(&given.2)?,
+    })
+}
 
 fn borrowed<'a>(series: &'a [Box<dyn Series + 'a>]) -> Vec<&'a dyn Series> {
     series.iter().map(Box::as_ref).collect()
@@ -17,16 +32,21 @@ fn bootstrap<'py>(
     py: Python<'py>,
     a: Vec<Column>,
     b: Vec<Column>,
-    clusters: Option<In<u32>>,
+    given: Design,
     plan: Plan,
 ) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
-    let (a, b, clusters) = (series(&a)?, series(&b)?, optional(&clusters)?);
+    let (a, b, weights) = (
+        series(&a)?,
+        series(&b)?,
+        optional(&given.1)?.map(Strided::from),
+    );
+    let design = design(&given, &weights)?;
     let (a, b, plan) = (
         borrowed(&a),
         borrowed(&b),
         Resampling::new(plan.0, plan.1, plan.2),
     );
-    let out = py.detach(|| core::paired_bootstrap(&a, &b, clusters, plan));
+    let out = py.detach(|| core::paired_bootstrap(&a, &b, design, plan));
     let out = out.map_err(refused)?;
     let [means, sizes] = [out.distribution, out.sizes].map(|values| values.into_pyarray(py));
     Ok((
@@ -34,8 +54,7 @@ fn bootstrap<'py>(
         out.extremes,
         means,
         sizes,
-        out.units,
-        out.largest,
+        (out.size, out.units, out.largest),
     ))
 }
 
@@ -48,17 +67,17 @@ fn percentile_interval(py: Python<'_>, means: In<f64>, confidence: f64) -> PyRes
 #[pyfunction]
 fn safe_interval(
     py: Python<'_>,
-    column: (f64, In<f64>, In<f64>, usize, usize, usize),
+    column: (f64, In<f64>, In<f64>, f64, usize, f64),
     bounds: [f64; 2],
     confidence: f64,
 ) -> PyResult<[f64; 2]> {
-    let (mean, distribution, sizes, cases, units, largest) = column;
+    let (mean, distribution, sizes, size, units, largest) = column;
     let (distribution, sizes) = (distribution.as_slice()?, sizes.as_slice()?);
     let column = core::Resampled {
         mean,
         distribution,
         sizes,
-        cases,
+        size,
         units,
         largest,
     };
@@ -66,7 +85,7 @@ fn safe_interval(
 }
 
 #[pyfunction]
-fn unseen_shares<'py>(py: Python<'py>, sizes: In<f64>, largest: usize) -> PyResult<Out<'py>> {
+fn unseen_shares<'py>(py: Python<'py>, sizes: In<f64>, largest: f64) -> PyResult<Out<'py>> {
     Ok(core::unseen_shares(sizes.as_slice()?, largest).into_pyarray(py))
 }
 
@@ -76,13 +95,15 @@ fn sweep<'py>(
     fixed: Vec<Column>,
     scaled: Vec<Column>,
     multipliers: Vec<f64>,
-    clusters: Option<In<u32>>,
+    given: Design,
     plan: Plan,
 ) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
-    let (fixed, scaled, clusters) = (series(&fixed)?, series(&scaled)?, optional(&clusters)?);
+    let (fixed, scaled) = (series(&fixed)?, series(&scaled)?);
+    let weights = optional(&given.1)?.map(Strided::from);
+    let design = design(&given, &weights)?;
     let (fixed, scaled) = (borrowed(&fixed), borrowed(&scaled));
     let plan = Resampling::new(plan.0, plan.1, plan.2);
-    let out = py.detach(|| core::sweep(&fixed, &scaled, &multipliers, clusters, plan));
+    let out = py.detach(|| core::sweep(&fixed, &scaled, &multipliers, design, plan));
     let out = out.map_err(refused)?;
     let point = |at: &core::BreakEven| (at.multiplier, at.below, at.above);
     let points: Vec<_> = out.break_even.iter().map(point).collect();

@@ -3,8 +3,8 @@
 //! Quantiles alone would blur a sharp threshold, and at a high penalty the few cases beside it are
 //! the whole cost. So small exact trees, one a label, add the cuts that are clearly real.
 
+use super::cases::{Cases, Field, Formula, MAX_BINS};
 use super::maths::{entropy, least, ln, sort_by_key};
-use super::table::{Cases, Field, Formula, MAX_BINS};
 use crate::scoring::parallel;
 
 const ROWS: usize = 20_000;

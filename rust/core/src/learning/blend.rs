@@ -43,14 +43,14 @@ impl Blend {
         softmax(chances);
     }
 
-    /// Maximum likelihood by Newton's method, one weight at a time. Each trial counts for `weight`.
-    pub fn fit(prior: &[f64], trials: &[(Opinions, usize)], weight: f64) -> Self {
+    /// Maximum likelihood by Newton's method, one weight at a time. A trial has its label and weight.
+    pub fn fit(prior: &[f64], trials: &[(Opinions, (usize, f64))]) -> Self {
         let mut blend = Self::EVEN;
         let mut chances = vec![0.0; prior.len()];
         for _ in 0..ROUNDS {
             let mut slope = blend.0.map(|w| HOLD * (w - START));
             let mut curve = [[0.0; 4]; 4];
-            for (opinions, truth) in trials {
+            for (opinions, (truth, weight)) in trials {
                 blend.chances(prior, opinions, &mut chances);
                 let mut mean = [0.0; 4];
                 for (label, chance) in chances.iter().enumerate() {

@@ -1,11 +1,11 @@
 //! A model as a flat list of numbers. Saved plans hold this, so a change needs a new plan version.
 
 use super::blend::Blend;
+use super::cases::{Field, Formula, MAX_BINS, MAX_SOURCES, Sources, Split, members};
 use super::forest::{Fork, Hint, Node, Tree};
 use super::linear::{Axis, Gaussian};
 use super::model::Model;
 use super::sketch::{KINDS, Sketch};
-use super::table::{Field, Formula, MAX_BINS, MAX_SOURCES, Sources, Split, members};
 
 const MAX_NODES: usize = 2048;
 
@@ -167,6 +167,7 @@ impl Model {
         out.all(&self.gaussian.means);
         out.all(&self.gaussian.covariance);
         out.all(&self.blend.0);
+        out.all(self.tilt.as_deref().unwrap_or_default());
         out.0
     }
 
@@ -202,6 +203,13 @@ impl Model {
                 covariance: from.all(axes.len() * axes.len())?,
             },
             blend: Blend(from.array()?),
+            tilt: match from.0.is_empty() {
+                true => None,
+                false => Some(
+                    from.all(prior.len())
+                        .filter(|all| all.iter().all(|&by| by > 0.0))?,
+                ),
+            },
             scorers: Default::default(),
             columns,
             sources,

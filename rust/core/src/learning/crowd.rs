@@ -1,9 +1,9 @@
 //! Takes many rows down a tree together, so that each fork is read once and not once a row.
 
+use super::cases::Sources;
 use super::forest::{HINT_WEIGHTS, NEGLIGIBLE, Tree};
 use super::model::Model;
 use super::sketch::KINDS;
-use super::table::Sources;
 
 /// A row's place among `Crowd::rows`, and the chance that it has come this way.
 type Traveller = (u32, f32);

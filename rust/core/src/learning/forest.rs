@@ -5,10 +5,11 @@
 
 use std::sync::LazyLock;
 
+use super::cases::{Field, Sources, Split};
 use super::histogram::{Histogram, count, masses};
 use super::maths::{exp, least, ln, sort_by_key};
 use super::sketch::{KINDS, Sketch};
-use super::table::{Field, Sources, Split, Table};
+use super::table::Table;
 use super::teams::Team;
 use crate::scoring::random::Stream;
 
@@ -132,14 +133,14 @@ struct Bud<'a> {
 
 impl<'a> Grower<'a> {
     pub fn grow(&self, index: usize) -> Tree {
-        let table = self.table;
+        let (table, weights) = (self.table, self.table.relative.as_deref());
         let mut random = Stream::new(self.seed, index);
         let drawn = |&row: &u32| in_bag(self.seed, index, table.clusters[row as usize]);
         let mut rows: Vec<u32> = (0..table.rows() as u32).filter(drawn).collect();
         let start = random.word() as usize % rows.len().max(1);
         rows.rotate_left(start);
         rows.truncate(ROWS);
-        let held = Histogram::new(table, &rows, None);
+        let held = Histogram::new(table, &rows, weights);
         let prior: Vec<f32> = table.prior().iter().map(|&share| share as f32).collect();
         let mut tree = vec![node(&held, &prior)];
         let mut buds = vec![self.bud(0, rows, held, &mut random)];
@@ -150,11 +151,11 @@ impl<'a> Grower<'a> {
             };
             let bud = buds.swap_remove(at);
             let (yes, no) = table.divide(&bud.rows, split);
-            let (held_yes, held_no) = bud.held.of_parts(&yes, &no, None);
+            let (held_yes, held_no) = bud.held.of_parts(&yes, &no, weights);
             tree[bud.node].fork = Some(Fork {
                 split,
                 yes: tree.len(),
-                odds: yes.len() as f32 / no.len() as f32,
+                odds: mass(&held_yes) as f32 / mass(&held_no) as f32,
                 hints: self.hints(split, &yes, &no),
             });
             for (rows, held) in [(yes, held_yes), (no, held_no)] {
@@ -176,7 +177,7 @@ impl<'a> Grower<'a> {
         random: &mut Stream,
     ) -> Bud<'a> {
         let mut next = None;
-        if !masses(&held.total).contains(&count(&held.total)) {
+        if masses(&held.total).iter().filter(|&&m| m > 1e-9).count() != 1 {
             let (drawn, others): (Vec<usize>, Vec<usize>) =
                 (0..self.table.fields.len()).partition(|_| random.uniform() < FIELD_SHARE);
             let best = |fields: &[usize]| {
@@ -239,9 +240,16 @@ impl<'a> Grower<'a> {
     }
 }
 
+fn mass(held: &Histogram) -> f64 {
+    masses(&held.total).iter().sum::<f64>().max(1e-9)
+}
+
 fn node(held: &Histogram, parent: &[f32]) -> Node {
+    // The shrinkage is in rows, whatever these rows weigh.
+    let rows = count(&held.total);
+    let rows_a_mass = rows / mass(held);
     let share = |(mass, &above): (&f64, &f32)| {
-        ((mass + SHRINKAGE * f64::from(above)) / (count(&held.total) + SHRINKAGE)) as f32
+        ((mass.max(0.0) * rows_a_mass + SHRINKAGE * f64::from(above)) / (rows + SHRINKAGE)) as f32
     };
     Node {
         shares: masses(&held.total).iter().zip(parent).map(share).collect(),

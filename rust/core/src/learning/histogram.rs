@@ -1,7 +1,10 @@
 //! Labels counted by bin, and the best split of a field.
 
+use std::borrow::Cow;
+
+use super::cases::{MAX_BINS, Split};
 use super::maths::{entropy, least, sort_by_key, x_ln_x};
-use super::table::{MAX_BINS, Split, Table};
+use super::table::Table;
 
 /// How many labels' shares are tried as an order for categories.
 const ORDERS: usize = 3;
@@ -80,6 +83,10 @@ impl<'a> Histogram<'a> {
 
     /// The histograms of two parts of these rows. Only the smaller is counted.
     pub fn of_parts(&self, yes: &[u32], no: &[u32], weights: Option<&[f64]>) -> (Self, Self) {
+        if yes.len() + no.len() < count(&self.total) as usize {
+            let part = |rows| Self::new(self.table, rows, weights);
+            return (part(yes), part(no));
+        }
         let yes_is_smaller = yes.len() <= no.len();
         let small = Self::new(self.table, if yes_is_smaller { yes } else { no }, weights);
         let less = |all: &[f64], part: &[f64]| all.iter().zip(part).map(|(a, b)| a - b).collect();
@@ -99,6 +106,16 @@ impl<'a> Histogram<'a> {
     pub fn bin(&self, field: usize, bin: usize) -> &[f64] {
         let width = self.total.len();
         &self.tallies[(self.table.offsets[field] + bin) * width..][..width]
+    }
+
+    /// The tally of the rows on which a field can be asked.
+    fn asked(&self, field: usize) -> Cow<'_, [f64]> {
+        if self.table.not_run.is_none() {
+            return Cow::Borrowed(&self.total);
+        }
+        let others = self.bin(field, self.table.fields[field].bins());
+        let less = |(all, other): (&f64, &f64)| (all - other).max(0.0);
+        self.total.iter().zip(others).map(less).collect()
     }
 
     pub fn filled(&self, field: usize) -> impl Iterator<Item = usize> {
@@ -144,10 +161,11 @@ impl<'a> Histogram<'a> {
         }
         let mut best = (f64::INFINITY, 0, 0.0);
         let mut sides = vec![0.0; 2 * self.total.len()];
+        let asked = self.asked(field);
         let mut scan = |order: &[usize]| {
             let (yes, no) = sides.split_at_mut(self.total.len());
             yes.fill(0.0);
-            no.copy_from_slice(&self.total);
+            no.copy_from_slice(&asked);
             let mut chosen = 0u64;
             for &bin in &order[..filled - 1] {
                 for ((yes, no), held) in yes.iter_mut().zip(&mut *no).zip(self.bin(field, bin)) {
@@ -219,7 +237,7 @@ impl<'a> Histogram<'a> {
             0 => 0.6 * x_ln_x(choices) / choices,
             _ => 0.4 * (choices - 1.0),
         };
-        let gain = entropy(masses(&self.total)) - doubt;
+        let gain = entropy(masses(&self.asked(field))) - doubt;
         Some((gain - search - 0.5 * self.freedom(), split))
     }
 
@@ -231,7 +249,7 @@ impl<'a> Histogram<'a> {
 
     /// The split that puts about `share` of the rows in the first bins, whatever their labels.
     pub fn at_share(&self, field: usize, share: f64) -> Option<Split> {
-        let (all, mut below) = (count(&self.total), 0.0);
+        let (all, mut below) = (count(&self.asked(field)), 0.0);
         let ends = self.filled(field).map(|bin| {
             below += count(self.bin(field, bin));
             (bin, below)

@@ -6,9 +6,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::cases::{Sources, members};
 use super::maths::{least, sort_by_key};
 use super::subsets::{Panel, Verdicts};
-use super::table::{Sources, members};
 use super::terms::{Plan, Terms};
 use crate::scoring::parallel;
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::binning;
 use super::blend::{Blend, Opinions};
+use super::cases::{Cases, Sources, members};
 use super::crowd::Crowd;
 use super::forest::{Grower, TREES, in_bag};
 use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
 use super::model::Model;
 use super::sketch::{self, KINDS};
-use super::table::{Cases, Sources, Table, members};
+use super::table::Table;
 use super::teams::{self, Team};
 use crate::scoring::parallel;
 use crate::scoring::random::Stream;
@@ -19,7 +19,7 @@ const TRIALS_A_SET: usize = 20;
 
 pub struct Learner {
     pub model: Arc<Model>,
-    pub(super) table: Table,
+    pub(super) table: Arc<Table>,
     pub(super) teams: Vec<Team>,
     pub(super) threads: usize,
     kinds: Vec<u8>,
@@ -31,11 +31,11 @@ pub struct Learner {
 impl Learner {
     /// Learns from `rows` of the cases alone.
     pub fn fit(cases: &Cases, mut rows: Vec<usize>, seed: u64, threads: usize) -> Self {
-        let mut random = Stream::new(seed, usize::MAX);
-        for at in (1..rows.len()).rev() {
-            rows.swap(at, (random.word() % (at as u64 + 1)) as usize);
-        }
-        let table = Table::new(cases, &rows, binning::fields(cases, &rows, threads));
+        assert!(
+            cases.not_run.is_empty(),
+            "only trees allow for checks not run"
+        );
+        let table = Table::shuffled(cases, &mut rows, seed, threads);
         let teams = teams::find(&table);
         let sketches = sketch::all(&table, threads);
         let kinds_of = |row| sketches.iter().map(move |sketch| (sketch, row));
@@ -62,6 +62,7 @@ impl Learner {
             sources: cases.sources,
             fields: table.fields.clone(),
             prior: table.prior(),
+            tilt: table.weights.is_some().then(|| table.tilt.clone()),
             floor: 1.0 / (table.rows() as f64 + 2.0),
             typical: axes
                 .iter()
@@ -77,7 +78,7 @@ impl Learner {
         let mut learner = Self {
             model: Arc::new(model),
             strangers: table.clusters.iter().map(strangers).collect(),
-            table,
+            table: Arc::new(table),
             teams,
             threads,
             kinds,
@@ -94,6 +95,7 @@ impl Learner {
     fn calibrate(&self, seed: u64) -> Blend {
         let rows = self.table.rows();
         let trials = TRIALS.min(rows * 12).max(rows.min(4 * TRIALS));
+        let weight = (2.0 * rows as f64 / trials as f64).min(1.0);
         let sets = parallel::pieces(0..trials, TRIALS_A_SET);
         let trials = parallel::map(self.threads, sets, |set| {
             let mut random = Stream::new(!seed, set.start);
@@ -101,12 +103,19 @@ impl Learner {
             let drawn = (0..self.table.sources).filter(|_| random.uniform() < share);
             let owned = drawn.fold(0, |set, source| set | 1 << source);
             let rows: Vec<u32> = set.map(|trial| (trial % rows) as u32).collect();
-            let labels = rows.iter().map(|&row| self.table.label(row));
+            let relative = |row: u32| {
+                self.table
+                    .relative
+                    .as_ref()
+                    .map_or(1.0, |w| w[row as usize])
+            };
+            let labels = rows
+                .iter()
+                .map(|&row| (self.table.label(row), weight * relative(row)));
             self.opinions(&rows, owned).zip(labels).collect::<Vec<_>>()
         });
         let trials: Vec<_> = trials.into_iter().flatten().collect();
-        let weight = (2.0 * rows as f64 / trials.len() as f64).min(1.0);
-        Blend::fit(&self.model.prior, &trials, weight)
+        Blend::fit(&self.model.prior, &trials)
     }
 
     fn opinions(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Opinions> {
@@ -156,7 +165,7 @@ fn typical(axis: &Axis, table: &Table, kinds: &[u8]) -> [f64; KINDS] {
 
 #[cfg(test)]
 mod tests {
-    use super::super::table::Column;
+    use super::super::cases::Column;
     use super::*;
 
     fn fitted(threads: usize) -> (Vec<Vec<f64>>, Learner) {
@@ -178,6 +187,8 @@ mod tests {
             columns: columns.collect(),
             labels: &labels,
             stakes: &[1.0; 400],
+            weights: None,
+            not_run: vec![],
             clusters: &(0..400).collect::<Vec<_>>(),
             classes: 3,
             sources: 5,

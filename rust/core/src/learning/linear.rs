@@ -1,8 +1,9 @@
 //! Linear discriminant analysis. Leaving a source out is exact: drop its rows and columns.
 
+use super::cases::{Cases, Sources};
 use super::histogram::{Histogram, count};
 use super::maths::{dot, ln, solve, sort_by_key};
-use super::table::{Cases, Sources, Table};
+use super::table::Table;
 
 const ROWS: usize = 30_000;
 const AXES: usize = 160;
@@ -176,8 +177,9 @@ pub fn fit(table: &Table, axes: &[Axis]) -> (Gaussian, Vec<Gaussian>) {
     for row in table.first(ROWS) {
         let (sums, label) = (&mut folds[table.fold(row, FOLDS)], table.label(row));
         let point: Vec<f64> = axes.iter().map(|axis| axis.at(table.row(row))).collect();
-        sums.rows[label] += 1.0;
-        for (i, a) in point.iter().enumerate() {
+        let weight = table.relative.as_ref().map_or(1.0, |all| all[row as usize]);
+        sums.rows[label] += weight;
+        for (i, a) in point.iter().map(|a| a * weight).enumerate() {
             sums.first[label * size + i] += a;
             for (sum, b) in sums.second[i * size..].iter_mut().zip(&point[..=i]) {
                 *sum += a * b;

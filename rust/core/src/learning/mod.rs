@@ -4,6 +4,7 @@
 
 mod binning;
 mod blend;
+mod cases;
 mod codec;
 mod crowd;
 mod forest;
@@ -21,9 +22,11 @@ mod subsets;
 mod table;
 mod teams;
 mod terms;
+mod trees;
 
+pub use cases::{Cases, Column, Field, Formula, Sources, Split};
 pub use learner::Learner;
 pub use model::Model;
 pub use planner::{Planner, Recipe};
-pub use table::{Cases, Column, Field, Formula, Sources, Split};
 pub use terms::{Plan, Terms};
+pub use trees::{Grown, Trees};

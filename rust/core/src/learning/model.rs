@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::blend::{Blend, Opinions};
+use super::cases::{Field, Sources, members};
 use super::crowd::Crowd;
 use super::forest::{Tree, View};
 use super::linear::{Axis, Gaussian, Scorer, as_evidence};
 use super::maths::{dot, least, ln, normalise};
 use super::sketch::{KINDS, Sketch};
-use super::table::{Field, Sources, members};
 
 /// The cache of scorers is emptied when it holds about this many weights.
 const CACHED_WEIGHTS: usize = 1 << 21;
@@ -21,6 +21,8 @@ pub struct Model {
     pub(super) sources: usize,
     pub(super) fields: Vec<Field>,
     pub(super) prior: Vec<f64>,
+    /// With weighted rows, what each label's chance in the sample is multiplied by.
+    pub(super) tilt: Option<Vec<f64>>,
     /// No label is thought rarer than this share of its prior.
     pub(super) floor: f64,
     pub(super) sketches: Vec<Sketch>,
@@ -229,6 +231,13 @@ impl Model {
     pub(super) fn blended(&self, opinions: &Opinions) -> Vec<f64> {
         let mut chances = vec![0.0; self.classes()];
         self.blend.chances(&self.prior, opinions, &mut chances);
+        if let Some(tilt) = &self.tilt {
+            chances
+                .iter_mut()
+                .zip(tilt)
+                .for_each(|(chance, by)| *chance *= by);
+            normalise(&mut chances);
+        }
         chances
     }
 

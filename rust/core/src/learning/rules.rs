@@ -1,8 +1,9 @@
 //! Trees of plain questions: what one costs, and how to fit a given one better.
 
+use super::cases::{MAX_BINS, Sources, Split};
 use super::histogram::{Histogram, count, masses, tally, up_to};
 use super::maths::{dot, least};
-use super::table::{MAX_BINS, Sources, Split, Table};
+use super::table::Table;
 use super::terms::{Plan, Terms};
 
 /// Caution beyond this prunes leaves, but no longer sways their labels.
@@ -45,10 +46,12 @@ impl Costed {
 pub struct Judge<'a> {
     pub table: &'a Table,
     pub terms: &'a Terms,
-    /// Stakes over their mean; None if all are equal.
+    /// Stakes over their mean, times the rows' relative weights; None if all are equal.
     pub weights: Option<&'a [f64]>,
-    /// The penalties at the mean stake, a row for each label.
+    /// The penalties at the mean stake and each class's weight, a row for each label.
     pub loss: &'a [f64],
+    /// For each class, the largest of them.
+    pub worst: &'a [f64],
     /// For each label, the usual penalty of its mistakes.
     pub usual: &'a [f64],
     /// Each leaf is charged for this many mistakes that it has not yet made.
@@ -92,8 +95,33 @@ impl Judge<'_> {
         )
     }
 
-    pub fn price(&self, owned: Sources, field: usize) -> f64 {
-        self.terms.price(owned, self.table.fields[field].needs)
+    /// What it costs to come to own `needs` for these rows. A row on which one of those sources
+    /// was not run goes no further, and costs the most that it could.
+    pub fn bill(&self, rows: &[u32], owned: Sources, needs: Sources) -> f64 {
+        let (table, price) = (self.table, self.terms.price(owned, needs));
+        let is_plain = table.weights.is_none() && table.not_run.is_none();
+        if is_plain || needs & !owned == 0 || price.is_infinite() {
+            return price * rows.len() as f64;
+        }
+        let rest = self.terms.rest(owned);
+        let own = |&row: &u32| match table.lacks(row, needs) {
+            0 => price * table.weight(row),
+            _ => self.at_worst(row, rest),
+        };
+        rows.iter().map(own).sum()
+    }
+
+    /// A row's cost if it buys the `rest` of the checks and then makes the worst mistake.
+    pub fn at_worst(&self, row: u32, rest: f64) -> f64 {
+        self.table.weight(row) * rest + self.stake(row) * self.worst[self.table.label(row)]
+    }
+
+    fn stake(&self, row: u32) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row as usize])
+    }
+
+    pub fn needs(&self, field: usize) -> Sources {
+        self.table.fields[field].needs
     }
 
     pub fn after(&self, owned: Sources, split: Split) -> Sources {
@@ -110,7 +138,7 @@ impl Judge<'_> {
         if yes.is_empty() || no.is_empty() {
             return self.prune(&sides[usize::from(yes.is_empty())], rows, owned);
         }
-        let (leaf, price) = (leaf(), self.price(owned, split.field) * rows.len() as f64);
+        let (leaf, price) = (leaf(), self.bill(rows, owned, self.needs(split.field)));
         if price >= leaf.cost {
             return leaf;
         }
@@ -122,18 +150,21 @@ impl Judge<'_> {
         leaf.or(Costed::ask(price, *split, yes, no))
     }
 
-    /// What one row really costs under a rule.
+    /// What one row really costs under a rule, times its weight.
     pub fn cost(&self, mut rule: &Rule, row: u32, mut owned: Sources) -> f64 {
         let mut paid = 0.0;
         loop {
             match rule {
                 Rule::Label(label) => {
-                    let weight = self.weights.map_or(1.0, |weights| weights[row as usize]);
-                    return paid
-                        + weight * self.loss[label * self.table.classes + self.table.label(row)];
+                    let cell = label * self.table.classes + self.table.label(row);
+                    return paid + self.stake(row) * self.loss[cell];
                 }
                 Rule::Ask(split, sides) => {
-                    paid += self.price(owned, split.field);
+                    let needs = self.needs(split.field);
+                    paid += self.bill(&[row], owned, needs);
+                    if self.table.lacks(row, needs) != 0 {
+                        return paid;
+                    }
                     owned = self.after(owned, *split);
                     rule = &sides[usize::from(!split.holds(self.table.row(row)))];
                 }
@@ -150,7 +181,11 @@ impl Judge<'_> {
         let held = Histogram::of_fields(self.table, rows, &[split.field]);
         if held.filled(split.field).count() > 2 {
             let mut excess = [0.0; MAX_BINS];
-            for &row in rows {
+            let needs = self.needs(split.field);
+            for &row in rows
+                .iter()
+                .filter(|&&row| self.table.lacks(row, needs) == 0)
+            {
                 excess[usize::from(self.table.row(row)[split.field])] +=
                     self.cost(&sides[0], row, owned) - self.cost(&sides[1], row, owned);
             }

@@ -3,13 +3,13 @@
 //! So a cheap check that only says which dear one to buy is seen for what it saves. The best tree
 //! so far is always a candidate, also below each new question, so the search never gets worse.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count, masses};
 use super::maths::{entropy, least, sort_by_key};
 use super::rules::{Costed, Judge, Rule};
-use super::table::{Sources, Split};
 use super::teams::Team;
 
 const DEPTH: usize = 24;
@@ -43,6 +43,8 @@ struct Place<'a> {
     held: Histogram<'a>,
     owned: Sources,
     depth: usize,
+    /// The bills worked out so far, where each takes a pass over the rows.
+    bills: RefCell<Vec<(Sources, f64)>>,
 }
 
 impl<'a> Search<'a> {
@@ -74,6 +76,7 @@ impl<'a> Search<'a> {
             rows: rows.to_vec(),
             owned,
             depth,
+            bills: RefCell::default(),
         }
     }
 
@@ -89,11 +92,24 @@ impl<'a> Search<'a> {
             held,
             owned: self.judge.after(place.owned, split),
             depth: place.depth + 1,
+            bills: RefCell::default(),
         })
     }
 
     fn bill(&self, place: &Place, field: usize) -> f64 {
-        self.judge.price(place.owned, field) * place.rows.len() as f64
+        self.bill_for(place, self.judge.needs(field))
+    }
+
+    fn bill_for(&self, place: &Place, needs: Sources) -> f64 {
+        let (table, mut bills) = (self.judge.table, place.bills.borrow_mut());
+        if let Some(known) = bills.iter().rfind(|known| known.0 == needs) {
+            return known.1;
+        }
+        let bill = self.judge.bill(&place.rows, place.owned, needs);
+        if table.weights.is_some() || table.not_run.is_some() {
+            bills.push((needs, bill));
+        }
+        bill
     }
 
     /// What a tree could save here at most, once it has paid for one more leaf.
@@ -128,7 +144,7 @@ impl<'a> Search<'a> {
             }
         }
         for team in self.teams {
-            let bill = self.judge.terms.price(place.owned, team.needs) * place.rows.len() as f64;
+            let bill = self.bill_for(place, team.needs);
             if bill < room {
                 let lead = team.lead(self.judge.table, &place.rows, place.held.freedom());
                 options.extend(lead.map(|found| (found, bill)));

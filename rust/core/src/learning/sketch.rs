@@ -3,9 +3,10 @@
 //! Kinds let the forest guess at what it has not seen, and let `select` sum over what a source
 //! might say, however many fields it has.
 
+use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count};
 use super::maths::{least, ln};
-use super::table::{Sources, Split, Table};
+use super::table::Table;
 
 pub const KINDS: usize = 8;
 const ROWS: usize = 20_000;

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use super::cases::{Sources, members};
 use super::learner::Learner;
 use super::maths::{dot, least, ln, sort_by_key};
 use super::model::cheapest;
-use super::table::{Sources, members};
 use super::terms::Terms;
 use crate::scoring::parallel;
 
@@ -57,7 +57,8 @@ impl Panel {
                 .len()
                 .min(size.saturating_sub(rows.len()) / (table.classes - done) + 1);
             rows.extend(&all[..taken]);
-            shares.resize(rows.len(), all.len() as f64 / (taken * table.rows()) as f64);
+            let share = all.len() as f64 / (taken * table.rows()) as f64;
+            shares.extend(all[..taken].iter().map(|&row| share * table.weight(row)));
         }
         let trust = table.rows() as f64 / (table.rows() as f64 + EVEN_TRUST);
         let everything = (0..model.sources()).fold(0, |set, source| set | 1 << source);

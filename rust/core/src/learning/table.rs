@@ -1,144 +1,103 @@
-//! Cases as they arrive, and as small bin numbers.
+//! The training rows as small bin numbers.
 
-/// A set of sources, one bit each.
-pub type Sources = u128;
-
-pub const MAX_SOURCES: usize = Sources::BITS as usize;
-/// A field's bins fit the bits of a word. Bin 0 holds the missing values.
-pub const MAX_BINS: usize = 64;
-
-pub fn members(set: Sources) -> impl Iterator<Item = usize> {
-    let rest = |set: &Sources| Some(set & set.wrapping_sub(1));
-    std::iter::successors(Some(set), rest)
-        .take_while(|&set| set != 0)
-        .map(|set| set.trailing_zeros() as usize)
-}
-
-/// One value of each case: NaN if it is missing, and a category's number if it has categories.
-pub struct Column<'a> {
-    pub values: &'a [f64],
-    /// None for what is known from the start.
-    pub source: Option<usize>,
-    /// Zero for a measure.
-    pub categories: usize,
-}
-
-pub struct Cases<'a> {
-    pub columns: Vec<Column<'a>>,
-    pub labels: &'a [u32],
-    pub stakes: &'a [f64],
-    /// Cases of one cluster are held out together.
-    pub clusters: &'a [u32],
-    pub classes: usize,
-    pub sources: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Formula {
-    Plain(usize),
-    Difference(usize, usize),
-    Ratio(usize, usize),
-}
-
-impl Formula {
-    pub fn value(self, column: impl Fn(usize) -> f64) -> f64 {
-        match self {
-            Self::Plain(a) => column(a),
-            Self::Difference(a, b) => column(a) - column(b),
-            Self::Ratio(a, b) if column(b) > 0.0 => column(a) / column(b),
-            Self::Ratio(..) => f64::NAN,
-        }
-    }
-
-    pub fn columns(self) -> [usize; 2] {
-        match self {
-            Self::Plain(a) => [a, a],
-            Self::Difference(a, b) | Self::Ratio(a, b) => [a, b],
-        }
-    }
-}
-
-/// Something that can be asked of a case once the sources in `needs` are bought.
-#[derive(Clone, Debug)]
-pub struct Field {
-    pub formula: Formula,
-    pub needs: Sources,
-    pub categories: usize,
-    /// A measure's bin `b` ends at `cuts[b - 1]`, which it includes.
-    pub cuts: Vec<f64>,
-}
-
-impl Field {
-    pub fn bins(&self) -> usize {
-        1 + self.categories.max(self.cuts.len() + 1)
-    }
-
-    pub fn bin(&self, column: impl Fn(usize) -> f64) -> u8 {
-        let value = self.formula.value(column);
-        if value.is_nan() {
-            0
-        } else if self.categories > 0 {
-            1 + (value as usize).min(self.categories - 1) as u8
-        } else {
-            1 + self.cuts.partition_point(|&cut| cut < value) as u8
-        }
-    }
-
-    pub fn is_plain(&self) -> bool {
-        matches!(self.formula, Formula::Plain(_))
-    }
-}
-
-/// A yes-or-no question: is the field in one of these bins?
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Split {
-    pub field: usize,
-    pub bins: u64,
-}
-
-impl Split {
-    #[inline]
-    pub fn holds(self, row: &[u8]) -> bool {
-        self.bins >> row[self.field] & 1 == 1
-    }
-}
+use super::binning;
+use super::cases::{Cases, Field, Sources, Split};
+use crate::scoring::random::Stream;
 
 /// The training rows in a seeded order, so that the first of any selection are a sample of it.
 pub struct Table {
     pub fields: Vec<Field>,
-    /// Where each field's bins start among all bins, and last their count.
+    /// Where each field's bins start among all bins, and last their count. With `not_run`, each
+    /// field has one bin more, for the rows on which it cannot be asked.
     pub offsets: Vec<usize>,
     pub cells: Vec<u8>,
     pub labels: Vec<u8>,
     pub stakes: Vec<f64>,
+    /// Row weights, with a mean of one. None if all are equal.
+    pub weights: Option<Vec<f64>>,
+    /// Each label's mean weight. Learning leaves this part out and applies it at the end, so that
+    /// an oversampled rare label is learned from all of its rows.
+    pub tilt: Vec<f64>,
+    /// Each row's weight over its label's. None if the labels explain all the weights.
+    pub relative: Option<Vec<f64>>,
+    /// For each row, the sources that were not run. None if all always were.
+    pub not_run: Option<Vec<Sources>>,
     /// Numbered in order of appearance.
     pub clusters: Vec<u32>,
     pub classes: usize,
     pub sources: usize,
 }
 
+/// Each label's mean weight, and each row's weight over its label's unless those are all one.
+fn by_label(weights: &[f64], labels: &[u8], classes: usize) -> (Vec<f64>, Option<Vec<f64>>) {
+    let mut sums = vec![(0.0, 0.0); classes];
+    for (weight, &label) in weights.iter().zip(labels) {
+        let sum = &mut sums[usize::from(label)];
+        *sum = (sum.0 + weight, sum.1 + 1.0);
+    }
+    let mean = |&(weight, rows): &(f64, f64)| if rows > 0.0 { weight / rows } else { 1.0 };
+    let tilt: Vec<f64> = sums.iter().map(mean).collect();
+    let over_label = |(weight, &label): (&f64, &u8)| weight / tilt[usize::from(label)];
+    let relative: Vec<f64> = weights.iter().zip(labels).map(over_label).collect();
+    let varies = relative.iter().any(|weight| (weight - 1.0).abs() > 1e-9);
+    (tilt, varies.then_some(relative))
+}
+
 impl Table {
+    /// The table of these cases, with its rows shuffled into the order that `rows` is left in.
+    pub fn shuffled(cases: &Cases, rows: &mut [usize], seed: u64, threads: usize) -> Self {
+        let mut random = Stream::new(seed, usize::MAX);
+        for at in (1..rows.len()).rev() {
+            rows.swap(at, (random.word() % (at as u64 + 1)) as usize);
+        }
+        Self::new(cases, rows, binning::fields(cases, rows, threads))
+    }
+
     pub fn new(cases: &Cases, rows: &[usize], fields: Vec<Field>) -> Self {
+        let lacking = |&row: &usize| -> Sources {
+            let sources = cases.not_run.iter().filter(|(_, flags)| flags[row]);
+            sources.fold(0, |set, (source, _)| set | 1 << source)
+        };
+        let not_run: Vec<Sources> = rows.iter().map(lacking).collect();
+        let has_gaps = not_run.iter().any(|&set| set != 0);
         let mut cells = vec![0; rows.len() * fields.len()];
         for (index, field) in fields.iter().enumerate() {
             for (at, &row) in rows.iter().enumerate() {
-                cells[at * fields.len() + index] = field.bin(|c| cases.columns[c].values[row]);
+                cells[at * fields.len() + index] = match not_run[at] & field.needs {
+                    0 => field.bin(|c| cases.columns[c].values[row]),
+                    _ => field.bins() as u8,
+                };
             }
         }
         let mut offsets = vec![0];
         for field in &fields {
-            offsets.push(offsets[offsets.len() - 1] + field.bins());
+            offsets.push(offsets[offsets.len() - 1] + field.bins() + usize::from(has_gaps));
         }
         let mut numbers = std::collections::HashMap::new();
         let number = |&row: &usize| {
             let next = numbers.len() as u32;
             *numbers.entry(cases.clusters[row]).or_insert(next)
         };
+        let labels: Vec<u8> = rows.iter().map(|&row| cases.labels[row] as u8).collect();
+        let weights = cases.weights.map(|weights| {
+            let mean = rows.iter().map(|&row| weights[row]).sum::<f64>() / rows.len() as f64;
+            rows.iter()
+                .map(|&row| weights[row] / mean)
+                .collect::<Vec<_>>()
+        });
+        let (tilt, relative) = match &weights {
+            Some(weights) => by_label(weights, &labels, cases.classes),
+            None => (vec![1.0; cases.classes], None),
+        };
         Self {
             fields,
             offsets,
             cells,
-            labels: rows.iter().map(|&row| cases.labels[row] as u8).collect(),
+            labels,
+            weights,
+            tilt,
+            relative,
+            not_run: has_gaps.then_some(not_run),
             stakes: rows.iter().map(|&row| cases.stakes[row]).collect(),
             clusters: rows.iter().map(number).collect(),
             classes: cases.classes,
@@ -169,10 +128,30 @@ impl Table {
         self.clusters[row as usize] as usize % folds
     }
 
+    #[inline]
+    pub fn weight(&self, row: u32) -> f64 {
+        self.weights.as_ref().map_or(1.0, |all| all[row as usize])
+    }
+
+    /// Those of these sources that were not run on a row.
+    #[inline]
+    pub fn lacks(&self, row: u32, sources: Sources) -> Sources {
+        self.not_run
+            .as_ref()
+            .map_or(0, |all| all[row as usize] & sources)
+    }
+
+    /// The rows that answer yes, and no. Those that cannot be asked are in neither.
     pub fn divide(&self, rows: &[u32], split: Split) -> (Vec<u32>, Vec<u32>) {
         let mut sides = [0, 1].map(|_| Vec::with_capacity(rows.len()));
         for &row in rows {
             sides[usize::from(split.holds(self.row(row)))].push(row);
+        }
+        if self.not_run.is_some() {
+            let needs = self.fields[split.field].needs;
+            for side in &mut sides {
+                side.retain(|&row| self.lacks(row, needs) == 0);
+            }
         }
         let [no, yes] = sides;
         (yes, no)

@@ -3,9 +3,10 @@
 //! Such a team shows in the parity of its answers, which takes one XOR and one bit count for 64
 //! rows, so every team of a few can be tried. The likeliest are then tested on their full table.
 
+use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count};
 use super::maths::{entropy, least, ln, sort_by_key};
-use super::table::{Sources, Split, Table};
+use super::table::Table;
 
 const ROWS: usize = 8192;
 const LARGEST: usize = 5;
@@ -14,6 +15,7 @@ const SHORTLIST: usize = 24;
 const KEPT: usize = 6;
 const LABELS: usize = 3;
 
+#[derive(Clone)]
 pub struct Team {
     pub splits: Vec<Split>,
     pub needs: Sources,

@@ -1,6 +1,6 @@
 //! What checks and mistakes cost, and the plan that comes out.
 
-use super::table::{Sources, Split, members};
+use super::cases::{Sources, Split, members};
 
 #[derive(Clone)]
 pub struct Terms {
@@ -28,6 +28,12 @@ impl Terms {
             return f64::INFINITY;
         }
         self.bill(owned, new)
+    }
+
+    /// What every source that is not yet owned costs, whether or not it is allowed.
+    pub fn rest(&self, owned: Sources) -> f64 {
+        let all = (0..self.prices.len()).fold(0, |set: Sources, source| set | 1 << source);
+        self.bill(owned, all & !owned)
     }
 
     fn bill(&self, owned: Sources, new: Sources) -> f64 {

@@ -20,6 +20,10 @@ pub struct Key {
 pub struct Rows(Vec<Part>);
 
 impl Rows {
+    pub fn width(&self) -> usize {
+        self.0[0].width
+    }
+
     #[inline]
     pub fn get(&self, place: u32) -> &[f64] {
         self.0[self.0.partition_point(|part| part.start <= place as usize) - 1].row(place)
@@ -40,7 +44,32 @@ pub fn distinct_rows(columns: &[&dyn Series], threads: usize) -> Result<(Vec<Key
         keys.extend(more);
         keys
     });
-    let mut keys = joined.unwrap_or_default();
+    Ok(merged(joined.unwrap_or_default(), rows))
+}
+
+/// As [`distinct_rows`], for rows that each occur as often as `counts` says.
+pub fn counted_rows(columns: &[&dyn Series], counts: &[u32]) -> Result<(Vec<Key>, Rows), Error> {
+    let (mut chunk, mut keys, mut values) = (Chunk::new(), vec![], vec![]);
+    for range in pieces(0..counts.len(), CHUNK) {
+        chunk.read(columns, range.clone());
+        keys.extend(chunk.hashes.iter().zip(range).map(|(&hash, row)| Key {
+            hash,
+            place: row as u32,
+            count: counts[row],
+        }));
+        for &value in &chunk.values {
+            values.push(usable(value)?);
+        }
+    }
+    let part = Part {
+        start: 0,
+        width: columns.len(),
+        values,
+    };
+    Ok(merged(keys, Rows(vec![part])))
+}
+
+fn merged(mut keys: Vec<Key>, rows: Rows) -> (Vec<Key>, Rows) {
     // Each part is sorted already, and the stable sort merges such runs.
     keys.sort_by(|a, b| rows.compare(a, b));
     keys.dedup_by(|later, kept| {
@@ -48,7 +77,7 @@ pub fn distinct_rows(columns: &[&dyn Series], threads: usize) -> Result<(Vec<Key
         kept.count += if is_same { later.count } else { 0 };
         is_same
     });
-    Ok((keys, rows))
+    (keys, rows)
 }
 
 /// One thread's rows. Equal rows are merged for as long as that pays; the result is the same
@@ -69,11 +98,7 @@ impl Part {
         };
         // Kept sparse, because a probe that misses costs a mispredicted branch.
         let mut slots = vec![Key::default(); 16 * rows.len().min(CHUNK).next_power_of_two()];
-        let mut chunk = Chunk {
-            values: vec![],
-            hashes: vec![],
-            buffer: [0.0; CHUNK],
-        };
+        let mut chunk = Chunk::new();
         let mut chunks = pieces(rows.clone(), CHUNK);
         for range in chunks.by_ref() {
             chunk.read(columns, range.clone());
@@ -175,6 +200,14 @@ struct Chunk {
 }
 
 impl Chunk {
+    fn new() -> Self {
+        Self {
+            values: vec![],
+            hashes: vec![],
+            buffer: [0.0; CHUNK],
+        }
+    }
+
     fn read(&mut self, columns: &[&dyn Series], rows: Range<usize>) {
         self.values.resize(rows.len() * columns.len(), 0.0);
         self.hashes.resize(rows.len(), 0);

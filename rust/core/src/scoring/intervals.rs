@@ -9,9 +9,9 @@ pub struct Resampled<'a> {
     pub mean: f64,
     pub distribution: &'a [f64],
     pub sizes: &'a [f64],
-    pub cases: usize,
+    pub size: f64,
     pub units: usize,
-    pub largest: usize,
+    pub largest: f64,
 }
 
 pub fn percentile_interval(distribution: &[f64], confidence: f64) -> [f64; 2] {
@@ -37,7 +37,7 @@ pub fn safe_interval(column: Resampled, bounds: [f64; 2], confidence: f64) -> [f
         // Gives it the largest share that so many units could all have missed.
         weight = units * libm::expm1(weight / units);
     }
-    let least_share = share(weight * column.largest as f64, column.cases as f64);
+    let least_share = share(weight * column.largest, column.size);
     let end = |bound: f64, level: f64| {
         let mix = |(mean, share): (&f64, &f64)| mean + share * (bound - mean);
         let mut mixed: Vec<f64> = column.distribution.iter().zip(&shares).map(mix).collect();
@@ -57,11 +57,11 @@ pub fn safe_interval(column: Resampled, bounds: [f64; 2], confidence: f64) -> [f
 ///
 /// Resamples are independent and alike, so they can take evenly spaced quantiles of the
 /// exponential in turn. Random weights would only add noise.
-pub fn unseen_shares(sizes: &[f64], largest: usize) -> Vec<f64> {
+pub fn unseen_shares(sizes: &[f64], largest: f64) -> Vec<f64> {
     let weight = |index: usize| -libm::log((index as f64 + 0.5) / sizes.len() as f64);
     let shares = sizes.iter().enumerate();
     shares
-        .map(|(index, &size)| share(weight(index) * largest as f64, size))
+        .map(|(index, &size)| share(weight(index) * largest, size))
         .collect()
 }
 

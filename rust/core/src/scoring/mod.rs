@@ -20,13 +20,13 @@ mod sums;
 mod sweep;
 mod tally;
 
-pub use bootstrap::{Bootstrap, bootstrap, paired_bootstrap};
+pub use bootstrap::{Bootstrap, Design, bootstrap, distinct, paired_bootstrap};
 pub use costs::{check_costs, penalties, total_costs};
 pub use intervals::{Resampled, percentile_interval, safe_interval, unseen_shares};
 pub use kernel::{InstructionSet, Resampling};
 pub use panel::{Panel, Priced};
 pub use parallel::available_threads;
-pub use series::{Series, Strided, read_all};
+pub use series::{Difference, Series, Strided, read_all};
 pub use sums::Moments;
 pub use sweep::{BreakEven, Sweep, sweep};
 pub use tally::{Decisions, Tally, tally};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Error;
-use super::grouping::{Rows, distinct_rows};
+use super::grouping::{Key, Rows, distinct_rows};
 use super::parallel::{map, worthwhile};
 use super::series::Series;
 
@@ -48,8 +48,12 @@ impl Tile {
 
 impl Pool {
     pub fn new(columns: &[&dyn Series], threads: usize) -> Result<Self, Error> {
-        let (rows, width) = (columns[0].rows(), columns.len());
-        let (keys, values) = distinct_rows(columns, threads)?;
+        Ok(Self::of(distinct_rows(columns, threads)?, threads))
+    }
+
+    pub fn of((keys, values): (Vec<Key>, Rows), threads: usize) -> Self {
+        let rows = keys.iter().map(|key| key.count as usize).sum();
+        let width = values.width();
         let (mut group_counts, mut group_values, mut singles) = (vec![], vec![], vec![]);
         for key in keys {
             if key.count >= COMMON {
@@ -68,13 +72,13 @@ impl Pool {
         };
         let tile = |first| gather(&values, &singles, first, threads);
         let tiles = (0..width).step_by(lanes).map(tile).collect();
-        Ok(Self {
+        Self {
             rows,
             width,
             group_counts,
             group_values,
             tiles,
-        })
+        }
     }
 
     /// Each column's sum, least value and greatest.

@@ -182,6 +182,25 @@ impl Series for Difference<'_> {
     }
 }
 
+/// The first series times the second.
+#[derive(Clone, Copy)]
+pub struct Product<'a>(pub &'a dyn Series, pub &'a dyn Series);
+
+impl Series for Product<'_> {
+    fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn read(&self, start: usize, out: &mut [f64]) {
+        let mut factors = [0.0; CHUNK];
+        self.1.read(start, &mut factors[..out.len()]);
+        self.0.read(start, out);
+        out.iter_mut()
+            .zip(&factors)
+            .for_each(|(out, factor)| *out *= factor);
+    }
+}
+
 pub fn borrowed<S: Series>(columns: &[S]) -> Vec<&dyn Series> {
     columns.iter().map(|column| column as &dyn Series).collect()
 }

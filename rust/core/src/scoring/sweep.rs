@@ -3,11 +3,12 @@
 //! An arm's cost is `fixed + multiplier * scaled`: a line in the multiplier.
 
 use super::Error;
+use super::bootstrap::Design;
 use super::clusters::Clusters;
 use super::kernel::{Resampling, resample_sums};
 use super::parallel::{map, worthwhile};
 use super::pool::Pool;
-use super::series::{Difference, Series, borrowed};
+use super::series::{Difference, Product, Series, borrowed};
 use super::sums::Moments;
 
 /// Costs that agree to this share of their size differ by rounding alone.
@@ -34,6 +35,29 @@ pub struct Sweep {
 
 /// `fixed` and `scaled` hold a column for each arm. No multiplier may be negative.
 pub fn sweep(
+    fixed: &[&dyn Series],
+    scaled: &[&dyn Series],
+    multipliers: &[f64],
+    design: Design,
+    plan: Resampling,
+) -> Result<Sweep, Error> {
+    assert!(design.counts.is_none());
+    let Some(weights) = design.weights else {
+        return sweep_unweighted(fixed, scaled, multipliers, design.clusters, plan);
+    };
+    // Arms share a resample's weight, so weighted sums alone pick the winner.
+    let [fixed, scaled] = [fixed, scaled].map(|columns| {
+        let weighed = columns.iter().map(|&column| Product(column, weights));
+        weighed.collect::<Vec<_>>()
+    });
+    let (fixed, scaled) = (borrowed(&fixed), borrowed(&scaled));
+    let mut found = sweep_unweighted(&fixed, &scaled, multipliers, design.clusters, plan)?;
+    let mean = weights.moments(plan.threads)?.mean;
+    found.mean_costs.iter_mut().for_each(|cost| *cost /= mean);
+    Ok(found)
+}
+
+fn sweep_unweighted(
     fixed: &[&dyn Series],
     scaled: &[&dyn Series],
     multipliers: &[f64],
