@@ -15,6 +15,11 @@ def open_batch(runs: Any, cfg: ConfigLike = None) -> tuple[Store, Batch]:
     """`runs` is a batch's id, None or `latest`, an `ExperimentResult`, or some `RunResult`s."""
     if runs is None or isinstance(runs, str):
         store = Store(load_config(cfg).db_path)
+        if runs is not None and runs.startswith("live"):
+            from satisfice.ledger.live import live_history
+
+            if live := live_history(store, runs):
+                return store, live
         return store, store.batch(runs, EVIDENCE)
     from satisfice.evidence.runs import RunResult
     from satisfice.evidence.stored import StoredRuns, as_batch
@@ -25,4 +30,9 @@ def open_batch(runs: Any, cfg: ConfigLike = None) -> tuple[Store, Batch]:
     listed = list(runs) if isinstance(runs, Iterable) else [runs]
     if not listed or not all(isinstance(run, RunResult) for run in listed):
         raise InputError("Give a batch's id, an experiment's result, or a list of its runs.")
+    if all(run.split == "live" for run in listed):
+        raise InputError(
+            "Live decisions have no right answers to be scored against. Join theirs with "
+            '`satisfice answers FILE`, and evaluate "live".'
+        )
     return as_batch(listed)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 import threading
+import time
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -24,12 +26,14 @@ from satisfice.evidence.datasets import data_folder, find_cases, read_item
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.live import Connector, LiveCase
 from satisfice.evidence.runs import Origin, RunResult
+from satisfice.evidence.strategies import Recorded
 from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.documents import check_nesting
 from satisfice.inputs.errors import InputError
+from satisfice.inputs.validation import share
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.live import LIVE, append_live, live_batch_id
-from satisfice.ledger.outcome import fingerprint
+from satisfice.ledger.outcome import digest, fingerprint
 from satisfice.ledger.store import Store
 from satisfice.providers.prices import load_prices
 from satisfice.providers.redaction import redact
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from satisfice.evidence.learning import Fits
 
 MAX_KEPT_FITS = 16
+_AUDIT = "(audit)"
 
 _fits: dict[tuple[Any, ...], Fits] = {}
 _fitting = threading.Lock()
@@ -60,12 +65,15 @@ def decide(
     adapter_factory: Callable[[], Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
     config: ConfigLike = None,
+    audit: float = 0.0,
 ) -> RunResult:
     """One decision, under the limits and with the trace of an experiment's. It is not graded.
 
     A connector is called with `subject`, and only if the strategy fetches its source. `provider`
     is the domain's default unless given: `mock`, or `learned` for a table. `case_id` names the
-    saved decision; by default it is the time and a random suffix. See docs/live.md.
+    saved decision; by default it is the time and a random suffix. `audit` is the share of cases,
+    picked by a hash of the id, for which every other check is bought after deciding; `run.audited`
+    marks them, so that their answers can be found out. See docs/live.md.
     """
     paid = _calls_a_model(provider, adapter_factory) or bool(connectors)
     rules = resolve_rules(domain, config, overrides, paid=paid)
@@ -80,15 +88,27 @@ def decide(
         base_url=base_url,
     ).with_connectors(connectors)
     lineup.check(None)
+    if lineup.has_today:
+        raise InputError(
+            "today repeats past decisions, and cannot make a new one. Name a strategy."
+        )
     case = _live_case(case_id, request, subject, initial_facts, stake)
-    if gaps := rules.domain._live_gaps(case.initial_facts, case.stake):
+    case.audit = digest(f"audit/{case.case_id}") < share(audit, "audit") * 2**64
+    if gaps := rules.domain._source.live_gaps(case.initial_facts, case.stake):
         said = f"The table's cases had {', '.join(gaps)}. Give that too, or this may decide badly."
         warnings.warn(said, RuntimeWarning, stacklevel=2)
     store = _open_store(Path(cfg.db_path).absolute()) if save else None
     fits = _fitted(lineup) if lineup.to_fit else None
     job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))
+    if case.audit:
+        job = replace(job, arms=[*job.arms, _AUDIT], strategies=[*job.strategies, Recorded(_AUDIT)])
     finished = decide_now(job, Cashier(), case)
+    # The audit's checks are kept with the case, and are no part of what the decision cost.
+    del finished.outcomes[1:]
+    finished.facts.time, finished.detail = time.time(), [*finished.detail, case.initial_facts]
     info, batch_id = lineup.info(split=LIVE), None
+    if categorical := sorted(rules.domain.categorical):
+        info.description["categorical"] = categorical
     if store:
         saved = info.to_dict()
         batch_id = live_batch_id(saved)
@@ -105,10 +125,9 @@ def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
     return bool(adapter_factory) or provider not in (None, "mock", "learned")
 
 
-def _past_answers(domain: Domain) -> Mapping[str, int]:
+def _past_answers(domain: Domain) -> Mapping[str, float]:
     """They choose what a failure answers where there is no fallback. A service may lack them."""
-    dev = None if domain.fallback else domain._recorded_splits().get("dev")
-    return domain._recorded_answers("dev") if dev and Path(dev).exists() else {}
+    return {} if domain.fallback else domain._source.answers("dev")
 
 
 def _live_case(
@@ -136,7 +155,7 @@ def _live_case(
 def _fitted(lineup: Lineup) -> Fits:
     """Fitted on all of `dev`, and again only when its file or the settings change."""
     domain, cfg = lineup.rules.domain, lineup.rules.cfg
-    dev = Path(domain._recorded_splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
+    dev = Path(domain._source.splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
     settings = fingerprint([lineup.rules.config_hash, domain.describe()])
     with _fitting:
         cases = None if dev.exists() else find_cases(domain, cfg, "dev")
@@ -146,7 +165,7 @@ def _fitted(lineup: Lineup) -> Fits:
             if len(_fits) >= MAX_KEPT_FITS:
                 del _fits[next(iter(_fits))]
             cases = cases or find_cases(domain, cfg, "dev")
-            _fits[key] = lineup.fit(cases.lazy or list(cases), cross_fit=False)
+            _fits[key] = lineup.fit(cases, cross_fit=False)
         return _fits[key]
 
 

@@ -12,6 +12,9 @@ _Codes: TypeAlias = NDArray[np.uint32]
 #: Resamples, seed and threads.
 _Plan: TypeAlias = tuple[int, int, int | None]
 
+#: Each row's cluster, weight and number of occurrences.
+Design: TypeAlias = tuple[_Codes | None, _Floats | None, _Codes | None]
+
 @final
 class Panel:
     """The kinds of decision on the shared cases, arm by arm."""
@@ -29,31 +32,34 @@ def penalties(
     chosen: _Integers, truth: _Integers, loss: _Floats, stake: _Floats | None
 ) -> _Floats: ...
 def total_costs(parts: Sequence[_Floats]) -> _Floats: ...
-def read_column(column: Column) -> _Floats: ...
+def read_column(column: Column, less: Column | None = None) -> _Floats: ...
+def distinct(column: Column, less: Column) -> tuple[_Floats, _Codes]:
+    """The distinct differences of two columns, and how often each occurs."""
+
 def bootstrap(
-    a: Sequence[Column], b: Sequence[Column], clusters: _Codes | None, plan: _Plan
-) -> tuple[list[float], list[tuple[float, float]], _Floats, _Floats, int, int]:
-    """Means, extremes, resampled means, resample sizes, units, and the largest unit's size.
+    a: Sequence[Column], b: Sequence[Column], given: Design, plan: _Plan
+) -> tuple[list[float], list[tuple[float, float]], _Floats, _Floats, tuple[float, int, float]]:
+    """Means, extremes, resampled means, their weights, and (all weight, units, the heaviest).
 
     `b` holds no column, one, or as many as `a`.
     """
 
 def percentile_interval(means: _Floats, confidence: float) -> list[float]: ...
 def safe_interval(
-    column: tuple[float, _Floats, _Floats, int, int, int],
+    column: tuple[float, _Floats, _Floats, float, int, float],
     bounds: tuple[float, float],
     confidence: float,
 ) -> list[float]:
-    """`column` is its mean, resampled means, resample sizes, cases, units and largest unit."""
+    """`column` is its mean, resampled means, their weights, all weight, units, heaviest unit."""
 
-def unseen_shares(sizes: _Floats, largest: int) -> _Floats:
+def unseen_shares(sizes: _Floats, largest: float) -> _Floats:
     """The share of each resample that the safe interval gives to a unit not yet seen."""
 
 def sweep(
     fixed: Sequence[Column],
     scaled: Sequence[Column],
     multipliers: list[float],
-    clusters: _Codes | None,
+    given: Design,
     plan: _Plan,
 ) -> tuple[_Floats, list[tuple[float, int, int]], _Floats]:
     """Mean costs, break-even points and win shares."""
@@ -86,17 +92,8 @@ class Model:
 
 @final
 class Learner:
-    def __new__(
-        cls,
-        columns: list[tuple[_Floats, int | None, int]],
-        facts: tuple[_Codes, _Floats, _Codes],
-        counts: tuple[int, int],
-        rows: list[int],
-        seed: int,
-        threads: int | None,
-    ) -> Learner:
-        """Columns are values, source and categories; facts are labels, stakes and clusters;
-        counts are classes and sources."""
+    def __new__(cls, given: Any, rows: list[int], seed: int) -> Learner:
+        """`given` is a `satisfice.stats._learning.TrainingCases`."""
 
     def model(self) -> Model: ...
     def planner(self, loss: list[float]) -> Planner: ...
@@ -113,3 +110,16 @@ class Planner:
     def best_subset(self, given: _Terms) -> int: ...
     def plan(self, given: _Terms) -> tuple[tuple[Any, ...], Recipe]: ...
     def plan_again(self, given: _Terms, recipe: Recipe) -> tuple[Any, ...]: ...
+
+@final
+class Grown:
+    """A tree, as a start for fitting it again on other terms."""
+
+@final
+class Trees:
+    """Plans of plain questions with no model, which allow for checks that were not run."""
+
+    def __new__(cls, given: Any, rows: list[int], loss: list[float], seed: int) -> Trees: ...
+    def field(self, index: int) -> tuple[str, list[int], list[float]]: ...
+    def plan(self, given: _Terms) -> tuple[tuple[Any, ...], Grown]: ...
+    def plan_again(self, given: _Terms, grown: Grown) -> tuple[Any, ...]: ...

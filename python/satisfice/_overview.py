@@ -11,7 +11,7 @@ from satisfice._version import __version__
 from satisfice.domains import DomainLike, domain_names, get_domain
 from satisfice.engine.problems import recent_problems
 from satisfice.evidence.assembly import PROVIDERS
-from satisfice.evidence.datasets import data_folder
+from satisfice.evidence.datasets import data_folder, find_cases
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.strategies import describe_strategies
 from satisfice.inputs.config import ConfigLike
@@ -62,8 +62,8 @@ def gather(config: ConfigLike, domain: DomainLike | None, problems: int) -> dict
 
 def _data(rules: Rules) -> dict[str, Any]:
     domain = rules.domain
-    if files := domain._recorded_splits():
-        splits = {split: len(domain._recorded_cases(split) or ()) for split in files}
+    if files := domain._source.splits():
+        splits = {split: find_cases(domain, rules.cfg, split).survey.count for split in files}
         return {"dir": os.path.dirname(next(iter(files.values()))), "splits": splits}  # noqa: PTH120
     folder = data_folder(domain, rules.cfg).absolute()
     paths = sorted(folder.glob("*.jsonl"))

@@ -32,6 +32,7 @@ def resolve_rules(
     if domain and configured and not _names(configured, chosen.name):
         # Prices, penalties and limits that were written for another domain do not carry over.
         cfg = replace(cfg, sources={}, groups={}, loss={}, limits=Limits())
+        cfg.volume, cfg.prevalence = None, {}
     return make_rules(chosen, with_overrides(cfg, overrides), overrides, paid=paid)
 
 

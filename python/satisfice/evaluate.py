@@ -46,7 +46,9 @@ def evaluate(
             overrides=overrides,
             strategies=strategies,
             multipliers=multipliers,
-            runs_at=None if batch.info["provider"] == "log" else partial(_runs_at, store, batch),
+            runs_at=None
+            if batch.info["provider"] == "log" or batch.job == "live"
+            else partial(_runs_at, store, batch),
         )
 
 

@@ -16,12 +16,13 @@ from satisfice.engine.cashier import Cashier
 from satisfice.engine.job import Job
 from satisfice.engine.lanes import decide_now
 from satisfice.engine.run import Runner, RunOptions, require_writable
-from satisfice.evidence.assembly import LEARNED, Lineup, line_up
+from satisfice.evidence.assembly import LEARNED, Lineup, as_references, line_up
 from satisfice.evidence.cases import Case
 from satisfice.evidence.datasets import CaseSet, find_cases, read_item
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.estimate import estimate
 from satisfice.evidence.mock import MOCK
+from satisfice.evidence.periods import time_cuts
 from satisfice.evidence.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
 from satisfice.evidence.runs import Origin, RunResult
 from satisfice.evidence.settings import make_rules
@@ -30,6 +31,7 @@ from satisfice.inputs.config import Config, ConfigLike, load_config
 from satisfice.inputs.errors import quote
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import load_prices, prices_from
 
@@ -105,11 +107,11 @@ class Experiment:
         rules = resolve_rules(self.domain, self.config, self.overrides, paid=bool(paid))
         self.dom: Domain = rules.domain
         self.cfg: Config = rules.cfg
-        self.provider = self.provider or self.dom._default_provider
+        self.provider = self.provider or self.dom._source.default_provider
         if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
             self.cases = list(self.cases)
         if self.strategies is None:
-            self.strategies = list(self.dom._default_strategies)
+            self.strategies = list(self.dom._source.default_strategies)
         self._resumed: Batch | None = None
         self._redo_failed = False
         self._found: tuple[Any, CaseSet] | None = None
@@ -146,14 +148,14 @@ class Experiment:
         if self._resumed and self._redo_failed:
             with Store(self.cfg.db_path) as store:
                 done -= sum(1 for _ in failed_cases(store, self._resumed))
-        cases = self._cases()
+        cases = self._to_decide()
         return estimate(
             self._lineup(self.strategies), cases, cases.survey.count - done, self.trials
         )
 
     def run(self, progress: Callable[[float], object] | None = None) -> ExperimentResult:
         """Decides every case under every strategy. `progress` is given the fraction done."""
-        return self._run(self._cases(fresh=True), progress)
+        return self._run(self._to_decide(fresh=True), progress)
 
     def run_case(self, case: int | str | Case, strategy: Any = "selective") -> RunResult:
         """One decision, which is not saved. `case` is an index, an id, or the case itself."""
@@ -166,7 +168,7 @@ class Experiment:
     def _run(self, cases: CaseSet, progress: Callable[[float], object] | None) -> ExperimentResult:
         cfg, lineup = self.cfg, self._lineup(self.strategies)
         lineup.check(self.budget)
-        lineup.rules.tariff.require_penalties(cases.survey.answers)
+        lineup.check_cases(cases.survey)
         store = Store(cfg.db_path if self.save else None)
         if store.path:
             require_writable(store.path.parent)
@@ -215,11 +217,23 @@ class Experiment:
             self._found = key, find_cases(self.dom, self.cfg, self.split, self.cases, self.limit)
         return self._found[1]
 
-    def _past_answers(self) -> Mapping[str, int]:
+    def _to_decide(self, *, fresh: bool = False) -> CaseSet:
+        """The cases of a run. Where they say what was decided at the time, `today` joins it."""
+        cases, given = self._cases(fresh=fresh), self.strategies
+        is_new = cases.survey.has_today and not self._resumed
+        if is_new and TODAY not in self._lineup(given).strategies:
+            self.strategies = [TODAY, *as_references(given)]
+        if cases.survey.times is None or self.split != "dev" or not self._lineup(given).to_fit:
+            return cases
+        if self.limit is not None:
+            cases = find_cases(self.dom, self.cfg, self.split, self.cases)
+        return cases.since(time_cuts(cases.survey.times or (), self.dom.folds)[0], self.limit)
+
+    def _past_answers(self) -> Mapping[str, float]:
         """They choose what a failure answers, in a domain with no fallback."""
         if self.dom.fallback:
             return {}
-        return self.dom._recorded_answers("dev") or self._cases().survey.answers
+        return self.dom._source.answers("dev") or self._cases().survey.answers
 
     def _fit(self, lineup: Lineup) -> tuple[Fits, str]:
         """On all of `dev`, whatever the limit. Cases that were given stand in for their split."""
@@ -229,7 +243,7 @@ class Experiment:
         dev = self._cases() if whole else find_cases(self.dom, self.cfg, "dev", given)
         key = (dev.survey.data_hash, cross_fit, lineup.rules.config_hash, lineup.to_fit)
         if self._fitted is None or self._fitted[0] != key:
-            fits = lineup.fit(dev.lazy or list(dev), cross_fit=cross_fit)
+            fits = lineup.fit(dev, cross_fit=cross_fit)
             self._fitted = key, fits, dev.survey.data_hash
         return self._fitted[1:]
 
@@ -238,13 +252,12 @@ class Experiment:
     ) -> EvidenceInfo:
         survey = cases.survey
         absent = [s for s in survey.absent_sources if s not in (self.connectors or ())]
-        caveats = [*self.dom._caveats(lineup.rules.tariff), *cases.notes]
+        caveats = [*self.dom._source.caveats(lineup.rules.tariff), *cases.notes]
         caveats += fits.warnings if fits else []
         for name, plan in lineup.saved_plans.items():
             caveats += plan.caveats(name, lineup.rules.tariff, cases)
-        caveats += [
-            f"No case holds the source {quote(s)}: it is always unavailable." for s in absent
-        ]
+        meaning = "it was never run" if survey.has_today else "it is always unavailable"
+        caveats += [f"No case holds the source {quote(s)}: {meaning}." for s in absent]
         domain_ref = self.domain or load_config(self.config).domain or DEFAULT_DOMAIN
         return lineup.info(
             split=self.split,
@@ -252,6 +265,8 @@ class Experiment:
             data_hash=survey.data_hash,
             generator_version=survey.generator_version,
             caveats=caveats,
+            doubtful_sources=survey.doubtful_sources,
+            audit_doubt=survey.audit_doubt,
             flowcharts=lineup.flowcharts(fits),
             recipe=write_recipe(self, domain_ref, lineup, dev_hash),
         )
@@ -279,7 +294,7 @@ def run_case(
     fits = None
     if lineup.to_fit:
         dev = find_cases(rules.domain, rules.cfg, "dev")
-        fits = lineup.fit(dev.lazy or list(dev), cross_fit=True)
+        fits = lineup.fit(dev, cross_fit=True)
     return _decide_one(lineup, fits, case, trial=trial, batch_id=batch_id)
 
 
@@ -291,10 +306,11 @@ def _decide_one(
     trial: int = 0,
     batch_id: str | None = None,
     budget: float | None = None,
-    answers: Mapping[str, int] | None = None,
+    answers: Mapping[str, float] | None = None,
 ) -> RunResult:
     rules = lineup.rules
-    (case,) = find_cases(rules.domain, rules.cfg, "dev", [case])
+    (case,) = cases = find_cases(rules.domain, rules.cfg, "dev", [case])
+    lineup.check_cases(cases.survey)
     job = lineup.job(fits, read_item, first_trial=trial, answers=answers)
     finished = decide_now(job, Cashier(budget=budget), case)
     info = lineup.info(split=case.split, generator_version=case.generator_version)

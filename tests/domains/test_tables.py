@@ -36,7 +36,7 @@ def domain(table=TABLE, **keys):
 
 
 def cases(table=TABLE, split="dev", **keys):
-    return list(domain(table, **keys)._recorded_cases(split))
+    return list(domain(table, **keys)._source.cases(split)[0])
 
 
 def payloads(case):
@@ -45,7 +45,7 @@ def payloads(case):
 
 
 def caveats(built, **overrides):
-    return " ".join(built._caveats(declared_tariff(built).with_overrides(overrides)))
+    return " ".join(built._source.caveats(declared_tariff(built).with_overrides(overrides)))
 
 
 def test_a_row_becomes_a_case():
@@ -76,14 +76,14 @@ def test_with_ids_the_order_of_rows_changes_nothing():
 def test_the_domain_holds_no_rows_and_needs_no_table():
     built = domain(id="ref", cluster="customer")
     before = pickle.dumps(built)
-    built._recorded_cases("dev")
+    built._source.cases("dev")[0]
     caveats(built)
     assert pickle.dumps(built) == before
     Path("t.csv").unlink()
     assert domain(None).source_ids == pickle.loads(before).source_ids == ("zone", "lab")
     assert caveats(built) == ""
     with pytest.raises(InputError, match="no such file"):
-        built._recorded_cases("dev")
+        built._source.cases("dev")[0]
 
 
 def test_a_changed_table_is_read_again():
@@ -195,7 +195,7 @@ def test_cases_take_little_more_memory_than_their_numbers():
         sources=json.dumps(dict.fromkeys(names, 1)),
     )
     tracemalloc.start()
-    held = built._recorded_cases("dev")
+    held = built._source.cases("dev")[0]
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert size < 1.5 * 8 * len(names) * len(held)
@@ -207,8 +207,8 @@ def test_the_heart_table_is_the_same_as_a_workbook(shared):
     spec = (heart / "heart.yaml").read_text().replace("cleveland.csv", "heart.xlsx")
     Path("heart.yaml").write_text(spec)
     clean = load_table_domain(heart / "heart.yaml")
-    found = list(clean._recorded_cases("dev"))
-    assert list(load_table_domain(Path("heart.yaml"))._recorded_cases("dev")) == found
+    found = list(clean._source.cases("dev")[0])
+    assert list(load_table_domain(Path("heart.yaml"))._source.cases("dev")[0]) == found
     assert len(found) == 303
     assert sum(13 - len(payloads(case)) for case in found) == 6
     assert declared_tariff(clean).price_of_all() == pytest.approx(323.97)
@@ -218,7 +218,7 @@ def test_the_example_is_what_its_script_writes(repo):
     example = repo / "examples/table"
     runpy.run_path(str(example / "make_cases.py"))["main"](Path("cases.csv"))
     assert Path("cases.csv").read_text() == (example / "cases.csv").read_text()
-    assert len(load_table_domain(example / "invoices.yaml")._recorded_cases("dev")) == 1500
+    assert len(load_table_domain(example / "invoices.yaml")._source.cases("dev")[0]) == 1500
 
 
 @pytest.mark.parametrize(
@@ -258,5 +258,5 @@ def test_a_slip_in_editing_is_named(right, typed, said):
 def test_a_known_column_that_is_also_sold_is_flagged():
     Path("t.yaml").write_text(SMALL + "known: [A]")
     domain = load_table_domain(Path("t.yaml"))
-    (note,) = domain._caveats(declared_tariff(domain))
+    (note,) = domain._source.caveats(declared_tariff(domain))
     assert note.startswith('The source "a" holds only what is known')

@@ -86,7 +86,7 @@ def test_a_good_check_or_a_column_of_rare_values_is_no_leak():
 )
 def test_any_column_name_gives_a_file_that_runs(name):
     guessed(**{name: noise(2)})
-    case = load_table_domain(Path("t.yaml"))._recorded_cases("dev")[0]
+    case = load_table_domain(Path("t.yaml"))._source.cases("dev")[0][0]
     payloads = [held.records[0].payload for held in case.hidden_evidence.values()]
     assert payloads[1] == {name: noise(2)[0]}
     assert all(
@@ -146,3 +146,25 @@ def test_the_heart_workbook_is_guessed_as_its_authors_describe_it(cli, shared):
     assert (found["n_cases"], found["folds"], found["warnings"]) == (303, "fold", [])
     assert found["sources"] == list(declared_tariff(described).prices)
     assert set(found["categorical"]) >= described.categorical
+
+
+def test_history_leads_to_today_without_being_asked(cli):
+    from histories import complete, history, write_table
+
+    rows = [
+        {"when": f"2025-{1 + at % 12:02}-15", "result": row.pop("decided")} | row
+        for at, row in enumerate(history(complete(400)))
+    ]
+    said = cli("init", write_table("t.csv", rows), "--label", "outcome").stdout
+    text = Path("t.yaml").read_text()
+    assert "today's policy" in said
+    assert all(line in text for line in ("\ntoday: result", "\nempty: not_run", "\ntime: when"))
+    assert load_table_domain(Path("t.yaml")).source_ids == ("size", "score", "survey", "visit")
+    assert (
+        "against today"
+        in cli("experiment", "--domain", "t.yaml", "--strategies", "planned").stdout.lower()
+    )
+    write_table("u.csv", [row | {"copy": row["result"]} for row in rows])
+    assert "--today result" in cli("init", "u.csv", "--label", "outcome", expect=2).stderr
+    cli("init", "u.csv", "--label", "outcome", "--today", "Copy")
+    assert "\ntoday: Copy" in Path("u.yaml").read_text()

@@ -170,5 +170,7 @@ def test_an_id_of_another_job_names_the_command_that_reads_it(cli):
     for command in (["evaluate"], ["export"], ["evaluate", "--against"]):
         assert f"`satisfice route summary {run}`" in cli(*command, run, expect=2).stderr
     assert f"`satisfice evaluate {batch}`" in cli("route", "summary", batch, expect=2).stderr
-    with Store(STORE) as store, pytest.raises(InputError, match="`satisfice export live_"):
-        evaluate(store.ids("live")[0])
+    with Store(STORE) as store:
+        live = store.ids("live")[0]
+    assert f"`satisfice evaluate {live}`" in cli("route", "summary", live, expect=2).stderr
+    assert evaluate(live).metrics[0]["open_share"] == 1

@@ -226,12 +226,12 @@ def test_a_strategy_cannot_shed_its_hard_cases_as_unavailable():
 
 def test_strategies_are_scored_on_the_cases_that_they_share():
     def early(i):
-        return decision("approve" if i < 10 else "reject") if i < 60 else None
+        return decision("approve" if i < 10 else "reject") if i < 80 else None
 
-    report = evaluate(save(100, {"early": early, "late": lambda i: i >= 30 and thorough(i)}))
-    assert (report.n_cases, report.reference, report.mistakes) == (30, "early", [])
-    assert [(row["n"], row["accuracy"]) for row in report.metrics] == [(30, 1), (30, 1)]
-    assert "30 of 100 cases that they share" in report.caveats[0]
+    report = evaluate(save(100, {"early": early, "late": lambda i: i >= 20 and thorough(i)}))
+    assert (report.n_cases, report.reference, report.mistakes) == (60, "early", [])
+    assert [(row["n"], row["accuracy"]) for row in report.metrics] == [(60, 1), (60, 1)]
+    assert "60 of 100 cases that they share" in report.caveats[0]
 
 
 def test_no_shared_case_measures_nothing(cli):

@@ -2,13 +2,15 @@ import math
 
 import numpy as np
 import pytest
-from satisfice.stats import paired_bootstrap
-from satisfice.stats._bootstrap import safe_interval
-from satisfice.stats._planning import cases_needed
+from satisfice.stats import _planning, paired_bootstrap
 
 RUNS = 1200
 # 2.5%, and three standard errors of the simulation.
 MOST_FALSE_CLAIMS = 0.025 + 3 * math.sqrt(0.025 * 0.975 / RUNS)
+
+
+def cases_needed(result, *level):
+    return _planning.cases_needed(result._resamples, *level)
 
 
 def compare(differences, bounds=(-20, 20), **options):
@@ -133,12 +135,11 @@ def test_few_resamples_do_not_cut_the_tail_short():
 def test_another_level_is_read_from_the_same_resamples():
     differences = np.random.default_rng(0).normal(size=200)
     result, strict = compare(differences), compare(differences, confidence=1 - 0.05 / 6)
-    assert safe_interval(result, 0.95) == result.safe_ci
-    assert safe_interval(result, 1 - 0.05 / 6) == strict.safe_ci
+    assert result._resamples.safe(0, 0.95) == result.safe_ci
+    assert result._resamples.safe(0, 1 - 0.05 / 6) == strict.safe_ci
     assert strict.safe_ci[0] < result.safe_ci[0] < result.ci[0]
     assert strict.safe_ci[1] > result.safe_ci[1] > result.ci[1]
-    with pytest.raises(ValueError, match="needs bounds"):
-        safe_interval(compare(differences, None), 0.95)
+    assert compare(differences, None).safe_ci is None
 
 
 def test_with_no_mistake_seen_the_cases_needed_outweigh_one():

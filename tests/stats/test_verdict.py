@@ -1,14 +1,17 @@
 import math
+from collections import namedtuple
 
 import numpy as np
 import pytest
-from satisfice.stats import paired_bootstrap
-from satisfice.stats._verdict import verdict, verdict_level
+from satisfice.stats._comparison import Differences, compare, verdict_level
+
+Verdict = namedtuple("Verdict", "word cases_needed")
 
 
-def judge(differences, comparisons=1, bounds=(-20, 20), **options):
-    result = paired_bootstrap(differences, np.zeros(len(differences)), bounds=bounds, **options)
-    return verdict(result, comparisons)
+def judge(differences, comparisons=1, bounds=(-20, 20), seed=0, **options):
+    values = np.array(differences)
+    found = compare(Differences(values, values, bounds, **options), comparisons, seed=seed)
+    return Verdict(found.verdict, found.cases_needed)
 
 
 def test_less_is_better():
@@ -39,8 +42,8 @@ def test_of_six_rivals_with_no_true_saving_rarely_is_any_called_better():
     claimed = np.zeros((runs, 2), bool)
     for run in range(runs):
         for rival in 20 * ((rng.random((6, 320)) < rate) - rate):
-            result = paired_bootstrap(rival, np.zeros(320), seed=run, bounds=(-20, 20 - 20 * rate))
-            claimed[run] |= [verdict(result, count).word == "better" for count in (1, 6)]
+            bounds = (-20, 20 - 20 * rate)
+            claimed[run] |= [judge(rival, n, bounds, run).word == "better" for n in (1, 6)]
     uncorrected, corrected = claimed.mean(0)
     assert corrected <= 0.025
     assert uncorrected > 0.06

@@ -28,6 +28,7 @@ COMMANDS = {
     "plan": ("plan", "Find the cheapest way to check, as a flowchart."),
     "import": ("import_log", "Turn a log of past decisions into a batch."),
     "export": ("export", "Write a batch with one row a decision."),
+    "answers": ("answers", "Join right answers to the saved live decisions."),
     "route": ("route", "Evaluate a cascade, cache or hand-off."),
     "verify": ("verify", "Check claims against documents by fixed rules."),
 }

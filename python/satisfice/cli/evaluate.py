@@ -33,7 +33,8 @@ from satisfice.report.terminal import to_text
 
 def command(
     batch: Annotated[
-        str | None, typer.Argument(metavar="[BATCH]", help="A batch's id; by default the latest.")
+        str | None,
+        typer.Argument(metavar="[BATCH]", help="A batch's id, or live; by default the latest."),
     ] = None,
     list_batches: Annotated[bool, typer.Option("--list", help="List the saved batches.")] = False,
     reference: Annotated[
@@ -78,7 +79,10 @@ def command(
     if against is not None:
         from satisfice.report.baseline import compare_batches
 
-        new, old = open_batch(report.batch_id, cfg), open_batch(against, cfg)
+        new, old = (
+            open_batch(batch if batch == "live" else report.batch_id, cfg),
+            open_batch(against, cfg),
+        )
         with new[0], old[0]:
             baseline = compare_batches(new, old, overrides, names)
 

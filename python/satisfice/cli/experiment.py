@@ -145,7 +145,7 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
         _confirm(experiment.estimate()["max_cash_usd"])
     if (kept := locate(experiment.cfg.db_path)) != Path(experiment.cfg.db_path):
         warn(f"{experiment.cfg.db_path} belongs to another program, so results go to {kept}.")
-    cases = experiment._cases()
+    cases = experiment._to_decide()
     with resumable(), progress_bar(cases.survey.count) as progress:
         result = experiment._run(cases, progress)
     batch = result.runs.batch

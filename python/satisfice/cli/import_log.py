@@ -37,6 +37,7 @@ _SCORING = {
     "reference_strategy": "reference",
 }
 """The settings that bear on a log, and where a batch keeps each."""
+_SHARES = ("volume", "prevalence")
 
 
 def command(
@@ -46,13 +47,17 @@ def command(
     ],
     domain: DomainOption = None,
     assignments: SetOption = None,
+    randomized: Annotated[
+        bool, typer.Option("--randomized", help="Each case was given one strategy at random.")
+    ] = False,
     config: ConfigOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn a log of past decisions into a batch for `satisfice evaluate`.
 
     The log has the columns case_id, strategy, decision and answer, and may have sources (ids
-    joined by |), check_cost, model_cost, trial, scenario, stake and cluster. Prices and penalties
+    joined by |), check_cost, model_cost, trial, scenario, stake, cluster, weight and time. An
+    answer that was never found out is left empty. Prices and penalties
     come from --domain, or from --set loss.LABEL=COST and --set costs.SOURCE=PRICE. A file that
     `satisfice export` wrote brings its own.
     """
@@ -61,19 +66,26 @@ def command(
     from satisfice.ledger.store import Store
 
     overrides = parse_assignments(assignments)
-    check_override_keys(overrides, [*PRICE_KEYS, "fallback", *_SCORING, "db_path"])
+    check_override_keys(overrides, [*PRICE_KEYS, "fallback", *_SCORING, *_SHARES, "db_path"])
     settings = {key: value for key, value in overrides.items() if key != "fallback"}
     cfg = with_overrides(load_config(config), settings)
     priced = _domain_prices(domain, cfg) if domain else None
     opened = Log(Path(log))
     info = _info(opened, priced, cfg, overrides)
+    shares = {key: getattr(cfg, key) for key in _SHARES if key in overrides}
+    info = replace(info, randomized=randomized or info.randomized, **shares)
     with Store(cfg.db_path) as store:
         done = import_log(opened, info, overrides, store)
     n_cases, notes = done.batch.done_cases, [*filter(None, [store.note]), *done.notes]
-    if done.n_shared < n_cases:
+    if done.n_shared < n_cases and not info.randomized:
+        meaning = "strategies are compared on the cases that they share."
+        if 2 * done.n_shared < n_cases:
+            meaning = (
+                "that is too few to compare them on. If each case was given one strategy at "
+                "random, import the log with --randomized."
+            )
         notes.append(
-            f"Every strategy decided {done.n_shared:,} of the {n_cases:,} cases; strategies are "
-            "compared on the cases that they share."
+            f"Every strategy decided {done.n_shared:,} of the {n_cases:,} cases; {meaning}"
         )
     for note in notes:
         warn(f"Note: {note}")
@@ -122,7 +134,9 @@ def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
 
     rules = resolve_rules(reference, cfg)
     domain = rules.domain
-    return {"domain": domain.name, "tariff": rules.tariff, "description": domain.describe()}
+    return {"domain": domain.name, "tariff": rules.tariff, "description": domain.describe()} | {
+        key: value for key in _SHARES if (value := getattr(rules.cfg, key))
+    }
 
 
 def _configured_prices(cfg: Config) -> dict[str, Any]:

@@ -11,8 +11,17 @@ import typer
 
 from satisfice.cli._shared import JsonFlag, show, show_json, warn
 
-_ROLES = ("id", "cluster", "stake", "scenario", "folds")
+_ROLES = ("id", "cluster", "stake", "scenario", "folds", "today", "time", "weight")
 _SHOWN_NAMES = 30
+_EMPTY = (
+    "Many cells of {} are empty. In the domain file, say what that means: `empty: not_run` for a "
+    "check that was not run, or `empty: unavailable` for one that was paid for and gave nothing."
+)
+_TODAY = (
+    "Strategies will be compared with today's policy, as {} records it. An empty answer was never "
+    "found out, and an empty cell is a check that was not run. If one check gives several columns, "
+    "list them under one source."
+)
 
 
 def command(
@@ -22,6 +31,12 @@ def command(
     label: Annotated[
         str, typer.Option("--label", metavar="COLUMN", help="The column of right answers.")
     ],
+    today: Annotated[
+        str | None,
+        typer.Option(
+            "--today", metavar="COLUMN", help="The column of what was decided at the time."
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a commented domain file, named after the table, in the working folder.
@@ -29,10 +44,14 @@ def command(
     It runs as it is. Its prices and penalties are placeholders for you to replace.
     """
     from satisfice.domains.tables.starter import write_starter
+    from satisfice.report.formats import listing
 
     target = Path(f"{Path(table).stem}.yaml")
-    guess = write_starter(Path(table), label, target)
-    next_command = f"satisfice experiment --domain {shlex.quote(str(target))}"
+    guess = write_starter(Path(table), label, target, today)
+    has_today = "today" in guess.roles
+    next_command = (
+        f"satisfice {'plan' if has_today else 'experiment'} --domain {shlex.quote(str(target))}"
+    )
     for warning in guess.warnings:
         warn(f"Warning: {warning}")
     if as_json:
@@ -45,6 +64,8 @@ def command(
                 **{role: guess.roles.get(role) for role in _ROLES},
                 "sources": guess.sources,
                 "categorical": guess.categorical,
+                "often_empty": guess.often_empty,
+                "proposed": guess.proposed,
                 "left_out": guess.left_out,
                 "warnings": guess.warnings,
                 "next": next_command,
@@ -56,13 +77,17 @@ def command(
         "checks": guess.sources,
         "categories": guess.categorical,
         **{role: [guess.roles[role]] for role in _ROLES if role in guess.roles},
+        "maybe": [f"{role}: {name}" for role, name in guess.proposed.items()],
         "left out": [f"{name} ({reason})" for name, reason in guess.left_out.items()],
     }
+    advice = _EMPTY.format(listing(guess.often_empty)) if guess.often_empty else ""
+    advice = _TODAY.format(guess.roles["today"]) if has_today else advice
     lines = [
         f"Wrote {target} for {guess.n_cases:,} cases.",
         "",
         *(_listed(heading, names) for heading, names in found.items() if names),
         "",
+        *([textwrap.fill(advice, 100), ""] if advice else []),
         f"Its prices and penalties are placeholders. Put yours in {target}, then run:",
         "",
         f"  {next_command}",

@@ -73,7 +73,7 @@ def command(
     _check_suffixes(output or [])
     require_files(*output or (), html)
     cases = find_cases(rules.domain, rules.cfg, "dev")
-    own_labels = (provider or rules.domain._default_provider) == "learned"
+    own_labels = (provider or rules.domain._source.default_provider) == "learned"
     with resumable(), progress_bar(cases.survey.count) as progress:
         found = study(rules, cases, own_labels, progress)
     if as_json:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from satisfice.evidence.adapters import PaidModel
-from satisfice.evidence.cases import Case
+from satisfice.evidence.datasets import CaseSet
 from satisfice.evidence.job import EvidenceJob
 from satisfice.evidence.live import Connector, checked_connectors
 from satisfice.evidence.mock import MOCK, Mock
 from satisfice.evidence.settings import Rules
-from satisfice.evidence.strategies import FITTED, Strategy, name_of, registered
+from satisfice.evidence.strategies import FITTED, Recorded, Strategy, name_of, registered
+from satisfice.evidence.survey import Survey
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.loading import load_object
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
 from satisfice.ledger.tariff import Tariff
 from satisfice.providers.prices import PriceTable
 
@@ -59,8 +62,14 @@ class Lineup:
     @property
     def to_fit(self) -> set[str]:
         fitted = {name for name, strategy in self.strategies.items() if strategy is None}
-        needs_maker = self.maker is None and len(self.saved_plans) < len(self.strategies)
+        needs_maker = self.maker is None and len(self.saved_plans) + self.has_today < len(
+            self.strategies
+        )
         return fitted | {LEARNED} if needs_maker else fitted
+
+    @property
+    def has_today(self) -> bool:
+        return isinstance(self.strategies.get(TODAY), Recorded)
 
     @property
     def saved_plans(self) -> dict[str, Plan]:
@@ -86,11 +95,22 @@ class Lineup:
                 f"{self.rules.cfg.pricing_file}, at 0 if it is free."
             )
 
-    def fit(self, dev_cases: Sequence[Case], *, cross_fit: bool) -> Fits:
+    def check_cases(self, survey: Survey) -> None:
+        """Refuses cases that these strategies, prices and shares cannot be scored on."""
+        if self.has_today and not survey.has_today:
+            raise InputError(
+                "The strategy today repeats what was decided at the time, and these cases do not "
+                "say. Name that column in the domain file: `today: COLUMN`."
+            )
+        self.rules.tariff.require_penalties([*survey.answers, *[""][: survey.unanswered]])
+        if self.rules.cfg.prevalence and survey.unanswered:
+            raise InputError(NEEDS_ANSWERS)
+
+    def fit(self, dev: CaseSet, *, cross_fit: bool) -> Fits:
         from satisfice.evidence.learning import fit_for_run
 
         return fit_for_run(
-            self.rules, dev_cases, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
+            self.rules, dev, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
         )
 
     def job(
@@ -99,11 +119,13 @@ class Lineup:
         read: Any,
         trials: int = 1,
         first_trial: int = 0,
-        answers: Mapping[str, int] | None = None,
+        answers: Mapping[str, float] | None = None,
     ) -> EvidenceJob:
         """`answers` counts the right answers of past cases."""
         names, functions = list(self.strategies), list(self.strategies.values())
-        label = safe_label(self.rules.tariff, answers or {})
+        factors = label_weights(self.rules.cfg.prevalence, answers or {})[0]
+        weighted = {label: n * factors.get(label, 0) for label, n in (answers or {}).items()}
+        label = safe_label(self.rules.tariff, weighted)
         return EvidenceJob(
             self.rules,
             names,
@@ -135,7 +157,9 @@ class Lineup:
             model=self.model,
             seed=cfg.seed,
             bootstrap_samples=cfg.bootstrap_samples,
-            reference=cfg.reference_strategy,
+            reference=cfg.reference_strategy or (TODAY if self.has_today else None),
+            volume=cfg.volume,
+            prevalence=cfg.prevalence,
             description=rules.domain.describe(),
             settings=cfg.model_dump(mode="json"),
             config_hash=rules.config_hash,
@@ -156,10 +180,10 @@ def line_up(
     base_url: str | None = None,
 ) -> Lineup:
     chosen = choose_strategies(rules, strategies)
-    known = [*chosen, *registered, *FITTED]
+    known = [*chosen, *registered, *FITTED, TODAY]
     if (reference := rules.cfg.reference_strategy) and reference not in known:
         raise InputError(not_one_of("reference_strategy", reference, dict.fromkeys(known)))
-    provider = provider or rules.domain._default_provider
+    provider = provider or rules.domain._source.default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
     if adapter_factory is not None:
@@ -188,13 +212,9 @@ def line_up(
 def choose_strategies(rules: Rules, wanted: Any) -> dict[str, Strategy | None]:
     """Each is a name, a function, `file.py:NAME` or a saved plan; text may list several."""
     if wanted is None:
-        wanted = rules.domain._default_strategies
-    elif isinstance(wanted, str):
-        wanted = [wanted] if wanted in registered else split_names(wanted)
-    elif not isinstance(wanted, Iterable) or isinstance(wanted, Mapping):
-        wanted = [wanted]
+        wanted = rules.domain._source.default_strategies
     chosen: dict[str, Strategy | None] = {}
-    for reference in wanted:
+    for reference in as_references(wanted):
         name, strategy = _strategy(rules, reference)
         if name in chosen:
             raise InputError(f"The strategy {quote(name)} is listed twice. Use --trials to repeat.")
@@ -204,11 +224,22 @@ def choose_strategies(rules: Rules, wanted: Any) -> dict[str, Strategy | None]:
     return chosen
 
 
+def as_references(wanted: Any) -> list[Any]:
+    """One strategy, text that lists several, or a collection of them."""
+    if isinstance(wanted, str):
+        return [wanted] if wanted in registered else split_names(wanted)
+    return (
+        list(wanted)
+        if isinstance(wanted, Iterable) and not isinstance(wanted, Mapping)
+        else [wanted]
+    )
+
+
 def split_names(listed: str) -> list[str]:
     return [name.strip() for name in listed.split(",") if name.strip()]
 
 
-def safe_label(tariff: Tariff, answers: Mapping[str, int]) -> str:
+def safe_label(tariff: Tariff, answers: Mapping[str, float]) -> str:
     """The fallback; without one, the label of least expected loss when nothing is known."""
     counts = answers or dict.fromkeys(tariff.labels, 1)
     return tariff.fallback or min(
@@ -224,6 +255,8 @@ def _strategy(rules: Rules, reference: Any) -> tuple[str, Strategy | None]:
     text = os.fspath(reference) if isinstance(reference, os.PathLike) else str(reference)
     if text in registered or text in FITTED:
         return text, registered.get(text)
+    if text == TODAY:
+        return text, Recorded(TODAY)
     if text.lower().endswith(".json"):
         from satisfice.evidence.learning import load_plan
 

@@ -20,6 +20,7 @@ from satisfice.inputs.errors import InputError, quote
 from satisfice.providers.redaction import describe_error
 
 MANIFEST = "manifest.json"
+_USUAL = {"stake": 1, "weight": 1, "audit": False}
 
 
 def read_case_file(path: Path) -> Iterator[Placed]:
@@ -103,6 +104,4 @@ def _plain(value: Any) -> Any:
     if names is None:
         return str(value)
     given = {name: item for name in names if (item := getattr(value, name)) is not None}
-    if given.get("stake") == 1:
-        del given["stake"]
-    return given
+    return {name: item for name, item in given.items() if _USUAL.get(name, _USUAL) != item}

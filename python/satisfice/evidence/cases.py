@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from satisfice.inputs.documents import parse_json
-from satisfice.inputs.errors import InputError, did_you_mean, quote
+from satisfice.inputs.errors import InputError, did_you_mean, not_one_of, quote
 from satisfice.inputs.records import Record
+from satisfice.inputs.tables.dates import read_time
+from satisfice.inputs.tables.spelling import yes_or_no
 from satisfice.inputs.validation import amount
-from satisfice.ledger.outcome import CaseFacts, fingerprint
+from satisfice.ledger.outcome import PATH_SEPARATOR, CaseFacts, fingerprint
+
+_COMMON_WORDS = frozenset(("today", "audit", "weight", "time"))
+"""A key near one of these, such as `item` or `weights`, may well be the user's own."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -40,7 +45,10 @@ class FixtureSource(Record):
 
 @dataclass(slots=True, kw_only=True)
 class Case(Record):
-    """A source in `hidden_evidence` may also be a bare payload, a list of them, or None."""
+    """A source in `hidden_evidence` may also be a bare payload, a list of them, or None.
+
+    `oracle_action` is the right answer. With `today` it may be empty, if it was never found out.
+    """
 
     case_id: str
     request: str
@@ -57,6 +65,14 @@ class Case(Record):
     cluster: str | None = None
     fold: str | None = None
     """The cross-fitting fold, where the data names one."""
+    today: Any = field(default=None, repr=False)
+    """What was decided at the time: a label, or `{"decision": label, "checks": [source, ...]}`."""
+    audit: bool = field(default=False, repr=False)
+    """Whether it was picked at random to have every check run and its answer found out."""
+    weight: float = field(default=1.0, repr=False)
+    """How many real cases it stands for."""
+    time: str | None = field(default=None, repr=False)
+    """When it was decided, as a date."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.hidden_evidence, dict):
@@ -71,11 +87,31 @@ class Case(Record):
             self.stake = amount(self.stake, "stake")
         self.case_id = _text(self.case_id, "case_id")
         self.request = _text(self.request, "request")
+        if self.today is not None or self.audit or self.weight != 1 or self.time is not None:
+            self._check_history()
         self.oracle_action = _text(self.oracle_action, "oracle_action")
         self.scenario = _text(self.scenario, "scenario")
         self.subject_id = _optional_text(self.subject_id, "subject_id")
         self.cluster = _optional_text(self.cluster, "cluster")
         self.fold = _optional_text(self.fold, "fold")
+
+    def _check_history(self) -> None:
+        self.weight = amount(self.weight, "weight")
+        if (audit := yes_or_no(str(self.audit))) is None:
+            raise InputError(f"audit is {quote(self.audit)}; it must be true or false.")
+        self.audit, self.time = audit, _optional_text(self.time, "time")
+        if self.time is not None:
+            read_time(self.time)
+        if self.audit and not (isinstance(self.today, dict) and "checks" in self.today):
+            raise InputError(
+                'an audited case needs "today": {"decision": ..., "checks": [...]}, to tell the '
+                "checks that today's policy bought from the audit's."
+            )
+        if self.today is not None:
+            self.today = _today(self.today, self.hidden_evidence)
+            self.oracle_action = "" if self.oracle_action is None else self.oracle_action
+        if self.audit and self.oracle_action == "":
+            raise InputError("it is audited, but has no answer. Fill it in, or set audit to false.")
 
     @classmethod
     def model_validate(cls, data: Any) -> Case:
@@ -83,6 +119,8 @@ class Case(Record):
         if not isinstance(data, dict):
             raise InputError('a case must be an object, like {"case_id": "c1", ...}.')
         given = _known_fields(data, cls)
+        if "today" in given:
+            given.setdefault("oracle_action", "")
         for key in ("case_id", "request", "oracle_action", "hidden_evidence"):
             if key not in given:
                 raise InputError(f"{key} is missing. Every case needs one.")
@@ -99,9 +137,32 @@ def case_facts(case: Case) -> CaseFacts:
         for source, held in case.hidden_evidence.items()
     }
     content = fingerprint([case.request, case.oracle_action, case.initial_facts, held, case.stake])
-    return CaseFacts(
-        case.case_id, case.oracle_action, case.scenario, case.stake, case.cluster or "", content
-    )
+    facts = CaseFacts(
+        case.case_id, case.oracle_action, case.scenario, case.stake, case.cluster or "", content,
+        case.weight, case.audit,
+    )  # fmt: skip
+    if case.today:
+        facts.today, facts.today_path = (
+            case.today["decision"],
+            PATH_SEPARATOR.join(case.today["checks"]),
+        )
+    if case.time is not None:
+        facts.time = read_time(case.time)
+    return facts
+
+
+def _today(given: Any, held: dict[str, FixtureSource]) -> dict[str, Any]:
+    """In its long form. Without `checks`, today's policy bought what the case holds."""
+    today = given if isinstance(given, dict) else {"decision": given}
+    for key in today.keys() - {"decision", "checks"}:
+        raise InputError(f"under today, {not_one_of('key', key, ('decision', 'checks'))}")
+    checks = today.get("checks", list(held)) or []
+    if isinstance(checks, str):
+        checks = list(filter(None, map(str.strip, checks.split(PATH_SEPARATOR))))
+    if not isinstance(checks, list | tuple):
+        raise InputError("today.checks must list the sources that were paid for.")
+    listed = dict.fromkeys(_text(source, "a check under today") for source in checks)
+    return {"decision": _text(today.get("decision"), "today.decision"), "checks": list(listed)}
 
 
 def as_source(source: str, held: Any) -> FixtureSource:
@@ -152,7 +213,7 @@ def _known_fields(data: dict[str, Any], shape: type[Case | SourceRecord]) -> dic
     known = shape.__dataclass_fields__
     if not data.keys() <= known.keys():
         for key in data.keys() - known.keys():
-            for name in known.keys() - data.keys():
+            for name in known.keys() - data.keys() - _COMMON_WORDS:
                 if _one_slip_apart(str(key).strip().lower(), name):
                     raise InputError(f"key {quote(key)} is unknown.{did_you_mean(name, [name])}")
     return {key: value for key, value in data.items() if value is not None and key in known}

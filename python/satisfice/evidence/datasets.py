@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
-from satisfice.evidence.case_checks import Placed, Survey, placed_cases, survey_cases
+from satisfice.evidence.case_checks import Placed, placed_cases, survey_cases
 from satisfice.evidence.case_files import generate, read_case_file, read_manifest, write_generated
 from satisfice.evidence.cases import Case, case_facts
 from satisfice.evidence.domain import Domain, defines
 from satisfice.evidence.generation import GeneratedCases
+from satisfice.evidence.survey import Survey
 from satisfice.inputs.config import Config
 from satisfice.inputs.documents import MIB, numbered_lines
 from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.tables.dates import time_text
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.outcome import CaseFacts, fingerprint
 
@@ -49,6 +50,24 @@ class CaseSet:
     def __iter__(self) -> Iterator[Case]:
         return (self.read(item)[0] for item in self.items())
 
+    def as_sequence(self) -> Sequence[Case]:
+        return self.lazy or list(self)
+
+    def since(self, start: float, limit: int | None) -> CaseSet:
+        """The first `limit` of the cases from this time on."""
+        kept = [time >= start for time in self.survey.times or ()]
+        count = min(sum(kept), limit or len(kept))
+        note = (
+            f"The earliest {len(kept) - sum(kept):,} cases, before {time_text(start)}, are only "
+            "learned from. Every other is decided by a fit on earlier cases alone."
+        )
+        return replace(
+            self,
+            survey=replace(self.survey, count=count),
+            items=lambda: islice(compress(self.items(), kept), count),
+            notes=[*self.notes, note],
+        )
+
     def find(self, key: int | str) -> Case:
         """By id, or else by index."""
         count = self.survey.count
@@ -73,10 +92,10 @@ def find_cases(
     if limit is not None:
         whole_number(limit, "limit", 1, 2**63)
     if given is None:
-        recorded = domain._recorded_cases(split)
+        recorded = domain._source.cases(split)
         if recorded is None:
             return _from_data_dir(domain, cfg, split, limit)
-        return _recorded(domain, recorded, split, limit)
+        return _recorded(*recorded, limit)
     if isinstance(given, str | Path):
         return _from_file(domain, Path(given), limit)
     if isinstance(given, Iterable):
@@ -88,12 +107,10 @@ def data_folder(domain: Domain, cfg: Config) -> Path:
     return Path(cfg.data_dir) / domain.name
 
 
-def _recorded(domain: Domain, cases: Sequence[Case], split: str, limit: int | None) -> CaseSet:
+def _recorded(cases: Sequence[Case], survey: Survey, limit: int | None) -> CaseSet:
     count = min(len(cases), limit or len(cases))
-    with Path(domain._recorded_splits()[split]).open("rb") as file:
-        data_hash = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     return CaseSet(
-        Survey(count, data_hash), partial(range, count), partial(_read_row, cases), cases
+        replace(survey, count=count), partial(range, count), partial(_read_row, cases), cases
     )
 
 
@@ -168,4 +185,11 @@ def _surveyed(domain: Domain, placed: Callable[[], Iterable[Placed]], name: str)
     survey = survey_cases(domain, placed)
     if not survey.count:
         raise InputError(f"{name} holds no cases. Add some.")
+    if survey.has_audit:
+        from satisfice.evidence.columns import columns_of_cases
+        from satisfice.evidence.selection import MOST_CASES, audit_doubt
+
+        step = -(-survey.count // MOST_CASES)
+        sample = [case for _, case, _ in islice(placed(), 0, None, step)]
+        survey.audit_doubt = audit_doubt(columns_of_cases(domain, sample))
     return survey

@@ -7,17 +7,26 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Self
 
+from satisfice.evidence.case_source import CaseFiles, CaseSource
 from satisfice.evidence.cases import Case, SourceRecord
-from satisfice.evidence.observation import STOP, UNQUERIED, Evidence, Observation
+from satisfice.evidence.observation import (
+    NOT_RUN,
+    STOP,
+    UNAVAILABLE,
+    UNQUERIED,
+    Evidence,
+    Observation,
+)
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.validation import amount
 from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.ledger.prevalence import checked_prevalence
 from satisfice.ledger.tariff import Tariff
 
 MAX_SOURCES = 1000
 MAX_LABELS = 1000
 
-BASIC_STRATEGIES = ("selective", "fetch_all", "fixed_order", "confidence_threshold", "initial_only")
+EMPTY_MEANINGS = (NOT_RUN, UNAVAILABLE)
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
@@ -64,11 +73,19 @@ class Domain:
     classify_prompt: str = ""
     subject_kind: str = "Subject"
 
-    _default_provider: str = "mock"
-    _default_strategies: Sequence[str] = BASIC_STRATEGIES
+    _source: CaseSource = CaseFiles()
     categorical: frozenset[str] = frozenset()
     """Fields whose numbers stand for categories, for what is learned from the cases."""
     folds: int = 5
+    empty: str | Mapping[str, str] | None = None
+    """What it means that a case lacks a source, `not_run` or `unavailable`; for all, or by source.
+
+    The default is `not_run` for a case with `today`, and otherwise `unavailable`.
+    """
+    prevalence: Mapping[str, float] = _NONE
+    """The labels' real shares, where the cases oversample some."""
+    volume: float | None = None
+    """Cases a year."""
 
     def assess(self, evidence: dict[str, list[dict[str, Any]]]) -> Assessment:
         """The rule, on `{source_id: [payload, ...]}` for the sources that gave records."""
@@ -77,30 +94,6 @@ class Domain:
     def generate(self, seed: int = 42) -> Mapping[str, Iterable[Case]]:
         """Synthetic cases by split. Take `n` as well to make that many in each."""
         raise NotImplementedError(f"the domain {self.name} has no generate method")
-
-    def _recorded_cases(self, split: str) -> Sequence[Case] | None:
-        """The domain's own cases, already checked, or None to use case files."""
-        return None
-
-    def _recorded_splits(self) -> Mapping[str, str]:
-        """Where each split of `_recorded_cases` is kept."""
-        return {}
-
-    def _recorded_answers(self, split: str) -> Mapping[str, int]:
-        """How often each label is the right answer in `_recorded_cases`."""
-        return {}
-
-    def _caveats(self, tariff: Tariff) -> list[str]:
-        """What every report under these prices should repeat."""
-        return []
-
-    def _live_payloads(self, source: str, found: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """A connector's payloads as the cases would hold them. Raises if they cannot be."""
-        return found
-
-    def _live_gaps(self, facts: Mapping[str, Any], stake: float) -> list[str]:
-        """What the past cases knew from the start, and a live request leaves out."""
-        return []
 
     def admissible(self, case: Case, source_id: str) -> tuple[list[SourceRecord] | None, list[str]]:
         """The records to serve (None if the source is unavailable), and misfiled ones' ids."""
@@ -182,6 +175,7 @@ class Domain:
         place = f"domain {quote(self.name)}"
         _check_sources(self, place)
         _check_labels(self, place)
+        _check_history(self, place)
         tariff = declared_tariff(self)
         tariff.require_penalties([label for label in self.actions if label != self.fallback], place)
         return self
@@ -201,6 +195,14 @@ def declared_tariff(domain: Domain) -> Tariff:
     return blank.with_overrides(
         {"costs": costs, "groups": domain.groups, "loss": domain.loss}, place
     )
+
+
+def was_not_run(domain: Domain, case: Case, source: str) -> bool:
+    """Whether nobody knows what this source would have said of the case."""
+    if source in case.hidden_evidence or (case.today and source in case.today["checks"]):
+        return False
+    meaning = domain.empty.get(source) if isinstance(domain.empty, Mapping) else domain.empty
+    return meaning == NOT_RUN if meaning else case.today is not None
 
 
 def defines(domain: Domain, hook: str) -> bool:
@@ -228,6 +230,18 @@ def _check_sources(domain: Domain, place: str) -> None:
             if not domain.groups:
                 raise InputError(f"{at}: its group has no fee. Add {source.group} under groups.")
             raise InputError(f"{at}: {not_one_of('group', source.group, domain.groups)}")
+
+
+def _check_history(domain: Domain, place: str) -> None:
+    by_source = domain.empty if isinstance(domain.empty, Mapping) else {}
+    for source in set(by_source).difference(domain.source_ids):
+        raise InputError(f"{place}: under empty, {not_one_of('source', source, domain.source_ids)}")
+    for meaning in by_source.values() if by_source else filter(None, [domain.empty]):
+        if meaning not in EMPTY_MEANINGS:
+            raise InputError(f"{place}: {not_one_of('empty', meaning, EMPTY_MEANINGS)}")
+    checked_prevalence(domain.prevalence, list(domain.actions))
+    if domain.volume is not None:
+        amount(domain.volume, f"{place}: volume")
 
 
 def _check_labels(domain: Domain, place: str) -> None:

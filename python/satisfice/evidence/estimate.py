@@ -15,6 +15,7 @@ from satisfice.evidence.serving import to_serve
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.strategies import FITTED
 from satisfice.evidence.trace import CLASSIFY, SELECT
+from satisfice.ledger.outcome import TODAY
 
 MEASURED_CASES = 500
 """Prompts and live checks are counted on this many cases, and scaled to the rest."""
@@ -23,7 +24,9 @@ MEASURED_CASES = 500
 def estimate(lineup: Lineup, cases: CaseSet, left: int, trials: int) -> dict[str, Any]:
     """`max_cash_usd` is what would really be paid. None is unknown."""
     rules, decisions_each = lineup.rules, left * trials
-    calls = decisions_each * sum(_most_calls(name, rules) for name in lineup.strategies)
+    calls = decisions_each * sum(
+        _most_calls(name, rules, lineup.has_today) for name in lineup.strategies
+    )
     checking = decisions_each * sum(name != "initial_only" for name in lineup.strategies)
     dearest = _dearest_call(lineup, cases)
     spend = None if dearest is None else calls * dearest
@@ -41,10 +44,11 @@ def estimate(lineup: Lineup, cases: CaseSet, left: int, trials: int) -> dict[str
     }
 
 
-def _most_calls(strategy: str, rules: Rules) -> int:
+def _most_calls(strategy: str, rules: Rules, is_recorded: bool) -> int:
     fetches = min(len(rules.sources), rules.max_fetches)
     selects, classifies = {
         "selective": (fetches, 1),
+        **({TODAY: (0, 0)} if is_recorded else {}),
         "fixed_order": (0, fetches),
         "confidence_threshold": (0, fetches + 1),
         **dict.fromkeys(("fetch_all", "initial_only", *FITTED), (0, 1)),

@@ -15,13 +15,22 @@ from satisfice.evidence.live import Connector, LiveCase, LiveRecords
 from satisfice.evidence.mock import Mock
 from satisfice.evidence.observation import OK
 from satisfice.evidence.replies import read_reply
-from satisfice.evidence.serving import CaseRecords, copier
+from satisfice.evidence.serving import CaseRecords, copier, to_serve
 from satisfice.evidence.session import Brief, Session, Voice
 from satisfice.evidence.settings import Rules
-from satisfice.evidence.strategies import Strategy
+from satisfice.evidence.strategies import Recorded, Strategy
 from satisfice.evidence.tab import Stopped, Tab
 from satisfice.evidence.trace import CLASSIFY, DECIDE, FALLBACK, SELECT, Move
-from satisfice.ledger.outcome import COMPLETED, FAILED, PATH_SEPARATOR, CaseFacts, Outcome, digest
+from satisfice.ledger.outcome import (
+    COMPLETED,
+    FAILED,
+    OPEN,
+    PATH_SEPARATOR,
+    TODAY,
+    CaseFacts,
+    Outcome,
+    digest,
+)
 from satisfice.providers.redaction import describe_error
 
 if TYPE_CHECKING:
@@ -54,14 +63,14 @@ class EvidenceJob:
 
 
 class OpenedCase:
-    __slots__ = ("brief", "detail", "facts", "fitted", "job", "seed")
+    __slots__ = ("brief", "case", "detail", "facts", "fitted", "job", "seed")
 
     def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
         if job.connectors or type(case) is LiveCase:
             records: CaseRecords = LiveRecords(case, job.rules, job.connectors or {})
         else:
             records = CaseRecords(case, job.rules)
-        self.job, self.facts, self.detail = job, facts, records.detail
+        self.job, self.case, self.facts, self.detail = job, case, facts, records.detail
         self.brief = Brief(case.request, copier(case.initial_facts), case.stake, records.serve)
         self.fitted: Any = job.fits.for_case(case) if job.fits else None
         self.seed = digest(f"{job.rules.cfg.seed}/{case.case_id}")
@@ -81,6 +90,8 @@ class Attempt:
         case, tab, job = self._case, self._tab, self._case.job
         try:
             strategy = job.strategies[self._arm] or case.fitted.strategy(job.arms[self._arm])
+            if isinstance(strategy, Recorded):
+                return self._as_recorded(strategy)
             seed = case.seed + self._trial
             session = Session(job.rules, case.brief, self._voice(), self._meter, tab, seed)
             result = strategy(session)
@@ -114,6 +125,24 @@ class Attempt:
             return FreeVoice(fitted.decision_maker if fitted else saved_plan.maker, job.rules)
         return PaidVoice(job.maker) if isinstance(job.maker, PaidModel) else job.maker
 
+    def _as_recorded(self, strategy: Recorded) -> Outcome:
+        """Today's checks and label, under no limit. An audit buys all that has a connector."""
+        opened, tab = self._case, self._tab
+        rules, case = opened.job.rules, opened.case
+        if strategy.__name__ == TODAY:
+            # A connector must not be paid for what the case says was bought long ago.
+            sources, label = case.today["checks"], case.today["decision"]
+        else:
+            sources, label = list(opened.job.connectors or ()), opened.job.safe_label
+        for source in sources:
+            is_held = source in case.hidden_evidence or strategy.__name__ != TODAY
+            served = opened.brief.serve(source, self._meter) if is_held else to_serve(source, None)
+            tab.path.append(source)
+            tab.moves.append(served.move)
+            tab.latency_ms += rules.latency_ms[source]
+        tab.moves.append(Move(DECIDE, label, OK, why.AS_RECORDED, "As it was decided at the time."))
+        return self._outcome(tab, label, COMPLETED, why.AS_RECORDED)
+
     def _completed(self, result: Any) -> Outcome:
         tab, rules = self._tab, self._case.job.rules
         last = tab.moves[-1] if tab.moves else None
@@ -128,6 +157,9 @@ class Attempt:
         return self._outcome(tab, move.action, COMPLETED, why.OWN_LABEL)
 
     def _fallback(self, tab: Tab, status: str, stop_reason: str, message: str) -> Outcome:
+        if status == OPEN:
+            tab.moves.append(Move(DECIDE, "", status, stop_reason, message))
+            return self._outcome(tab, "", status, stop_reason)
         label = self._case.job.safe_label
         tab.moves.append(Move(FALLBACK, label, status, stop_reason, message))
         return self._outcome(tab, label, status, stop_reason, message)

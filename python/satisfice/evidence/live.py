@@ -17,6 +17,7 @@ from satisfice.engine.cashier import LIVE_CHECK
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.engine.threads import note_time_out, start_thread
 from satisfice.evidence.cases import Case, SourceRecord
+from satisfice.evidence.domain import was_not_run
 from satisfice.evidence.serving import CaseRecords, Served, to_serve
 from satisfice.evidence.settings import Rules
 from satisfice.inputs.documents import MAX_LINE_CHARACTERS, check_nesting
@@ -71,6 +72,10 @@ class LiveRecords(CaseRecords):
         if source in self._case.hidden_evidence or source in self._rules.switched_off:
             return super()._look_up(source, meter)
         if source not in self._connectors:
+            if not isinstance(self._case, LiveCase) and was_not_run(
+                self._rules.domain, self._case, source
+            ):
+                return super()._look_up(source, meter)
             return to_serve(source, None, summary="It has no connector.")
         meter.off_the_clock(self._turn.acquire)
         try:
@@ -90,7 +95,7 @@ class LiveRecords(CaseRecords):
         def look_up() -> list[Any]:
             found = self._connectors[source](copy(self._subject))
             found = awaiter.wait(found) if isinstance(found, Awaitable) else found
-            return self._rules.domain._live_payloads(source, _payloads(found))
+            return self._rules.domain._source.live_payloads(source, _payloads(found))
 
         def call() -> Receipt:
             seconds = SHARE_OF_TIME_LEFT * max(0.0, self._rules.max_seconds - meter.elapsed())

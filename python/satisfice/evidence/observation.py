@@ -14,6 +14,8 @@ UNQUERIED = "unqueried"
 OK = "ok"
 UNAVAILABLE = "unavailable"
 LINK_REJECTED = "link_rejected"
+NOT_RUN = "not_run"
+"""Of a past case. No decision-maker sees it: the decision is open from there."""
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ from satisfice.evidence.session import as_decision
 from satisfice.evidence.trace import CLASSIFY, FETCH, FORCED, SELECT, Move, restore_move
 from satisfice.inputs.records import Record
 from satisfice.ledger.info import EvidenceInfo
-from satisfice.ledger.outcome import PATH_SEPARATOR, CaseFacts, Outcome, run_id
+from satisfice.ledger.outcome import OPEN, PATH_SEPARATOR, CaseFacts, Outcome, run_id
 from satisfice.providers.calls import CallRecord
 
 
@@ -73,7 +73,10 @@ class RunResult(Record):
     generator_version: str
     prompt_version: str
     status: str
-    """`completed`, `failed`, or `unavailable` if the strategy cannot use this decision-maker."""
+    """`completed`, `failed`, or `unavailable` if the strategy cannot use this decision-maker.
+
+    It is `open` if the strategy asked for a check that was never run on the case.
+    """
     stop_reason: str
     fetch_count: int
     costs: Costs
@@ -94,7 +97,12 @@ class RunResult(Record):
         path = outcome.path.split(PATH_SEPARATOR) if outcome.path else []
         checks = sum(info.tariff.next_price(source, path[:i]) for i, source in enumerate(path))
         model = None if outcome.model_open else outcome.model_cost
-        loss = None if answer is None else facts.stake * info.tariff.penalty(outcome.choice, answer)
+        is_graded = answer is not None and outcome.status != OPEN
+        loss = (
+            None
+            if not is_graded
+            else facts.stake * info.tariff.penalty(outcome.choice, facts.answer)
+        )
         total = None if model is None or loss is None else checks + model + loss
         return cls(
             run_id(origin.batch_id, facts.case_id, strategy, outcome.trial), origin.batch_id,
@@ -102,7 +110,7 @@ class RunResult(Record):
             info.model, info.config_hash, info.seed, outcome.trial, info.generator_version,
             info.prompt_version, outcome.status, outcome.stop_reason, len(path),
             Costs(float(checks), model, loss, total), outcome.wall_ms, outcome.latency_ms, answer,
-            None if answer is None else outcome.choice == answer, origin.created_at,
+            outcome.choice == answer if is_graded else None, origin.created_at,
             origin, facts, outcome, detail,
         )  # fmt: skip
 
@@ -131,6 +139,11 @@ class RunResult(Record):
         return evidence_graph(self, subject, self._origin.info.description, self._origin.domain)
 
     @property
+    def audited(self) -> bool:
+        """Whether the case was picked at random to get every check, and a known answer."""
+        return self._facts.audited
+
+    @property
     def model_version(self) -> str | None:
         """The model that the latest reply says it came from."""
         versions = [move.call.model_version for move in self._moves if move.call]
@@ -146,7 +159,7 @@ class RunResult(Record):
         return [move if isinstance(move, Move) else restore_move(move) for move in trace or ()]
 
     def _dumped_names(self) -> list[str]:
-        return [*super()._dumped_names(), "model_version", "terminal", "steps", "graph"]
+        return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
 
 
 def _steps(moves: Sequence[Move], info: EvidenceInfo) -> list[Step]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from satisfice.engine.meter import Meter
 from satisfice.evidence.cases import Case, SourceRecord
-from satisfice.evidence.observation import LINK_REJECTED, OK, UNAVAILABLE, Evidence
+from satisfice.evidence.domain import was_not_run
+from satisfice.evidence.observation import LINK_REJECTED, NOT_RUN, OK, UNAVAILABLE, Evidence
 from satisfice.evidence.settings import Rules
 from satisfice.evidence.trace import FETCH, Move
 
@@ -60,6 +61,8 @@ class CaseRecords:
         if source in self._rules.switched_off:
             return to_serve(source, None, summary="It is switched off in the settings.")
         records, rejected = self._rules.domain.admissible(self._case, source)
+        if not (records or rejected) and was_not_run(self._rules.domain, self._case, source):
+            return Served(Move(FETCH, source, NOT_RUN, "", "It was not run on this case."), [], [])
         return to_serve(source, records, len(rejected))
 
 

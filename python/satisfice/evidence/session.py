@@ -12,6 +12,7 @@ from satisfice.engine.meter import Meter
 from satisfice.evidence import tab as why
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.observation import (
+    NOT_RUN,
     STOP,
     UNQUERIED,
     Decision,
@@ -26,7 +27,7 @@ from satisfice.evidence.tab import Tab
 from satisfice.evidence.trace import CLASSIFY, FAILED, FORCED, SELECT, Move
 from satisfice.inputs.errors import not_one_of, quote
 from satisfice.ledger.database import StoreError
-from satisfice.ledger.outcome import UNAVAILABLE
+from satisfice.ledger.outcome import OPEN, UNAVAILABLE
 from satisfice.ledger.tariff import Tariff
 
 _FORCED_STOP = Move(SELECT, STOP, FORCED, "no_choice", "No check is left, so no call is made.")
@@ -158,6 +159,8 @@ class Session:
         except (Paused, StoreError) as cause:
             tab.pause(cause)
         tab.moves.append(served.move)
+        if served.move.status == NOT_RUN:
+            tab.stop(why.CHECK_NOT_RUN, f"{quote(source_id)} was not run on this case", OPEN)
         self._status[source_id] = served.move.status
         self._evidence += served.evidence()
 

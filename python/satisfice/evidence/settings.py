@@ -13,10 +13,12 @@ from satisfice.inputs.config import Config, Limits, SourceConfig
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.records import Record
 from satisfice.ledger.outcome import fingerprint
+from satisfice.ledger.prevalence import checked_prevalence
 from satisfice.ledger.tariff import Tariff
 
 FREE_SECONDS = 30.0
-_PLACES = ("data_dir", "db_path", "exports_dir", "log_path", "pricing_file")
+_PLACES = ("data_dir", "db_path", "exports_dir", "log_path", "pricing_file", "volume")
+_HASHED_IF_SET = ("prevalence",)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Rules:
     def config_hash(self) -> str:
         """Of all that can change a result; where files are kept cannot."""
         settings = {k: v for k, v in self.cfg.model_dump().items() if k not in _PLACES}
+        settings = {k: v for k, v in settings.items() if v or k not in _HASHED_IF_SET}
         return f"{fingerprint(settings):016x}"[:12]
 
 
@@ -74,6 +77,8 @@ def make_rules(
         groups=dict(tariff.fees),
         loss=dict(tariff.short_loss()),
         limits=Limits(fetches, selects, classifies, seconds, limits.spend_cap_usd),
+        volume=cfg.volume or domain.volume,
+        prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, tariff.labels),
     )
     return Rules(
         domain,

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.runs import Origin, RunResult
 from satisfice.ledger.block import Block
+from satisfice.ledger.columns import Coded
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import CaseFacts, FinishedCase, Outcome, parse_bill, run_id
 from satisfice.ledger.store import Batch, Store
@@ -143,6 +144,11 @@ class StoredRuns(Sequence[RunResult]):
             case_id, kinds.answer[k], kinds.scenario[k], block.cases.stake.item(row), cluster,
             block.cases.fingerprint.item(row),
         )  # fmt: skip
+        for name in ("weight", "audited", "today", "today_path"):
+            if (column := getattr(kinds, name)) is not None:
+                setattr(facts, name, column[k] if isinstance(column, Coded) else column.item(k))
+        if block.cases.time is not None:
+            facts.time = block.cases.time.item(row)
         outcome = Outcome(
             kinds.arm.item(k), kinds.trial.item(k), kinds.choice[k], kinds.path[k],
             kinds.status[k], kinds.stop_reason[k], _bill(kinds.bill[k]),

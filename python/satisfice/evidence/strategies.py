@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from typing import Any, NoReturn, TypeVar, overload
 
 from satisfice.evidence.observation import STOP, Decision
 from satisfice.evidence.session import Session
@@ -93,6 +93,16 @@ def confidence_threshold(session: Session) -> Decision:
 def initial_only(session: Session) -> Decision:
     """Check nothing, and decide from the request alone."""
     return session.classify()
+
+
+class Recorded:
+    """Stands for `today`, and for a live audit. They need the case, which no `Session` holds."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self, session: Session) -> NoReturn:
+        raise TypeError(f"{self.__name__} cannot be called from another strategy")
 
 
 def _is_confident(decision: Decision, session: Session) -> bool:

@@ -11,6 +11,8 @@ from satisfice.ledger.outcome import FAILED, Charge
 
 DECIDED = "classifier_decided"
 OWN_LABEL = "strategy_decided"
+AS_RECORDED = "recorded"
+CHECK_NOT_RUN = "check_not_run"
 NO_PROBABILITIES = "no_probabilities"
 ILLEGAL_ACTION = "illegal_action"
 INVALID_OUTPUT = "invalid_output"

@@ -6,12 +6,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from satisfice.evidence.runs import RunResult
+from satisfice.ledger.outcome import OPEN
 from satisfice.report.document import Document, Facts, Paragraph, Table
 from satisfice.report.formats import money
 
 
 def trace_document(run: RunResult) -> Document:
     verdict = "right" if run.correct else f"wrong; the answer is {run.oracle_action}"
+    verdict = "the answer is not known" if run.oracle_action is None else verdict
+    said = f"{run.strategy} decided {run.terminal.action} on case {run.case_id} ({verdict})."
+    if run.status == OPEN:
+        said = f"Case {run.case_id} is open for {run.strategy}: {run.terminal.summary}."
+    opening = Paragraph(said, "verdict")
     found = {record.evidence_id: record.payload for record in run.evidence}
     rows = []
     for step in run.steps:
@@ -24,10 +30,7 @@ def trace_document(run: RunResult) -> Document:
     return Document(
         f"Case {run.case_id}",
         [
-            Paragraph(
-                f"{run.strategy} decided {run.terminal.action} on case {run.case_id} ({verdict}).",
-                "verdict",
-            ),
+            opening,
             Table(["step", "action", "status", "cost", "detail"], rows, (0, 1, 2, 4)),
             Paragraph(
                 f"Total {money(costs.total)} = checks {money(costs.retrieval)} + model "

@@ -67,6 +67,8 @@ class Config(Record, Checked):
     reference_strategy: str | None = None
     limits: Limits = field(default_factory=Limits)
     provider: ProviderConfig = field(default_factory=ProviderConfig)
+    volume: float | None = None
+    prevalence: dict[str, Any] = field(default_factory=dict)
 
 
 ConfigLike = Config | str | Path | None
@@ -115,7 +117,7 @@ def parse_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:
             raise InputError(f"--set {quote(assignment)}: write KEY=VALUE, like loss.approve=50.")
         section, _, rest = key.partition(".")
         # A source or a label may have a dot in its name, so those names are not split here.
-        if section in PRICE_KEYS and rest:
+        if section in (*PRICE_KEYS, "prevalence") and rest:
             parts = [section, rest]
         elif section == "sources" and "." in rest:
             parts = [section, *rest.rsplit(".", 1)]
@@ -141,6 +143,8 @@ def _in_range(config: Config, place: str) -> Config:
     whole_number(config.bootstrap_samples, f"{place}: bootstrap_samples", 100, 1_000_000)
     if not 0 <= config.confidence_threshold <= 1:
         raise InputError(f"{place}: confidence_threshold must be from 0 to 1.")
+    if config.volume is not None:
+        amount(config.volume, f"{place}: volume")
     sections: dict[str, Record] = {"limits": config.limits, "provider": config.provider}
     sections |= {f"sources.{name}": source for name, source in config.sources.items()}
     for name, section in sections.items():

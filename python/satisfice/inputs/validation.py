@@ -61,6 +61,18 @@ def amount(value: object, place: str) -> float:
     return number
 
 
+def share(value: object, place: str) -> float:
+    """A number from 0 to 1, which may be written as a percentage."""
+    is_percent = isinstance(value, str) and value.rstrip().endswith("%")
+    try:
+        number = amount(str(value).rstrip("% ") if is_percent else value, place)
+    except InputError:
+        number = math.nan
+    if not (number := number / 100 if is_percent else number) <= 1:
+        raise InputError(f"{place} is {quote(value)}; it must be a share from 0 to 1, like 0.05.")
+    return number
+
+
 def whole_number(value: object, place: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, typing.SupportsIndex):
         raise InputError(f"{place} is {quote(value)}; it must be a whole number.")

@@ -32,6 +32,7 @@ class Cases:
     cluster: Texts
     cluster_key: NDArray[np.uint64]
     """The digest of the cluster's name, or 0 for a case in no cluster."""
+    time: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,20 @@ class Kinds:
     """NaN where it was not recorded."""
     check_cost: NDArray[np.float64]
     """A cost that a log stated. NaN, the usual value, means that the path is to be priced."""
+    weight: NDArray[np.float64] | None = None
+    audited: NDArray[np.bool_] | None = None
+    today: Coded | None = None
+    today_path: Coded | None = None
+
+
+_ABSENT: dict[str, Any] = {
+    "time": np.nan,
+    "weight": 1.0,
+    "audited": False,
+    "today": "",
+    "today_path": "",
+}
+"""What an optional column holds in a block that lacks it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,10 +98,12 @@ class Block:
         seen: dict[tuple[Any, ...], int] = {}
         kind, wall_ms = [], []
         for case in finished:
-            answer, scenario = case.facts.answer, case.facts.scenario
+            facts = case.facts
+            answer, scenario = facts.answer, facts.scenario
+            history = facts.weight, facts.audited, facts.today, facts.today_path
             for o in case.outcomes:
                 row = (o.arm, o.trial, o.choice, answer, scenario, o.path, o.status, o.stop_reason,
-                       o.bill, o.model_cost, o.model_open, o.latency_ms)  # fmt: skip
+                       o.bill, o.model_cost, o.model_open, o.latency_ms, history)  # fmt: skip
                 kind.append(seen.setdefault(row, len(seen)))
                 wall_ms.append(o.wall_ms)
         sizes = np.array([len(case.outcomes) for case in finished], np.intp)
@@ -112,7 +129,7 @@ class Block:
 
     def compacted(self) -> Block:
         """The same block with each kind listed once."""
-        columns = {field.name: getattr(self.kinds, field.name) for field in fields(Kinds)}
+        columns = columns_of(self.kinds)
         bits = [_bits(column) for column in columns.values()]
         key = np.zeros(len(self.kinds.arm), np.uint64)
         for column in bits:
@@ -130,6 +147,29 @@ class Block:
         }
         number = (np.cumsum(is_first) - 1).astype(np.uint32)
         return replace(self, kinds=Kinds(**kept), kind=number[twin][self.kind])
+
+
+def columns_of(table: Cases | Kinds | Block) -> dict[str, Any]:
+    """By name, leaving out the optional ones that it lacks."""
+    found = ((field.name, getattr(table, field.name)) for field in fields(table))
+    return {name: column for name, column in found if column is not None}
+
+
+def take_rows(table: Table, rows: NDArray[Any]) -> Table:
+    """These rows, by their numbers, with only the values that they hold."""
+    taken: dict[str, Any] = {}
+    for name, column in columns_of(table).items():
+        own = column.take(rows)
+        taken[name] = Texts.of(own) if isinstance(column, Texts) else own
+    return type(table)(**taken)
+
+
+def optional_column(name: str, values: Sequence[Any]) -> Any:
+    """None if no row has anything to say."""
+    absent = _ABSENT[name]
+    if all(value is None or value == absent for value in values):
+        return None
+    return Coded.of(values) if absent == "" else np.array(values, type(absent))
 
 
 def is_constant(column: NDArray[Any]) -> bool:
@@ -152,6 +192,7 @@ def _cases(finished: Sequence[FinishedCase]) -> Cases:
         stake=np.array([case.stake for case in facts], np.float64),
         cluster=Texts.of([case.cluster for case in facts]),
         cluster_key=np.array([digest(c.cluster) if c.cluster else 0 for c in facts], np.uint64),
+        time=optional_column("time", [case.time for case in facts]),
     )
 
 
@@ -174,6 +215,10 @@ def _kinds(rows: Sequence[tuple[Any, ...]]) -> Kinds:
         model_open=np.array(column(10), np.float64),
         latency_ms=np.array(column(11), np.float64),
         check_cost=np.full(len(rows), np.nan),
+        **{
+            name: optional_column(name, [row[12][at] for row in rows])
+            for at, name in enumerate(("weight", "audited", "today", "today_path"))
+        },
     )
 
 
@@ -181,9 +226,20 @@ def _join_tables(tables: Sequence[Table]) -> Table:
     joined: dict[str, Any] = {}
     for field in fields(tables[0]):
         parts = [getattr(table, field.name) for table in tables]
+        if all(part is None for part in parts):
+            continue
+        parts = [
+            _absent(field.name, table) if part is None else part
+            for part, table in zip(parts, tables, strict=True)
+        ]
         is_array = isinstance(parts[0], np.ndarray)
         joined[field.name] = join_arrays(parts) if is_array else parts[0].join(parts)
     return type(tables[0])(**joined)
+
+
+def _absent(name: str, table: Cases | Kinds) -> Any:
+    rows, value = len(table.position if isinstance(table, Cases) else table.arm), _ABSENT[name]
+    return Coded([""], np.zeros(rows, np.uint32)) if value == "" else np.full(rows, value)
 
 
 def _join_indices(parts: Sequence[tuple[NDArray[np.uint32], int]]) -> NDArray[np.uint32]:

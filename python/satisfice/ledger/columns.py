@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,11 @@ class Coded:
 
     def __getitem__(self, row: int) -> str:
         return self.values[int(self.codes[row])]
+
+    def take(self, rows: NDArray[Any]) -> Coded:
+        """These rows, with only the values that they hold."""
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Coded([self.values[code] for code in used.tolist()], codes.astype(np.uint32))
 
     def where(self, text: str | None) -> NDArray[np.bool_]:
         """Which rows hold `text`."""

@@ -53,6 +53,14 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             "UPDATE batches SET info_checksum = crc32(CAST(info AS BLOB))",
         ),
     ),
+    (
+        "answers to live decisions",
+        (
+            """CREATE TABLE answers (
+                domain TEXT NOT NULL, case_id TEXT NOT NULL, answer TEXT NOT NULL,
+                PRIMARY KEY (domain, case_id)) WITHOUT ROWID""",
+        ),
+    ),
 )
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.ledger.block import Block, Cases, Kinds
+from satisfice.ledger.block import Block, Cases, Kinds, columns_of
 from satisfice.ledger.checksums import DamagedError, has_checksum, with_checksum
 from satisfice.ledger.columns import Coded, Texts
 from satisfice.ledger.outcome import parse_bill
@@ -35,7 +35,7 @@ def encode_block(block: Block) -> bytes:
 
     def describe(column: Any) -> dict[str, Any]:
         if isinstance(column, Cases | Kinds | Block):
-            return {field.name: describe(getattr(column, field.name)) for field in fields(column)}
+            return {name: describe(part) for name, part in columns_of(column).items()}
         if isinstance(column, Coded):
             return {"values": column.values, "codes": describe(column.codes)}
         if isinstance(column, Texts):

@@ -11,6 +11,8 @@ from satisfice.ledger.tariff import Tariff
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
 
+_ONLY_IF_SET = ("volume", "prevalence", "randomized", "doubtful_sources", "audit_doubt")
+
 
 @dataclass(frozen=True, slots=True)
 class EvidenceInfo:
@@ -45,9 +47,20 @@ class EvidenceInfo:
     """For each strategy that is a plan: its name, a note, and the boxes of its flowchart."""
     origin: str = ""
     """In an imported export, the provider that made the decisions."""
+    volume: float | None = None
+    """Cases a year."""
+    prevalence: dict[str, float] = field(default_factory=dict)
+    """The real shares of labels that were oversampled."""
+    randomized: bool = False
+    """Whether each case was given one strategy at random."""
+    doubtful_sources: dict[str, str] = field(default_factory=dict)
+    """Sources whose empty cells may not mean what they were taken to, and the sign of it."""
+    audit_doubt: str = ""
+    """How the audited cases differ from the others, if they do."""
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        saved = asdict(self)
+        return {key: value for key, value in saved.items() if value or key not in _ONLY_IF_SET}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> EvidenceInfo:

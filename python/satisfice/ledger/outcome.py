@@ -12,6 +12,11 @@ COMPLETED = "completed"
 FAILED = "failed"
 UNAVAILABLE = "unavailable"
 """The arm cannot work with this decision-maker, such as a threshold without probabilities."""
+OPEN = "open"
+"""The arm asked for a check that was never run on the case, so its choice is not known."""
+
+TODAY = "today"
+"""The arm that repeats what was checked and decided at the time."""
 
 PATH_SEPARATOR = "|"
 
@@ -66,11 +71,19 @@ class CaseFacts:
 
     case_id: str
     answer: str
+    """Empty if it was never found out."""
     scenario: str = ""
     stake: float = 1.0
     cluster: str = ""
     fingerprint: int = 0
     """A digest of the content, which tells whether an id still names the same case; 0 if none."""
+    weight: float = 1.0
+    audited: bool = False
+    today: str = ""
+    """What was decided at the time, after the checks of `today_path`."""
+    today_path: str = ""
+    time: float | None = None
+    """Seconds since 1970."""
 
 
 @dataclass(slots=True)

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection
-from dataclasses import fields, replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.ledger.block import Block
-from satisfice.ledger.columns import Coded, Texts
+from satisfice.ledger.block import Block, take_rows
 from satisfice.ledger.encoding import decode_block, encode_block
 from satisfice.ledger.traces import traces_without
 
@@ -58,21 +55,9 @@ def _only(block: Block, cases: NDArray[np.bool_]) -> Block:
     kinds = np.zeros(len(block.kinds.arm), np.bool_)
     kinds[block.kind[decisions]] = True
     return Block(
-        _rows(block.cases, cases),
-        _rows(block.kinds, kinds),
+        take_rows(block.cases, np.flatnonzero(cases)),
+        take_rows(block.kinds, np.flatnonzero(kinds)),
         case=(np.cumsum(cases) - 1).astype(np.uint32)[block.case[decisions]],
         kind=(np.cumsum(kinds) - 1).astype(np.uint32)[block.kind[decisions]],
         wall_ms=block.wall_ms[decisions],
     )
-
-
-def _rows(table: Any, kept: NDArray[np.bool_]) -> Any:
-    return replace(table, **{f.name: _column(getattr(table, f.name), kept) for f in fields(table)})
-
-
-def _column(column: Any, kept: NDArray[np.bool_]) -> Any:
-    if isinstance(column, Texts):
-        return Texts.of(list(compress(column, kept)))
-    if isinstance(column, Coded):
-        return Coded.of(column.values[code] for code in column.codes[kept].tolist())
-    return None if column is None else column[kept]

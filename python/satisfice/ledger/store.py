@@ -33,7 +33,7 @@ _BATCH_COLUMNS = (
 _READERS = {
     "evidence": "a batch of an experiment or an import. Read it with `satisfice evaluate {}`",
     "routing": "a routing run. Read it with `satisfice route summary {}`",
-    "live": "a batch of live decisions, which are not graded. Read it with `satisfice export {}`",
+    "live": "a batch of live decisions. Read it with `satisfice evaluate {}`",
 }
 
 

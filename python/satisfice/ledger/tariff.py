@@ -50,9 +50,14 @@ class Tariff:
         )
 
     def require_penalties(self, answers: Iterable[str], place: str = "") -> None:
-        """Refuses a label with no penalty, or with none for one of these right answers."""
+        """Refuses a label with no penalty, or with none for one of these right answers.
+
+        An empty answer is unknown, and could be any.
+        """
         at = f"{place}: " if place else ""
         truths = list(answers)
+        if "" in truths:
+            truths = [truth for truth in truths if truth] + self.possible_answers()
         for chosen in self.labels:
             if chosen not in self.loss:
                 raise InputError(f"{at}label {quote(chosen)} has no penalty. Set loss.{chosen}.")
@@ -62,6 +67,12 @@ class Tariff:
                         f"{at}choosing {quote(chosen)} when the answer is {quote(truth)} has no "
                         f"penalty. Set loss.{chosen}.{truth}."
                     )
+
+    def possible_answers(self) -> list[str]:
+        """What an unknown answer could be: any label, but a fallback with no penalties to meet."""
+        rows = [row for label, row in self.loss.items() if label != self.fallback]
+        is_priced = all(self.fallback in row for row in rows)
+        return [label for label in self.labels if is_priced or label != self.fallback]
 
     def penalty(self, chosen: str, truth: str) -> float:
         return self.loss[chosen].get(truth, 0.0)
@@ -103,6 +114,20 @@ class Tariff:
             if truth not in self.labels:
                 raise InputError(f"{at}under loss.{key}, {not_one_of('label', truth, self.labels)}")
         return [(key, str(truth), penalty) for truth, penalty in value.items()]
+
+
+def merged(new: Tariff, old: Tariff) -> Tariff:
+    """The new amounts, and the old ones for what the new batch does not know."""
+    labels = tuple(dict.fromkeys([*new.labels, *old.labels]))
+    old_groups = {source: g for source, g in old.group_of.items() if source not in new.prices}
+    return Tariff(
+        labels=labels,
+        fallback=new.fallback,
+        prices=old.prices | new.prices,
+        group_of=old_groups | new.group_of,
+        fees=old.fees | new.fees,
+        loss={label: old.loss.get(label, {}) | new.loss.get(label, {}) for label in labels},
+    )
 
 
 def _section(given: Mapping[str, Any], key: str, at: str) -> Mapping[Any, Any]:

@@ -14,25 +14,19 @@ from satisfice.inputs.config import DEFAULT_PRICING
 from satisfice.inputs.errors import quote
 from satisfice.ledger.block import Block
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.live import read_answered
 from satisfice.ledger.store import Batch, Store
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.tariff import merged
 from satisfice.providers.prices import load_prices
-from satisfice.report.comparisons import (
-    BETTER,
-    COST,
-    ERROR,
-    WORSE,
-    Comparison,
-    compare_costs,
-    compare_errors,
-)
+from satisfice.report.comparisons import COST, ERROR, Contrast
 from satisfice.report.document import Paragraph, Part
 from satisfice.report.formats import count, listing, money, percent, points
 from satisfice.report.layout import difference_tables
 from satisfice.report.pricing import model_costs, price_kinds
 from satisfice.report.scores import MOST_FAILED, Scores
-from satisfice.report.scoring import chosen_strategies, require_graded, unavailable_strategies
+from satisfice.report.scoring import chosen_strategies, unavailable_strategies
 from satisfice.report.terms import Terms, changes, scoring_terms
+from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _NEW, _OLD = 0, 1
 
@@ -66,10 +60,8 @@ def compare_batches(
 ) -> BaselineComparison:
     """Candidate minus baseline, for each strategy that both ran, on the cases that both hold."""
     info, old_info = (EvidenceInfo.from_dict(batch.info) for _, batch in (candidate, baseline))
-    new, old = (store.read(batch) for store, batch in (candidate, baseline))
-    require_graded(new)
-    require_graded(old)
-    terms = scoring_terms(replace(info, tariff=_merged(info.tariff, old_info.tariff)), overrides)
+    new, old = (read_answered(store, batch) for store, batch in (candidate, baseline))
+    terms = scoring_terms(replace(info, tariff=merged(info.tariff, old_info.tariff)), overrides)
     wanted = chosen_strategies(strategies, info.strategies)
     absent = unavailable_strategies(old, old_info.strategies)
     names = sorted(name for name in wanted if name in old_info.strategies and name not in absent)
@@ -87,8 +79,8 @@ def compare_batches(
     for strategy in names:
         arms = [info.strategies.index(strategy), old_info.strategies.index(strategy)]
         scores = Scores(block, costs, terms, [arms[0], len(info.strategies) + arms[1]])
-        for metric, compare in ((COST, compare_costs), (ERROR, compare_errors)):
-            found = compare(scores, _NEW, _OLD, len(names))
+        contrast = Contrast(scores, _NEW, _OLD, len(names))
+        for metric, found in ((COST, contrast.costs()), (ERROR, contrast.errors())):
             rows.append({"strategy": strategy, **found.row(metric)})
         now, before = scores.failure_rate(_NEW), scores.failure_rate(_OLD)
         if now - before > MOST_FAILED:
@@ -118,20 +110,6 @@ def compare_batches(
     regressions = failing + [_change(row) for row in rows if row["verdict"] == WORSE]
     headline = _headline(name, regressions, rows, max(shared))
     return BaselineComparison(name, headline, True, bool(regressions), rows, notes)
-
-
-def _merged(new: Tariff, old: Tariff) -> Tariff:
-    """The new amounts, and the old ones for what the new batch does not know."""
-    labels = tuple(dict.fromkeys([*new.labels, *old.labels]))
-    old_groups = {source: g for source, g in old.group_of.items() if source not in new.prices}
-    return Tariff(
-        labels=labels,
-        fallback=new.fallback,
-        prices=old.prices | new.prices,
-        group_of=old_groups | new.group_of,
-        fees=old.fees | new.fees,
-        loss={label: old.loss.get(label, {}) | new.loss.get(label, {}) for label in labels},
-    )
 
 
 def _twins(new: Block, old: Block) -> NDArray[np.intp]:
@@ -202,7 +180,8 @@ def _unmeasured(baseline: str, obstacle: str) -> str:
 
 
 def _change(row: Mapping[str, Any]) -> str:
-    size, is_worse = abs(row["mean_diff"]), row["verdict"] == WORSE
+    is_worse = row["verdict"] == WORSE
+    size = abs(row["mean_diff"] or row["mean_diff_range"][not is_worse])
     if row["metric"] == COST:
         return f"{row['strategy']} costs {money(size)} {'more' if is_worse else 'less'} a case"
     amount = points(size).lstrip("+")

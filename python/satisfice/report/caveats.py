@@ -8,15 +8,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.live import LIVE
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
 from satisfice.ledger.store import Batch
+from satisfice.report.audits import audit_notes
 from satisfice.report.formats import count, listing, money
+from satisfice.report.pricing import Floats
 from satisfice.report.scores import Scores
 from satisfice.report.terms import changes
+from satisfice.stats._association import chance_of, crossed, independence
 
 LOG = "log"
 _FEW_CLUSTERS = 30
 _FEW_CASES = 10
+_SURPRISING = 0.0005
 _UNDERMINING = re.compile(
     "gives the answer away|so test proves nothing|may look (better|too good)"
     "|is not read. Did you mean|so checks are free"
@@ -48,12 +53,19 @@ def warnings_for(
             f"the {count(scores.n_cases)} of {count(done, 'case')} that they share. Choose fewer "
             "with --strategies to compare more."
         )
+    if info.split == LIVE and info.provider != LOG and any(scores.unanswered):
+        found.append("Join more answers as they arrive, with `satisfice answers FILE`.")
     if left_out:
         found.append(
             f"Left out, as unavailable with this decision-maker: {listing(left_out)}. A "
             "confidence threshold needs probabilities."
         )
-    found += _unknown_costs(scores, names) + _rescoring(scores, info)
+    if scores.lacking_labels:
+        found.append(
+            f"prevalence gives a share to {listing(scores.lacking_labels)}, which no case here "
+            "has, so nothing is settled. Add such cases."
+        )
+    found += history_warnings(scores) + _unknown_costs(scores, names) + _rescoring(scores, info)
     return found + _beaten_by_fallback(scores) + _one_answer(scores)
 
 
@@ -63,6 +75,12 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
         for caveat in info.caveats
         if not caveat.startswith(PLACEHOLDER_CAVEAT) and not _UNDERMINING.search(caveat)
     ]
+    found += history_caveats(scores)
+    if info.randomized:
+        found.append(
+            "Each case is taken to have been given its strategy at random, so strategies are "
+            "compared as independent samples. If anything else chose, no verdict here holds."
+        )
     if info.generator_version:
         found.append("The cases are synthetic, and their mix need not be that of real work.")
     found.append(
@@ -78,7 +96,7 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
             f"The test split of {info.domain} has been used {count(test_uses, 'time')} in this "
             "store. Each choice made after seeing it makes its figures more flattering."
         )
-    if sum(scores.runs) > scores.n_arms * scores.n_cases:
+    if sum(scores.runs) > int(np.minimum(scores.tally.covered, scores.n_cases).sum()):
         found.append("Trials are averaged within each case, so they add no cases to an interval.")
     if scores.n_cases and scores.clusters is not None:
         clusters = int(scores.clusters.max()) + 1
@@ -90,10 +108,22 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
     return found
 
 
+def history_warnings(scores: Scores) -> list[str]:
+    return audit_notes(scores)[0] + _one_decision(scores)
+
+
+def history_caveats(scores: Scores) -> list[str]:
+    found = _open_cases(scores) + audit_notes(scores)[1]
+    if scores.weights is not None:
+        to = " to the labels' real shares" if scores.terms.prevalence else ""
+        found.append(f"Cases are weighted{to}. Means and rates are weighted; counts are of rows.")
+    return found
+
+
 def _beaten_by_fallback(scores: Scores) -> list[str]:
     """A poor decision-maker still has a cheapest strategy, which nobody should ship."""
     tariff, answer = scores.terms.tariff, scores.block.kinds.answer
-    if tariff.fallback is None or not scores.measured:
+    if tariff.fallback is None or not scores.measured or any(scores.unanswered):
         return []
     penalties = np.array([tariff.penalty(tariff.fallback, truth) for truth in answer.values])
     cost = scores.means(None, penalties[answer.codes])[0]
@@ -109,12 +139,66 @@ def _one_answer(scores: Scores) -> list[str]:
     """As in the first rows of a sorted table, or a log of only the cases that were approved."""
     answer = scores.block.kinds.answer
     codes = answer.codes[scores.used]
-    if scores.n_cases < _FEW_CASES or codes.min() < codes.max():
+    if scores.n_cases < _FEW_CASES or codes.min() < codes.max() or any(scores.unanswered):
         return []
     return [
         f"Every one of these cases has the answer {answer.values[codes[0]]}, so always choosing "
         "it would look perfect. The result holds only for work with the same mix of answers."
     ]
+
+
+def _one_decision(scores: Scores) -> list[str]:
+    """As in a table from which the cases with no known answer were left out."""
+    today, tariff = scores.block.kinds.today, scores.terms.tariff
+    if today is None or scores.n_cases < _FEW_CASES or scores.n_arms < 2:
+        return []
+    codes = today.codes[scores.used]
+    if codes.min() < codes.max() or not tariff.price_of_all():
+        return []
+    return [
+        f"Today's policy decided {today.values[codes[0]]} on every one of these cases. If its "
+        "others were left out, its checks look useless here: put them back, with an empty answer."
+    ]
+
+
+def _open_cases(scores: Scores) -> list[str]:
+    causes = []
+    if any(scores.unanswered):
+        causes.append("its answer was never found out and two strategies decided it differently")
+    if any(scores.undecided):
+        causes.append("a strategy asked for a check that was not run on it")
+    if not causes:
+        return []
+    return [
+        f"A case is open where {', or where '.join(causes)}. A range runs from every open case "
+        "at its best to every one at its worst, and a verdict must hold over all of it."
+    ]
+
+
+def are_alike(counts: Floats, scores: Scores) -> bool:
+    """Whether chance explains how the rows of a table of these cases' counts differ."""
+    statistic, freedom = independence(counts)
+    if scores.clusters is not None:
+        sizes = np.bincount(scores.clusters).astype(np.float64)
+        statistic /= float(sizes @ sizes / sizes.sum())
+    return chance_of(statistic, freedom) >= _SURPRISING
+
+
+def unbalanced(scores: Scores) -> list[str]:
+    """A warning if strategies that were given out at random met unlike cases."""
+    kinds, used = scores.block.kinds, scores.used
+    arms, cases = scores.arm_of[used], scores.tally.weight[used]
+    # Whether an answer is found out may follow from the decision, so only whole columns count.
+    columns = {"scenarios": kinds.scenario} | (
+        {} if any(scores.unanswered) else {"answers": kinds.answer}
+    )
+    for what, column in columns.items():
+        if not are_alike(crossed(arms, column.codes[used], cases), scores):
+            return [
+                f"The strategies met different mixes of {what}, more than chance would give, so "
+                "cases do not look randomly assigned. Nothing is settled."
+            ]
+    return []
 
 
 def _unknown_costs(scores: Scores, names: Sequence[str]) -> list[str]:

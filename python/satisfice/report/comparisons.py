@@ -1,106 +1,90 @@
-"""Paired comparisons of two arms, and the verdict on each."""
+"""Comparisons of a batch's arms, and what may withhold a verdict."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Any
 
-from satisfice.report.scores import Scores
-from satisfice.stats import BootstrapResult, paired_bootstrap
-from satisfice.stats._arrays import Columns
-from satisfice.stats._bootstrap import safe_interval
-from satisfice.stats._verdict import verdict, verdict_level
+import numpy as np
+from numpy.typing import NDArray
 
-BETTER, WORSE, UNCLEAR = "better", "worse", "unclear"
+from satisfice.report.audits import audit_to_settle, decided_at_the_time, is_blocked
+from satisfice.report.pairs import Pair, between_arms
+from satisfice.report.scores import Scores
+from satisfice.stats._comparison import BETTER, Comparison, Differences, compare
+from satisfice.stats._tally import SeparateTallies
+
 COST, ERROR = "total_cost", "error"
 
-# A difference this small a share of the costs compared comes from rounding alone.
-_ROUNDING = 1e-12
 
+class Contrast:
+    """One arm against another, or against nothing, as one of `among` comparisons made at once."""
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    """One arm minus another, so that less is better. The default is one that could not be made."""
+    def __init__(self, scores: Scores, arm: int, other: int | None, among: int = 1) -> None:
+        self.scores, self.arm, self.other, self.among = scores, arm, other, among
+        self._arms = [arm] if other is None else [arm, other]
+        self._pairs: dict[bool, Pair] = {}
 
-    n_cases: int = 0
-    mean_diff: float | None = None
-    ci95: tuple[float, float] | None = None
-    safe_ci95: tuple[float, float] | None = None
-    verdict: str = UNCLEAR
-    cases_needed: int | None = None
-    margin: float = 0.0
-    """How far from zero a settled difference is at least, at the verdict's level."""
-    hinges_on_unknown: bool = False
-    """The sign of the difference depends on what the calls of unknown cost came to."""
+    def costs(self) -> Comparison:
+        if any(self.scores.unbounded[arm] for arm in self._arms):
+            return Comparison()
+        return self._judged(COST)
 
-    def row(self, metric: str) -> dict[str, Any]:
-        return {
-            "metric": metric,
-            "n_cases": self.n_cases,
-            "mean_diff": self.mean_diff,
-            "ci95": self.ci95 and list(self.ci95),
-            "safe_ci95": self.safe_ci95 and list(self.safe_ci95),
-            "verdict": self.verdict,
-            "cases_needed": self.cases_needed,
-        }
+    def errors(self) -> Comparison:
+        return self._judged(ERROR)
 
+    @property
+    def cases(self) -> NDArray[np.bool_]:
+        """Which of the batch's cases are compared."""
+        tally = self.scores.tally
+        if isinstance(tally, SeparateTallies):
+            return np.logical_or.reduce([tally.arms[arm].shared for arm in self._arms])  # type: ignore[no-any-return]
+        return tally.shared
 
-def compare_costs(scores: Scores, arm: int, other: int, among: int) -> Comparison:
-    """`among` is how many such comparisons are made at once."""
-    if not scores.n_cases or scores.unbounded[arm] or scores.unbounded[other]:
-        return Comparison()
-    least = scores.tally.columns(scores.least_spend, scores.costs.penalty)
-    most = scores.tally.columns(scores.most_spend, scores.costs.penalty)
+    def pair(self, merged: bool) -> Pair:
+        if merged not in self._pairs:
+            self._pairs[merged] = Pair(self.scores, self.arm, self.other, merged)
+        return self._pairs[merged]
 
-    def draw(first: Columns, second: Columns) -> BootstrapResult:
-        return _bootstrap(scores, first.column(arm), second.column(other), scores.worst_case)
+    def differences(self, metric: str = COST, *, by_case: bool = False) -> Differences:
+        """A row for each case if `by_case`; otherwise equal cases may share one."""
+        scores = self.scores
+        bounds, reach = (
+            (scores.bounds, scores.worst_case) if metric == COST else (scores.error_bounds, 1.0)
+        )
+        if isinstance(scores.tally, SeparateTallies) and self.other is not None:
+            return between_arms(scores, self.arm, self.other, bounds, reach)
+        merged = not by_case and (metric == ERROR or scores.stakes is None)
+        return self.pair(merged).differences(bounds, reach)
 
-    # Each arm's calls of unknown cost may have cost nothing, whatever the other's did.
-    counted = draw(most, most)
-    lowest = draw(least, most) if scores.open_runs[arm] else counted
-    highest = draw(most, least) if scores.open_runs[other] else counted
-    found = _judged(scores, counted, lowest, highest, among)
-    if abs(counted.mean_diff) <= _ROUNDING * scores.total_cost(other)[1]:
-        found = replace(found, mean_diff=0.0, cases_needed=None)
-    return _unless_failing(found, scores, arm, other)
+    def audit_needed(self, found: Comparison) -> dict[str, Any] | None:
+        """The audit that would settle this comparison of costs, where open cases block it."""
+        scores = self.scores
+        is_paired = self.other is not None and not isinstance(scores.tally, SeparateTallies)
+        if not (is_paired and scores.has_open_cases and is_blocked(found)):
+            return None
+        assert self.other is not None
+        merged = scores.stakes is None
+        decided = self.pair(merged).of_case(decided_at_the_time(scores) + 1, second=True)
+        return audit_to_settle(scores, self.differences(), decided, found, self.among, self.other)
 
+    def doubtful_sources(self) -> list[str]:
+        """Those that either arm bought, of the sources whose empty cells may have been misread."""
+        return list(dict.fromkeys(s for a in self._arms for s in self.scores.doubtful_sources(a)))
 
-def compare_errors(scores: Scores, arm: int, other: int, among: int) -> Comparison:
-    if not scores.n_cases:
-        return Comparison()
-    wrong = scores.tally.columns(scores.costs.wrong)
-    drawn = _bootstrap(scores, wrong.column(arm), wrong.column(other), 1.0)
-    return _unless_failing(_judged(scores, drawn, drawn, drawn, among), scores, arm, other)
-
-
-def _bootstrap(scores: Scores, first: Columns, second: Columns, reach: float) -> BootstrapResult:
-    resamples, seed = scores.terms.resamples, scores.terms.seed
-    bounds = (-reach, reach)
-    return paired_bootstrap(first, second, resamples, seed, bounds=bounds, clusters=scores.clusters)
-
-
-def _judged(
-    scores: Scores,
-    counted: BootstrapResult,
-    lowest: BootstrapResult,
-    highest: BootstrapResult,
-    among: int,
-) -> Comparison:
-    """The verdict comes from the end that is least kind to it, and so holds at both."""
-    ends = (lowest.safe_ci[0], highest.safe_ci[1])
-    found = Comparison(scores.n_cases, counted.mean_diff, counted.ci, ends)
-    if lowest.mean_diff <= 0 <= highest.mean_diff:
-        return replace(found, hinges_on_unknown=lowest.mean_diff < highest.mean_diff)
-    nearest = highest if highest.mean_diff < 0 else lowest
-    word, needed = verdict(nearest, among)
-    margin = 0.0 if word == UNCLEAR else min(map(abs, safe_interval(nearest, verdict_level(among))))
-    return replace(found, verdict=word, cases_needed=needed, margin=margin)
-
-
-def _unless_failing(found: Comparison, scores: Scores, arm: int, other: int) -> Comparison:
-    """More cases would not settle a saving that failures forbid, so none are asked for."""
-    looks_better = found.mean_diff is not None and found.mean_diff < 0
-    is_barred = looks_better and (scores.is_failing(arm) or scores.is_failing(other))
-    if is_barred or not scores.measured:
-        return replace(found, verdict=UNCLEAR, cases_needed=None, margin=0.0)
-    return found
+    def _judged(self, metric: str) -> Comparison:
+        scores = self.scores
+        if not scores.n_cases or not all(scores.runs[arm] for arm in self._arms):
+            return Comparison()
+        if scores.weights is not None and not all(
+            scores.means(scores.weights > 0)[a] for a in self._arms
+        ):
+            return Comparison()
+        found = compare(
+            self.differences(metric), self.among, scores.terms.resamples, scores.terms.seed
+        )
+        looks_better = found.verdict == BETTER or (found.ends or (0, 0))[1] < 0
+        fails = any(map(scores.is_failing, self._arms))
+        is_barred = looks_better and (fails or self.doubtful_sources())
+        return (
+            found.withheld() if is_barred or not scores.measured or scores.lacking_labels else found
+        )

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 from satisfice.report import charts, formats
 from satisfice.report.comparisons import COST
 from satisfice.report.document import Figure
-from satisfice.report.layout import cost_text, scored_rows, total_decimals
+from satisfice.report.layout import (
+    at_worst,
+    cost_text,
+    difference_text,
+    scored_rows,
+    total_decimals,
+)
 
 if TYPE_CHECKING:
     from satisfice.report.report import Report, Row
@@ -29,28 +35,29 @@ def cost_figure(report: Report) -> Figure:
     decimals, rows = total_decimals(report), []
     for row in scored_rows(report)[:_MOST_ROWS]:
         model = row["max_model_cost"] or row["known_model_cost"]
-        amounts = [row["mean_retrieval_cost"], model, row["mean_decision_loss"]]
+        amounts = [row["max_retrieval_cost"], model, row["max_decision_loss"]]
         rows.append((row["strategy"], amounts, cost_text(row, "total", decimals)))
-    return cost_bars(rows)
+    return cost_bars(rows, any(row["mean_decision_loss"] is None for row in scored_rows(report)))
 
 
-def cost_bars(rows: Sequence[tuple[str, Sequence[float], str]]) -> Figure:
+def cost_bars(rows: Sequence[tuple[str, Sequence[float], str]], is_open: bool = False) -> Figure:
     """A row is a strategy, its checks, model calls and mistakes, and its total as text."""
     caption = "What a case costs on average under each strategy, cheapest first."
+    caption += " Bars take every open case at its worst." if is_open else ""
     return Figure(charts.bars(caption, ["checks", "model calls", "mistakes"], rows), caption)
 
 
 def difference_figure(comparisons: Sequence[Row], other: str) -> Iterator[Figure]:
-    known = [row for row in comparisons if row["metric"] == COST and row["mean_diff"] is not None]
+    known = [row for row in comparisons if row["metric"] == COST and row["safe_ci95"]]
     rows = [
         (
             row["strategy"],
-            row["mean_diff"],
+            at_worst(row),
             row["safe_ci95"],
             row["ci95"],
-            f"{formats.signed(row['mean_diff'])}, {row['verdict']}",
+            f"{difference_text(row)}, {row['verdict']}",
         )
-        for row in sorted(known, key=lambda row: row["mean_diff"])[:_MOST_ROWS]
+        for row in sorted(known, key=at_worst)[:_MOST_ROWS]
     ]
     caption = (
         f"Total cost of a case, less that of {other}: left of zero is cheaper. The thin line is "

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from satisfice.report.comparisons import BETTER, UNCLEAR, WORSE, Comparison, compare_costs
+from satisfice.report import wording
+from satisfice.report.comparisons import Contrast
 from satisfice.report.formats import about, count, listing, money, percent
 from satisfice.report.scores import Scores
 from satisfice.report.sensitivity import contenders
+from satisfice.stats._comparison import BETTER, UNCLEAR, WORSE, Comparison
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +22,42 @@ class Headline:
     costs: Mapping[int, Comparison]
     errors: Mapping[int, Comparison]
     """Like `costs`, each other arm against the reference."""
+    audits: Mapping[int, Mapping[str, Any]]
+    totals: Sequence[float | None]
+    """Each arm's mean total cost, where that is known or an audit estimates it."""
 
     def text(self) -> str:
+        scores = self.scores
+        bought = {source for arm in range(scores.n_arms) for source in scores.doubtful_sources(arm)}
+        doubts = {s: sign for s, sign in scores.terms.doubtful_sources.items() if s in bought}
+        if not doubts or not scores.measured:
+            return self._verdict()
+        if any(found.verdict == BETTER for found in self.costs.values()):
+            return f"{self._verdict()} {wording.doubt_about(doubts)}"
+        return wording.doubt_about(doubts)
+
+    def apart(self, n_shared: int, is_live: bool) -> str:
+        """For arms that were not compared, since they share too few cases."""
+        covered = self.scores.tally.covered
+        own = listing(
+            [
+                f"{name} cost {self._cost(arm)} a case on {count(covered[arm], 'case')}"
+                for arm, name in enumerate(self.names)
+                if covered[arm]
+            ]
+        )
+        if is_live:
+            return f"{own}. They met different cases, so they are not compared."
+        overlap = "no finished case"
+        if n_shared:
+            overlap = f"only {count(n_shared, 'case')}, which need not be like the rest"
+        return (
+            f"Nothing could be measured: the strategies share {overlap}. On their own cases, "
+            f"{own}. If each case was given one strategy at random, import the log with "
+            "--randomized."
+        )
+
+    def _verdict(self) -> str:
         scores, reference = self.scores, self.reference
         if not scores.n_cases:
             return (
@@ -41,6 +78,8 @@ class Headline:
         ranked = contenders(scores)
         if scores.unbounded[reference] or len(ranked) == 1:
             return " ".join([self._without_rival(), *self._passed_over(None)])
+        if scores.has_open_cases:
+            return " ".join([*self._with_open_cases(ranked), *self._passed_over(reference)])
         # A rival that merely ties with the reference is no reason to change.
         is_rival_first = ranked[0] != reference and self.costs[ranked[0]].mean_diff != 0
         sentences = self._rival_leads(ranked) if is_rival_first else self._reference_leads(ranked)
@@ -55,7 +94,7 @@ class Headline:
         least, most = self.scores.total_cost(arm)
         if self.scores.unbounded[arm]:
             return f"at least {money(least)}"
-        return money(most) if money(least) == money(most) else f"{money(least)} to {money(most)}"
+        return wording.span(least, most) if self.totals[arm] is None else money(self.totals[arm])
 
     def _failing(self, arm: int) -> str:
         comma = "," if arm == self.reference else ""
@@ -64,16 +103,44 @@ class Headline:
         )
 
     def _alone(self) -> str:
-        accuracy = percent(self.scores.means(~self.scores.costs.wrong)[0])
+        found = f"and was right on {self._accuracy(0)}"
+        if self.scores.unanswered[0]:
+            found += f"; {count(self.scores.unanswered[0])} of the answers are not known"
         return (
             f"{self.names[0]} cost {self._cost(0)} a case on {self._cases}, mistakes included, "
-            f"and was right on {accuracy}. There is no other strategy to compare it with."
+            f"{found}. There is no other strategy to compare it with."
         )
+
+    def _accuracy(self, arm: int) -> str:
+        most, least = (self.scores.means(1 - e)[arm] for e in self.scores.error_bounds.penalties)
+        return " to ".join(dict.fromkeys(map(percent, (least, most))))
+
+    def _with_open_cases(self, ranked: list[int]) -> list[str]:
+        """Rivals are ranked against the reference, since their own costs are wide ranges."""
+        ends = {arm: found.ends for arm in ranked if (found := self.costs.get(arm)) and found.ends}
+        volume, reference = self.scores.terms.volume, self._reference
+
+        def finding(arm: int) -> str:
+            return wording.finding(self.names[arm], self.costs[arm], reference, self._cases, volume)
+
+        if settled := [arm for arm in ends if self.costs[arm].verdict == BETTER]:
+            best = max(settled, key=lambda arm: self.costs[arm].margin)
+            return [f"{finding(best)}.", wording.settled_saving(self.costs[best], volume)]
+        opening = f"No strategy is shown to be cheaper than {reference}."
+        if not (unclear := [arm for arm in ends if self.costs[arm].verdict == UNCLEAR]):
+            least = min((self.costs[arm].margin for arm in ends), default=0.0)
+            rivals = listing([self.names[arm] for arm in ends])
+            return [
+                opening,
+                f"That is settled: expect {rivals} to cost at least {money(least)} more.",
+            ]
+        best = min(unclear, key=lambda arm: (ends[arm][1] >= 0, sum(ends[arm])))
+        way = wording.way_to_settle(self.costs[best], self.audits.get(best))
+        return [opening, f"{finding(best)}, which is not settled.", *filter(None, [way])]
 
     def _without_rival(self) -> str:
         if not any(self.scores.unbounded):
             return f"There is no winner: nothing sound is left to compare with {self._reference}."
-        accuracy = self.scores.means(~self.scores.costs.wrong)
         clauses = [
             f"{listing(names)} made clearly {word} mistakes"
             for verdict, word in ((BETTER, "fewer"), (WORSE, "more"))
@@ -81,7 +148,7 @@ class Headline:
         ]
         return (
             "Costs cannot be compared, because the cost of some model calls is unknown. "
-            f"{self._reference} was right on {percent(accuracy[self.reference])} of {self._cases}; "
+            f"{self._reference} was right on {self._accuracy(self.reference)} of {self._cases}; "
             f"{', and '.join(clauses) or 'no difference in accuracy is settled'}."
         )
 
@@ -97,19 +164,21 @@ class Headline:
             f"{name} had the lowest total cost, {self._cost(leader)} a case: {money(saving)} "
             f"({share}) cheaper than {self._reference} on {self._cases}"
         )
+        opening += wording.a_year(self.scores.terms.volume, saving)
         if found.verdict == BETTER:
-            settled = f"That is settled: expect to save at least {money(found.margin)} a case."
+            settled = wording.settled_saving(found, self.scores.terms.volume)
             more = [*self._more_mistakes(leader), *self._runner_up(leader, ranked[1])]
             return [f"{opening}.", settled, *more]
         worst = self.scores.worst_mistake
         doubt = "that is not settled"
-        if worst >= 2 * saving and not found.hinges_on_unknown:
+        if worst >= 2 * saving and found.cases_needed and not found.hinges_on_unknown:
             doubt = f"one {money(worst)} mistake in {about(worst / saving)} would erase that"
         sentences = [f"{opening}, but {doubt}{_way_to_settle(found)}."]
         for arm in ranked:
             if arm != self.reference and self.costs[arm].verdict == BETTER:
-                least = money(self.costs[arm].margin)
-                sure = f"What is settled is that {self.names[arm]} saves at least {least} a case."
+                margin = self.costs[arm].margin
+                least = f"{money(margin)} a case{wording.a_year(self.scores.terms.volume, margin)}"
+                sure = f"What is settled is that {self.names[arm]} saves at least {least}."
                 return [*sentences, sure]
         return sentences
 
@@ -125,7 +194,7 @@ class Headline:
     def _runner_up(self, leader: int, second: int) -> list[str]:
         if second == self.reference:
             return []
-        found = compare_costs(self.scores, leader, second, len(self.costs))
+        found = Contrast(self.scores, leader, second, len(self.costs)).costs()
         if found.mean_diff == 0:
             return [f"{self.names[second]} cost the same."]
         if found.verdict == BETTER:

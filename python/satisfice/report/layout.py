@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from satisfice.report import formats
+from satisfice.report.audits import AUDIT_NOTE, audit_text
 from satisfice.report.characters import shorten
 from satisfice.report.comparisons import COST, ERROR
 from satisfice.report.document import (
@@ -37,16 +38,17 @@ def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ())
     """`lead` goes before the headline. A page adds charts, traces and the prices used."""
     parts: list[Part] = [*lead, Paragraph(report.headline, "plain" if lead else "verdict")]
     parts += [Paragraph(text, "warning") for text in [*_failures(report), *report._warnings]]
-    if report.n_cases:
+    if scored_rows(report):
         charts: Mapping[str, Sequence[Part]] = {}
         if as_page:
             from satisfice.report.figures import figures
 
             charts = figures(report)
         parts += [Heading("Cost of a case"), *charts.get("costs", ()), _scoreboard(report)]
-        if report.paired_comparisons:
+        if any(row["n_cases"] for row in report.paired_comparisons):
             parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
             parts += difference_tables(report.paired_comparisons)
+            parts += [*_audits(report), *period_tables(report.saving_by_period)]
         parts += _flowcharts(report) if as_page else ()
         parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
         parts += [*_sweep(report), *_scenarios(report), *_mistakes(report, as_page)]
@@ -60,10 +62,11 @@ def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ())
 
 
 def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str:
-    """A row's `total` or `model` cost: a number, a range, or the known part and more."""
-    if (exact := row[f"mean_{part}_cost"]) is not None:
+    """One of a row's costs: a number, a range, or the known part and more."""
+    key = part if part == "decision_loss" else f"{part}_cost"
+    if (exact := row[f"mean_{key}"]) is not None:
         return money(exact, decimals)
-    least, most = row[f"known_{part}_cost"], row[f"max_{part}_cost"]
+    least, most = row[f"known_{key}"], row[f"max_{key}"]
     if most is None:
         return f"{money(least, decimals)} + unknown" if least else formats.UNKNOWN
     return f"{money(least, decimals)} to {money(most, decimals)}"
@@ -71,7 +74,7 @@ def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str
 
 def scored_rows(report: Report) -> list[Row]:
     """From the cheapest up; those of unknown cost come last."""
-    rows = [row for row in report.metrics if row["accuracy"] is not None]
+    rows = [row for row in report.metrics if row["known_total_cost"] is not None]
     return sorted(rows, key=lambda row: (row["max_total_cost"] is None, row["max_total_cost"] or 0))
 
 
@@ -79,23 +82,72 @@ def total_decimals(report: Report) -> int:
     return formats.decimals_for((row["known_total_cost"] for row in report.metrics), 4)
 
 
+def at_worst(row: Row) -> float:
+    """A comparison's difference, or the upper end of its range."""
+    worst: float = (row["mean_diff_range"] or [0, 0])[1]
+    return worst if row["mean_diff"] is None else row["mean_diff"]
+
+
+def difference_text(row: Row, form: formats.Format = formats.signed) -> str:
+    if row["mean_diff"] is not None:
+        return form(row["mean_diff"])
+    return formats.interval(row["mean_diff_range"], form)
+
+
+def accuracy_text(row: Row) -> str:
+    if row["accuracy"] is not None:
+        return percent(row["accuracy"])
+    return formats.interval([row["known_accuracy"], row["max_accuracy"]], percent)
+
+
+def period_tables(rows: Sequence[Row]) -> Iterator[Part]:
+    periods = list(dict.fromkeys((row["from"], row["to"]) for row in rows))
+    savings: dict[str, dict[tuple[str, str], str]] = {}
+    for row in rows:
+        text = " to ".join(dict.fromkeys(map(money, row["saving_range"])))
+        savings.setdefault(row["strategy"], {})[row["from"], row["to"]] = text
+    if rows:
+        yield Heading("Saving by period")
+        header = ["period", *(shorten(name, _LONGEST_NAME) for name in savings)]
+        yield Table(
+            header,
+            [
+                [
+                    " to ".join(dict.fromkeys(period)),
+                    *(own.get(period, "") for own in savings.values()),
+                ]
+                for period in periods
+            ],
+        )
+
+
+def _audits(report: Report) -> Iterator[Part]:
+    if report.audits_needed:
+        yield Heading("What would settle the open cases")
+        yield Bullets([f"For {a['strategy']}, {audit_text(a)}." for a in report.audits_needed])
+        yield Paragraph(AUDIT_NOTE, "note")
+
+
 def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
     costs = sorted(
         (row for row in comparisons if row["metric"] == COST),
-        key=lambda row: (row["mean_diff"] is None, row["mean_diff"] or 0),
+        key=lambda row: (row["safe_ci95"] is None, at_worst(row)),
     )
+    any_open = any(row["open_share"] and row["mean_diff"] is None for row in comparisons)
     errors = {row["strategy"]: row for row in comparisons if row["metric"] == ERROR}
 
     def cells(row: Row, form: formats.Format) -> list[str]:
         name = shorten(row["strategy"], _LONGEST_NAME)
-        if row["mean_diff"] is None:
+        if row["safe_ci95"] is None:
             return [name, "not compared", "", "", "", ""]
         needed = formats.about(row["cases_needed"]) if row["cases_needed"] else ""
         ends = [formats.interval(row[key], form) for key in ("safe_ci95", "ci95")]
-        return [name, row["verdict"], form(row["mean_diff"]), *ends, needed]
+        if any_open:
+            ends[1] = percent(row["open_share"])
+        return [name, row["verdict"], difference_text(row, form), *ends, needed]
 
-    header = ["safe 95% interval", "plain 95% interval", "cases needed"]
-    if any(row["mean_diff"] is not None for row in costs):
+    header = ["safe 95% interval", "open" if any_open else "plain 95% interval", "cases needed"]
+    if any(row["safe_ci95"] for row in costs):
         rows = [cells(row, formats.signed) for row in costs]
         yield Table(["total cost", "verdict", "difference", *header], rows, (0, 1))
     rows = [cells(errors[row["strategy"]], formats.points) for row in costs]
@@ -127,11 +179,11 @@ def _scoreboard(report: Report) -> Table:
         [
             shorten(row["strategy"], _LONGEST_NAME),
             cost_text(row, "total", decimals),
-            money(row["mean_retrieval_cost"], decimals),
+            cost_text(row, "retrieval", decimals),
             cost_text(row, "model", _model_decimals(report, decimals)),
-            money(row["mean_decision_loss"], decimals),
-            percent(row["accuracy"]),
-            f"{row['mean_retrievals']:.1f}",
+            cost_text(row, "decision_loss", decimals),
+            accuracy_text(row),
+            "" if row["mean_retrievals"] is None else f"{row['mean_retrievals']:.1f}",
             *([percent(row["fallback_rate"])] if has_fallback else []),
         ]
         for row in scored_rows(report)
@@ -172,7 +224,9 @@ def _sweep(report: Report) -> Iterator[Part]:
             for point in report.break_even
         ]
         beyond = f"{report.break_even[-1]['above']} beyond that"
-        sentences.append(f"On these cases the cheapest is {', '.join(spans)}, and {beyond}.")
+        is_open = any(row["mean_diff"] is None for row in report.paired_comparisons)
+        where = "With open cases at their worst," if is_open else "On these cases"
+        sentences.append(f"{where} the cheapest is {', '.join(spans)}, and {beyond}.")
     elif report.win_shares:
         sentences.append("On these cases the cheapest strategy is the same at any multiplier.")
     if len(grid) > 1 and not report._mistakes.any_scaled:
@@ -187,15 +241,20 @@ def _sweep(report: Report) -> Iterator[Part]:
 def _scenarios(report: Report) -> Iterator[Part]:
     names = [row["strategy"] for row in scored_rows(report)]
     by_strategy = {name: report.accuracy_by_scenario[name] for name in names}
-    scenarios = list(next(iter(by_strategy.values())))
-    if len(scenarios) < 2:
+    scenarios = sorted({scenario for own in by_strategy.values() for scenario in own})
+    if len(scenarios) < 2 or not any(any(own.values()) for own in by_strategy.values()):
         return
     title = "Accuracy by scenario"
     if len(scenarios) > _MOST_SCENARIOS:
         title += f": the {_MOST_SCENARIOS} hardest of {count(len(scenarios))}"
-        scenarios.sort(key=lambda scenario: sum(own[scenario] for own in by_strategy.values()))
+        scenarios.sort(
+            key=lambda scenario: sum(own.get(scenario) or 0 for own in by_strategy.values())
+        )
     rows = [
-        [shorten(s, _LONGEST_NAME) or "(none)", *(percent(own[s]) for own in by_strategy.values())]
+        [
+            shorten(s, _LONGEST_NAME) or "(none)",
+            *(percent(own.get(s)) for own in by_strategy.values()),
+        ]
         for s in scenarios[:_MOST_SCENARIOS]
     ]
     yield Heading(title)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.inputs.tables.dates import time_text
 from satisfice.ledger.block import Block
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.decision_logs.log import SETTINGS, settings_cell
@@ -36,6 +37,7 @@ def log_rows(block: Block, info: EvidenceInfo) -> Iterator[Rows]:
         rows = _rows(block, info, costs, cases, case, decisions)
         if not has_open_costs:
             del rows["model_cost_known"], rows["model_cost_open"]
+        rows |= _history(block, cases, case, decisions)
         first = np.zeros(len(case), np.uint32)
         first[0] = at == 0
         rows[SETTINGS] = Coded(["", settings_cell(info)] if at == 0 else [""], first)
@@ -52,10 +54,6 @@ def _rows(
 ) -> Rows:
     kinds, kind = block.kinds, block.kind[decisions]
 
-    def text(column: Coded) -> Coded:
-        used, codes = np.unique(column.codes[kind], return_inverse=True)
-        return Coded([column.values[code] for code in used.tolist()], codes.astype(np.uint32))
-
     stake = block.cases.stake[cases][case]
     known, still_open = costs.model[kind], costs.model_open[kind]
     model_cost = np.where(still_open > 0, np.nan, known)
@@ -63,24 +61,41 @@ def _rows(
     return {
         "case_id": Coded(block.cases.case_id.take(cases.tolist()), case),
         "strategy": Coded(info.strategies, kinds.arm[kind]),
-        "decision": text(kinds.choice),
-        "answer": text(kinds.answer),
-        "sources": text(kinds.path),
+        "decision": kinds.choice.take(kind),
+        "answer": kinds.answer.take(kind),
+        "sources": kinds.path.take(kind),
         "check_cost": costs.checks[kind],
         "model_cost": model_cost,
         "trial": kinds.trial[kind],
-        "scenario": text(kinds.scenario),
+        "scenario": kinds.scenario.take(kind),
         "stake": stake,
         "cluster": Coded(block.cases.cluster.take(cases.tolist()), case),
         "penalty": _tidy(penalty),
         "total_cost": _tidy(costs.checks[kind] + model_cost + penalty),
-        "run_status": text(kinds.status),
-        "stop_reason": text(kinds.stop_reason),
+        "run_status": kinds.status.take(kind),
+        "stop_reason": kinds.stop_reason.take(kind),
         "model_cost_known": np.where(still_open > 0, known, np.nan),
         "model_cost_open": np.where(np.isfinite(still_open) & (still_open > 0), still_open, np.nan),
         "sim_latency_ms": kinds.latency_ms[kind],
         "wall_ms": block.wall_ms[decisions],
     }
+
+
+def _history(
+    block: Block, cases: NDArray[np.intp], case: NDArray[np.uint32], decisions: NDArray[np.intp]
+) -> Rows:
+    """The columns that only some batches have."""
+    kinds, kind, rows = block.kinds, block.kind[decisions], Rows()
+    if kinds.weight is not None:
+        rows["weight"] = kinds.weight[kind]
+    if (times := block.cases.time) is not None and not np.isnan(times).any():
+        rows["time"] = Coded([time_text(t, exact=True) for t in times[cases].tolist()], case)
+    for name, column in (("today_decision", kinds.today), ("today_sources", kinds.today_path)):
+        if column is not None:
+            rows[name] = column.take(kind)
+    if kinds.audited is not None:
+        rows["audit"] = Coded(["no", "yes"], kinds.audited[kind].astype(np.uint32))
+    return rows
 
 
 def _tidy(amounts: Floats) -> Floats:

@@ -64,7 +64,8 @@ class Mistakes(Sequence[Row]):
     @property
     def any_scaled(self) -> bool:
         """Whether the penalty sweep moves any of them."""
-        return any(self._scores.counts(self._scores.penalty_parts[1] > 0))
+        scores = self._scores
+        return any(scores.counts((scores.bounds.penalties[1] > 0) & ~scores.falls_back))
 
     def positions(self, count: int) -> list[int]:
         """Where the cases of the costliest stand in the input, which is how traces are found."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from satisfice import stats
 from satisfice.ledger.block import Kinds
+from satisfice.ledger.columns import Coded
 from satisfice.ledger.outcome import PATH_SEPARATOR, parse_bill
 from satisfice.ledger.tariff import Tariff
 
@@ -32,18 +33,22 @@ class KindCosts:
     model_open: Floats
     """The most that the rest can add: 0 if all is known, infinite if nothing bounds it."""
     penalty: Floats
-    """At a stake of 1. NaN for a live decision, whose answer is not known."""
+    """At a stake of 1. NaN where the choice or the answer is not known."""
     wrong: NDArray[np.bool_]
+    """Known to be wrong."""
+    chosen: NDArray[np.int64]
+    truth: NDArray[np.int64]
+    """Like `chosen`, a place among the labels; -1 where it is not known."""
 
 
 def price_kinds(kinds: Kinds, tariff: Tariff, model_prices: PriceTable | None = None) -> KindCosts:
     """Without `model_prices`, bills keep the prices of their day."""
-    paths = [path.split(PATH_SEPARATOR) if path else [] for path in kinds.path.values]
-    priced = _path_prices(paths, tariff)[kinds.path.codes]
+    paths = split_paths(kinds.path)
+    priced = path_prices(paths, tariff)[kinds.path.codes]
     chosen, truth = kinds.choice.index_in(tariff.labels), kinds.answer.index_in(tariff.labels)
     known, still_open = model_costs(kinds, model_prices)
-    graded = ~kinds.answer.where("")
-    penalty = stats.penalties(chosen, np.where(graded, truth, chosen), tariff.loss_matrix())
+    graded = (chosen >= 0) & (truth >= 0)
+    penalty = stats.penalties(chosen * graded, truth * graded, tariff.loss_matrix())
     return KindCosts(
         fetches=np.array([len(path) for path in paths], np.float64)[kinds.path.codes],
         checks=np.where(np.isnan(kinds.check_cost), priced, kinds.check_cost),
@@ -51,7 +56,14 @@ def price_kinds(kinds: Kinds, tariff: Tariff, model_prices: PriceTable | None = 
         model_open=still_open,
         penalty=np.where(graded, penalty, np.nan),
         wrong=graded & (chosen != truth),
+        chosen=chosen,
+        truth=truth,
     )
+
+
+def split_paths(column: Coded) -> list[list[str]]:
+    """The sources of each of a column's distinct paths."""
+    return [path.split(PATH_SEPARATOR) if path else [] for path in column.values]
 
 
 def model_costs(kinds: Kinds, prices: PriceTable | None) -> tuple[Floats, Floats]:
@@ -64,7 +76,8 @@ def model_costs(kinds: Kinds, prices: PriceTable | None) -> tuple[Floats, Floats
     return np.where(stated, kinds.model_cost, known), np.where(stated, kinds.model_open, still_open)
 
 
-def _path_prices(paths: list[list[str]], tariff: Tariff) -> Floats:
+def path_prices(paths: list[list[str]], tariff: Tariff) -> Floats:
+    """What each path paid for its checks."""
     column = {source: index for index, source in enumerate(tariff.prices)}
     group = {name: index for index, name in enumerate(tariff.fees)}
     groups = [group[tariff.group_of[s]] if s in tariff.group_of else -1 for s in column]

@@ -29,16 +29,20 @@ class Report:
     """The cases that all scored strategies share."""
     headline: str
     measured: bool
-    """False where over half of the runs failed, or no case is shared."""
+    """False where over half of the runs failed, or too few cases are shared."""
     metrics: list[Row]
     paired_comparisons: list[Row]
     penalty_sensitivity: dict[str, list[Row]]
     break_even: list[Row]
     win_shares: dict[str, list[float]]
     """At each multiplier, the share of resamples in which a strategy is the cheapest."""
-    accuracy_by_scenario: dict[str, dict[str, float]]
+    accuracy_by_scenario: dict[str, dict[str, float | None]]
     failures: dict[str, dict[str, int]]
     caveats: list[str]
+    audits_needed: list[Row]
+    """For each strategy whose verdict open cases block, the audit that would settle it."""
+    saving_by_period: list[Row]
+    """Where cases have a time, each strategy's saving in each period."""
     provenance: Row
     """Where the batch came from, and the prices and penalties that it was scored under."""
     _warnings: list[str] = field(kw_only=True)

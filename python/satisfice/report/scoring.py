@@ -10,17 +10,28 @@ import numpy as np
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.block import Block
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.live import LIVE, read_answered
 from satisfice.ledger.outcome import COMPLETED, UNAVAILABLE
 from satisfice.ledger.store import Batch, Store
 from satisfice.report import metrics, sensitivity
-from satisfice.report.caveats import caveats_for, placeholders_in, warnings_for
-from satisfice.report.comparisons import COST, ERROR, compare_costs, compare_errors
+from satisfice.report.caveats import (
+    LOG,
+    are_alike,
+    caveats_for,
+    placeholders_in,
+    unbalanced,
+    warnings_for,
+)
+from satisfice.report.comparisons import COST, ERROR
+from satisfice.report.findings import judge
 from satisfice.report.headline import Headline
 from satisfice.report.mistakes import Mistakes
 from satisfice.report.pricing import price_kinds
 from satisfice.report.report import Report, RunsAt
 from satisfice.report.scores import Scores
 from satisfice.report.terms import Terms, scoring_terms
+from satisfice.stats._association import crossed
+from satisfice.stats._comparison import Comparison
 
 DEFAULT_REFERENCE = "fetch_all"
 
@@ -40,28 +51,33 @@ def score_batch(
     grid = sensitivity.checked_multipliers(multipliers)
     chosen = chosen_strategies(strategies, info.strategies)
     # With each kind listed once, no sum depends on how the run was cut into blocks.
-    block = store.read(batch).compacted()
-    require_graded(block)
+    block = read_answered(store, batch).compacted()
     unavailable = unavailable_strategies(block, info.strategies)
     names = [name for name in chosen if name not in unavailable] or chosen
     left_out = [name for name in chosen if name not in names]
     base = _reference(reference or terms.reference, info.reference, names, left_out)
-
-    costs = price_kinds(block.kinds, terms.tariff, terms.model_prices)
-    scores = Scores(block, costs, terms, [info.strategies.index(name) for name in names])
+    scores, n_shared = _scores(block, info, terms, names)
+    is_compared = n_shared is None or info.randomized
     others = [arm for arm in range(len(names)) if arm != base]
-    by_cost = {arm: compare_costs(scores, arm, base, len(others)) for arm in others}
-    by_error = {arm: compare_errors(scores, arm, base, len(others)) for arm in others}
-    rows = dict(zip(names, metrics.metric_rows(scores, names), strict=True))
+    imbalance = unbalanced(scores) if info.randomized else []
+    found = judge(scores, names, base, others if is_compared else [], len(others), bool(imbalance))
+    blank = dict.fromkeys(others, Comparison())
+    by_cost, by_error, audits = blank | found.costs, blank | found.errors, found.audits
+    rows, periods = dict(zip(names, found.rows, strict=True)), found.periods
     rows |= {n: metrics.blank_row(n, terms.tariff.labels, unavailable[n]) for n in left_out}
-    break_even, win_shares = sensitivity.winners(scores, names, grid)
-    warnings = warnings_for(scores, names, left_out, batch, info)
+    break_even, win_shares = (
+        sensitivity.winners(scores, names, grid, base) if is_compared else ([], {})
+    )
+    warnings = imbalance + warnings_for(scores, names, left_out, batch, info) + periods.warnings
     if not (reference or terms.reference) and info.reference not in (None, *names):
         warnings.append(
             f"The configured reference, {info.reference}, is not scored here, so {names[base]} "
             "stands in for it."
         )
-    headline = Headline(scores, names, base, by_cost, by_error).text()
+    totals = [rows[name]["mean_total_cost"] for name in names]
+    wording = Headline(scores, names, base, by_cost, by_error, audits, totals)
+    is_live = info.split == LIVE and info.provider != LOG
+    headline = wording.text() if is_compared else wording.apart(n_shared or 0, is_live)
     if scores.measured and placeholders_in(scores, info):
         headline = f"Only a trial, with placeholder amounts. {headline}"
     return Report(
@@ -69,14 +85,14 @@ def score_batch(
         domain=info.domain,
         reference=names[base],
         strategies=chosen,
-        n_cases=scores.n_cases,
+        n_cases=scores.n_cases if is_compared or is_live else n_shared or 0,
         headline=headline,
-        measured=scores.measured,
+        measured=scores.measured and (is_compared or is_live),
         metrics=[rows[name] for name in chosen],
         paired_comparisons=[
-            {"strategy": names[arm], "reference": names[base], **found[arm].row(metric)}
+            {"strategy": names[arm], "reference": names[base], **by_arm[arm].row(metric)}
             for arm in others
-            for metric, found in ((COST, by_cost), (ERROR, by_error))
+            for metric, by_arm in ((COST, by_cost), (ERROR, by_error))
         ],
         penalty_sensitivity=sensitivity.cost_lines(scores, names, grid),
         break_even=break_even,
@@ -84,6 +100,8 @@ def score_batch(
         accuracy_by_scenario=metrics.accuracy_by_scenario(scores, names),
         failures=metrics.failures(scores, names),
         caveats=warnings + caveats_for(scores, info, _test_uses(store, info)),
+        audits_needed=[{"strategy": names[arm], **audit} for arm, audit in audits.items()],
+        saving_by_period=periods.rows,
         provenance=_provenance(info, terms),
         _warnings=warnings,
         _mistakes=Mistakes(scores, names, batch.id),
@@ -92,12 +110,30 @@ def score_batch(
     )
 
 
-def require_graded(block: Block) -> None:
-    if block.kinds.answer.where("").any():
-        raise InputError(
-            "Live decisions have no right answers to be scored against. Run `satisfice export "
-            "live`, fill in the answer column, and import the file."
-        )
+def _scores(
+    block: Block, info: EvidenceInfo, terms: Terms, names: Sequence[str]
+) -> tuple[Scores, int | None]:
+    """Where each arm is scored on its own cases, also how many cases they all share."""
+    costs = price_kinds(block.kinds, terms.tariff, terms.model_prices)
+    arms = [info.strategies.index(name) for name in names]
+    paired = Scores(block, costs, terms, arms)
+    is_partial = paired.n_cases < paired.tally.covered.max()
+    if info.randomized or (is_partial and (info.provider == LOG or info.split == LIVE)):
+        apart = Scores(block, costs, terms, arms, paired=False)
+        if info.randomized or not _speak_for_all(paired, apart):
+            return apart, paired.n_cases
+    return paired, None
+
+
+def _speak_for_all(paired: Scores, apart: Scores) -> bool:
+    """Whether the cases that met every strategy are most of them, and look like the rest."""
+    if 2 * paired.n_cases < apart.n_cases:
+        return False
+    block = paired.block
+    answers = np.zeros(block.n_cases, np.uint32)
+    answers[block.case] = block.kinds.answer.codes[block.kind]
+    rows = apart.tally.shared
+    return are_alike(crossed(paired.tally.shared[rows], answers[rows]), apart)
 
 
 def chosen_strategies(wanted: Iterable[str] | None, known: Sequence[str]) -> list[str]:
@@ -156,4 +192,7 @@ def _provenance(info: EvidenceInfo, terms: Terms) -> dict[str, Any]:
         "groups": dict(terms.tariff.fees),
         "loss": terms.tariff.short_loss(),
         "fallback": terms.tariff.fallback,
+        "volume": terms.volume,
+        "prevalence": dict(terms.prevalence),
+        "randomized": info.randomized,
     }

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from satisfice.inputs.config import PRICE_KEYS, Config, with_overrides
 from satisfice.inputs.errors import InputError
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.prevalence import checked_prevalence
 from satisfice.ledger.tariff import Tariff
 from satisfice.report import formats
 
 if TYPE_CHECKING:
     from satisfice.providers.prices import PriceTable
 
-_SCORING_KEYS = (*PRICE_KEYS, "pricing_file", "seed", "bootstrap_samples", "reference_strategy")
+_SCORING_KEYS = (
+    *PRICE_KEYS,
+    "pricing_file",
+    "seed",
+    "bootstrap_samples",
+    "reference_strategy",
+    "volume",
+    "prevalence",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +35,10 @@ class Terms:
     seed: int
     resamples: int
     reference: str | None
+    volume: float | None = None
+    prevalence: Mapping[str, float] = field(default_factory=dict)
+    doubtful_sources: Mapping[str, str] = field(default_factory=dict)
+    audit_doubt: str = ""
 
 
 def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Terms:
@@ -53,6 +66,10 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
         seed=config.seed,
         resamples=config.bootstrap_samples,
         reference=config.reference_strategy,
+        volume=config.volume or info.volume,
+        prevalence=checked_prevalence(config.prevalence or info.prevalence, info.tariff.labels),
+        doubtful_sources=info.doubtful_sources,
+        audit_doubt=info.audit_doubt,
     )
 
 

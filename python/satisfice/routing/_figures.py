@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.stats import _rates, paired_bootstrap
+from satisfice.stats import _rates
+from satisfice.stats._comparison import Differences, compare
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -77,5 +78,5 @@ class Sample:
         first, second = a.astype(float), b.astype(float)
         if not len(first) or np.isnan(first - second).any():
             return figure(key, None)
-        found = paired_bootstrap(first, second, bounds=(-most, most), clusters=self.clusters)
-        return figure(key, total(first - second) / len(first), found.safe_ci)
+        found = compare(Differences.known(first - second, most, self.clusters))
+        return figure(key, total(first - second) / len(first), found.safe_ci95)

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.routing._figures import Figures, Flags, Floats, Sample, total
-from satisfice.stats import paired_bootstrap
-from satisfice.stats._verdict import verdict
+from satisfice.stats._comparison import Differences, compare
 
 FOLDS = 10
 
@@ -73,8 +72,8 @@ def cheapest_threshold(
     fixed_name, fixed = min(("cheap", cheap), ("strong", strong), key=lambda pair: total(pair[1]))
     most = penalty + abs(prices[1] - prices[0])
     saving = sample.difference("saving", fixed, unseen, most)
-    found = paired_bootstrap(unseen, fixed, bounds=(-most, most), clusters=sample.clusters)
-    word, needed = verdict(found)
+    found = compare(Differences.known(unseen - fixed, most, sample.clusters))
+    word, needed = found.verdict, found.cases_needed
     interior = 0 < groups < len(ranking.scores)
     if not interior or saving["saving"] <= 0:
         word, needed = "worse", None

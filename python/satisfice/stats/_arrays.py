@@ -40,6 +40,10 @@ class Columns:
         parts = [self.parts[index] for index in indices]
         return Columns((self.shape[0], len(parts)), parts)
 
+    def minus(self, other: Columns) -> Floats:
+        """The first column less the other's first."""
+        return _native.read_column(self.parts[0], other.parts[0])
+
     def to_numpy(self) -> Floats:
         """The values, in an array whose columns are contiguous."""
         return np.array([_native.read_column(part) for part in self.parts]).T.reshape(self.shape)
@@ -121,6 +125,23 @@ def naming_bad_values(**inputs: Columns) -> Iterator[None]:
         for name, columns in inputs.items():
             require_finite(name, columns.to_numpy())
         raise InputError(f"The values are too large to add up: {error}.") from None
+
+
+def as_design(
+    rows: int,
+    clusters: Labels | None,
+    weights: ArrayLike | None = None,
+    counts: NDArray[np.uint32] | None = None,
+) -> _native.Design:
+    """How rows were sampled. Only the ratios of weights count, so equal ones are none."""
+    scaled = None
+    if weights is not None:
+        given = as_amounts("weights", weights, 1)
+        require_length("weights", len(given), "the rows", rows)
+        if not (largest := given.max()):
+            raise InputError("weights are all 0. Give at least one row some weight.")
+        scaled = given / largest if given.min() < largest else None
+    return None if clusters is None else cluster_codes(clusters, rows), scaled, counts
 
 
 def cluster_codes(labels: Labels, rows: int) -> NDArray[np.uint32]:

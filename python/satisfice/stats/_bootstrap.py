@@ -14,9 +14,9 @@ from satisfice.stats._arrays import (
     Floats,
     Labels,
     as_columns,
+    as_design,
     as_floats,
     as_plan,
-    cluster_codes,
     naming_bad_values,
     require,
     require_confidence,
@@ -24,7 +24,7 @@ from satisfice.stats._arrays import (
 )
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,13 +34,14 @@ class Resamples:
     means: list[float]
     #: Each column's limits on one row: those given, widened to hold what was observed.
     bounds: list[tuple[float, float]]
-    #: `(resamples, k)` means, and `(resamples,)` numbers of cases.
+    #: `(resamples, k)` means, and `(resamples,)` weights, which are else numbers of cases.
     distribution: Floats
     sizes: Floats
     cases: int
-    #: How many clusters (or else cases) were resampled, and the cases in the largest.
+    #: The weight of all cases, how many clusters (or else cases) were resampled, and the heaviest.
+    size: float
     units: int
-    largest: int
+    largest: float
 
     def percentile(self, column: int, confidence: float) -> tuple[float, float]:
         low, high = _native.percentile_interval(self.distribution[:, column].copy(), confidence)
@@ -48,7 +49,7 @@ class Resamples:
 
     def safe(self, column: int, confidence: float) -> tuple[float, float]:
         means = self.distribution[:, column].copy()
-        drawn = self.means[column], means, self.sizes, self.cases, self.units, self.largest
+        drawn = self.means[column], means, self.sizes, self.size, self.units, self.largest
         low, high = _native.safe_interval(drawn, self.bounds[column], confidence)
         return low, high
 
@@ -77,6 +78,7 @@ def paired_bootstrap(
     bounds: tuple[ArrayLike, ArrayLike] | None = None,
     clusters: Labels | None = None,
     threads: int | None = None,
+    weights: ArrayLike | None = None,
 ) -> BootstrapResult:
     """The mean of `a - b` over paired rows, with bootstrap intervals.
 
@@ -84,7 +86,9 @@ def paired_bootstrap(
     `bounds=(lo, hi)` limits what one row's difference could be, with a number or a `(k,)` array
     at each end. It turns on `safe_ci`, the interval to act on when large differences are rare
     (after Learned-Miller and Thomas, arXiv:1905.06208). `clusters` gives each row a label, and
-    rows with the same label are resampled together.
+    rows with the same label are resampled together. `weights` say how many real cases each row
+    stands for: means are weighted, and the case not yet seen is as heavy as the heaviest.
+    `resamples` are drawn from `seed`, and both intervals are at the level `confidence`.
 
     The result is the same, bit for bit, for any order of rows and any number of `threads`.
 
@@ -99,7 +103,7 @@ def paired_bootstrap(
             f"a has shape {first.shape} and b has shape {second.shape}. "
             "Give b the same length as a, and either one column or as many as a."
         )
-    drawn = resample(first, second, resamples, seed, bounds, clusters, threads)
+    drawn = resample(first, second, resamples, seed, bounds, clusters, threads, weights)
     columns = range(len(drawn.means))
     ci = [drawn.percentile(column, confidence) for column in columns]
     safe = None if bounds is None else [drawn.safe(column, confidence) for column in columns]
@@ -112,20 +116,6 @@ def paired_bootstrap(
     )
 
 
-def safe_interval(
-    result: BootstrapResult, confidence: float, column: int = 0
-) -> tuple[float, float]:
-    """A column's safe interval at another level, from the same resamples."""
-    return bounded_resamples(result, confidence).safe(column, confidence)
-
-
-def bounded_resamples(result: BootstrapResult, confidence: float) -> Resamples:
-    require_confidence(confidence)
-    if result.safe_ci is None:
-        raise InputError("A safe interval needs bounds. Pass bounds=(lo, hi) to paired_bootstrap.")
-    return result._resamples
-
-
 def resample(
     a: Columns,
     b: Columns | None,
@@ -134,22 +124,25 @@ def resample(
     bounds: tuple[ArrayLike, ArrayLike] | None,
     clusters: Labels | None,
     threads: int | None = None,
+    weights: ArrayLike | None = None,
+    counts: NDArray[np.uint32] | None = None,
 ) -> Resamples:
-    """Resamples the columns of `a`, less those of `b` if there is one."""
+    """Resamples the columns of `a`, less those of `b`. A row occurs as often as `counts` says."""
     cases, width = a.shape[0], len(a.parts)
     plan = as_plan(resamples, seed, threads, width)
     limits = None if bounds is None else _limits(bounds, width)
-    codes = None if clusters is None else cluster_codes(clusters, cases)
+    design = as_design(cases, clusters, weights, counts)
     with naming_bad_values(**({"values": a} if b is None else {"a": a, "b": b})):
-        means, spans, distribution, sizes, units, largest = _native.bootstrap(
-            a.parts, [] if b is None else b.parts, codes, plan
+        means, spans, distribution, sizes, units = _native.bootstrap(
+            a.parts, [] if b is None else b.parts, design, plan
         )
     if limits is not None:
         spans = [
             (min(seen[0], given[0]), max(seen[1], given[1]))
             for seen, given in zip(spans, limits, strict=True)
         ]
-    return Resamples(means, spans, distribution.reshape(-1, width), sizes, cases, units, largest)
+    cases = cases if counts is None else int(counts.sum())
+    return Resamples(means, spans, distribution.reshape(-1, width), sizes, cases, *units)
 
 
 def _limits(bounds: tuple[ArrayLike, ArrayLike], width: int) -> list[tuple[float, float]]:

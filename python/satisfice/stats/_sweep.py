@@ -13,8 +13,8 @@ from satisfice.stats._arrays import (
     Labels,
     as_amounts,
     as_columns,
+    as_design,
     as_plan,
-    cluster_codes,
     naming_bad_values,
 )
 
@@ -54,10 +54,12 @@ def penalty_sweep(
     seed: int = 0,
     clusters: Labels | None = None,
     threads: int | None = None,
+    weights: ArrayLike | None = None,
 ) -> SweepResult:
     """Compares `k` arms whose cost on each of `n` cases is `fixed + multiplier * scaled`.
 
-    Both arrays are `(n, k)`. All arms and multipliers share one set of resamples.
+    Both arrays are `(n, k)`. All arms and multipliers share one set of `resamples`, drawn from
+    `seed`. `clusters`, `weights` and `threads` are as in `paired_bootstrap`.
 
     >>> penalty_sweep([[1, 3], [1, 3]], [[8, 0], [0, 0]]).break_even
     (BreakEven(multiplier=0.5, below=0, above=1),)
@@ -73,8 +75,10 @@ def penalty_sweep(
         raise InputError(f"multipliers holds {len(grid):,}. Give from 1 to {MOST_MULTIPLIERS:,}.")
     arms = len(first.parts)
     plan = as_plan(resamples, seed, threads, 2 * arms)
-    codes = None if clusters is None else cluster_codes(clusters, first.shape[0])
+    design = as_design(first.shape[0], clusters, weights)
     with naming_bad_values(fixed=first, scaled=second):
-        costs, points, shares = _native.sweep(first.parts, second.parts, grid.tolist(), codes, plan)
+        costs, points, shares = _native.sweep(
+            first.parts, second.parts, grid.tolist(), design, plan
+        )
     break_even = tuple(BreakEven(*point) for point in points)
     return SweepResult(grid, costs.reshape(-1, arms), break_even, shares.reshape(-1, arms))

@@ -8,10 +8,7 @@ in a table of distinct decisions. Prices are worked out once for each kind:
 
     cost = counts.columns(checks + model, penalty)                # (shared cases, n_arms)
     groups = None if cluster is None else cluster[counts.shared]
-    result = paired_bootstrap(cost.column(arm), cost.column(reference), bounds=..., clusters=groups)
-    safe_interval(result, 1 - 0.05 / 6)
-    cases_needed(result, 1 - 0.05 / 6)
-
+    compare(Differences.known(cost.column(arm).minus(cost.column(reference)), reach, groups))
     penalty_sweep(counts.columns(checks + model), counts.columns(None, penalty), clusters=groups)
 
 `columns` costs nothing: the core prices each chunk of cases as it reads it. Its `select(arms)`
@@ -24,22 +21,21 @@ No result depends on the order of decisions, nor on how cases, kinds or clusters
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from satisfice import _native
 from satisfice.inputs.errors import InputError
 from satisfice.stats._arrays import MOST_ROWS, Columns, Floats, require_length
-from satisfice.stats._bootstrap import safe_interval
-from satisfice.stats._planning import cases_needed
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["LEFT_OUT", "Tally", "cases_needed", "safe_interval", "tally"]
 
+#: Up to this many kinds, pairs of them are worth merging.
+_FEW_KINDS = 1 << 16
 #: The arm of a kind that is to be ignored.
 LEFT_OUT = 0xFFFFFFFF
 
@@ -58,6 +54,7 @@ class Tally:
     n_shared: int
     _panel: _native.Panel
     _has_stakes: bool
+    _pairs: dict[tuple[int, int], Any] = field(default_factory=dict)
 
     def columns(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> Columns:
         """Each shared case's mean of `flat[kind] + per_stake[kind] * stake`, a column an arm."""
@@ -73,6 +70,22 @@ class Tally:
         base, rate = self._tables(flat, per_stake)
         return np.array([self._panel.mean(arm, base, rate) for arm in range(len(self.covered))])
 
+    def pairs(self, arm: int, other: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]] | None:
+        """The distinct pairs of two arms' kinds as `(n, 2)`, and the cases of each.
+
+        None where a case has several trials, or where kinds are too many for it to pay.
+        """
+        kinds = len(self.count)
+        if self.count.sum() > self.n_shared * len(self.covered) or kinds > _FEW_KINDS:
+            return None
+        if (arm, other) not in self._pairs:
+            numbers = np.arange(kinds, dtype=np.float64)
+            self._pairs[arm, other] = _native.distinct(
+                (self._panel, arm, numbers * kinds, None), (self._panel, other, -numbers, None)
+            )
+        codes, counts = self._pairs[arm, other]
+        return np.stack(np.divmod(codes.astype(np.int64), kinds), axis=1).astype(np.uint32), counts
+
     def _tables(
         self, flat: ArrayLike | None, per_stake: ArrayLike | None
     ) -> tuple[Floats, Floats | None]:
@@ -86,6 +99,41 @@ class Tally:
         table = np.require(values, np.float64, ["C", "A"])
         require_length(name, len(table), "the kinds", len(self.count))
         return table
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class SeparateTallies:
+    """As a `Tally`, with each arm on all of its own cases. `shared` marks those of any arm."""
+
+    arms: list[Tally]
+    shared: NDArray[np.bool_]
+    covered: NDArray[np.int64]
+    count: NDArray[np.int64]
+    weight: Floats
+    staked: Floats
+    n_shared: int
+
+    @classmethod
+    def of(
+        cls,
+        case: ArrayLike,
+        kind: ArrayLike,
+        kind_arm: NDArray[np.uint32],
+        n_arms: int,
+        n_cases: int,
+        stake: ArrayLike | None = None,
+    ) -> SeparateTallies:
+        own = (np.where(kind_arm == arm, 0, LEFT_OUT) for arm in range(n_arms))
+        arms = [tally(case, kind, kinds, 1, n_cases, stake) for kinds in own]
+        shared, covered = np.any([a.shared for a in arms], 0), [a.n_shared for a in arms]
+        totals = (
+            np.sum([getattr(a, key) for a in arms], 0) for key in ("count", "weight", "staked")
+        )
+        count, weight, staked = totals
+        return cls(arms, shared, np.array(covered), count, weight, staked, int(shared.sum()))
+
+    def means(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> Floats:
+        return np.concatenate([arm.means(flat, per_stake) for arm in self.arms])
 
 
 def tally(

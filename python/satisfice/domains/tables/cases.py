@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, overload
+from functools import cached_property
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.domains.tables.fields import Field, read_field
+from satisfice.domains.tables.history import History, read_answers, read_history
 from satisfice.domains.tables.spec import MAX_FOLDS, Layout
 from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
+from satisfice.evidence.columns import Columns
+from satisfice.evidence.selection import MOST_CASES, MOST_EMPTY, audit_doubt, doubtful_sources
+from satisfice.evidence.survey import Survey
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import read_table
+from satisfice.inputs.tables.dates import time_text
 from satisfice.inputs.tables.spelling import is_missing
 from satisfice.inputs.tables.table import Column, Table
-
-if TYPE_CHECKING:
-    from satisfice.evidence.learning.columns import Columns
+from satisfice.ledger.outcome import PATH_SEPARATOR
 
 MAX_CASES = 10_000_000
 
 
-@dataclass(frozen=True, slots=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class TableCases(Sequence[Case]):
     layout: Layout
     split: str
@@ -36,6 +41,7 @@ class TableCases(Sequence[Case]):
     clusters: Column | None
     folds: Column | None
     stakes: NDArray[np.float64] | None
+    history: History
     notes: list[str]
 
     def __len__(self) -> int:
@@ -52,11 +58,9 @@ class TableCases(Sequence[Case]):
 
     def columns(self, positions: NDArray[np.intp]) -> Columns:
         """These cases for learning from, which is far quicker than making each."""
-        from satisfice.evidence.learning.columns import Columns
-
         picked = self.order[positions]
         rows = picked.tolist()
-        parts = [(None, self.layout.known), *self.layout.sources]
+        history, parts = self.history, [(None, self.layout.known), *self.layout.sources]
         return Columns(
             ids=[self._id(row) for row in rows],
             answers=[self.answers[row] for row in rows],
@@ -66,22 +70,64 @@ class TableCases(Sequence[Case]):
             cells={
                 (s, name): self.fields[name].take(picked) for s, names in parts for name in names
             },
+            weights=np.ones(len(rows)) if history.weights is None else history.weights[picked],
+            audited=np.zeros(len(rows), np.bool_)
+            if history.audited is None
+            else history.audited[picked],
+            today=history.today.take(picked).tolist() if history.today else [],
+            today_paths=history.today_paths.take(picked).tolist() if history.today_paths else [],
+            times=None if history.times is None else history.times[picked],
+            not_run={source: flags[picked] for source, flags in history.not_run.items()},
         )
+
+    @cached_property
+    def survey(self) -> Survey:
+        """All but the hash of the data."""
+        history, survey = self.history, Survey(len(self))
+        survey.has_today = history.today is not None
+        survey.unanswered = int(self.answers.where("").sum())
+        survey.times = None if history.times is None else history.times[self.order].tolist()
+        sample = np.arange(0, len(self), -(-len(self) // MOST_CASES))
+        often = {s: e for s, e in history.unexplained.items() if e.mean() > MOST_EMPTY}
+        if often or history.audited is not None:
+            columns = self.columns(sample)
+            empty = {source: flags[self.order[sample]] for source, flags in often.items()}
+            survey.doubtful_sources = doubtful_sources(columns, empty)
+            survey.audit_doubt = audit_doubt(columns)
+        return survey
+
+    def answer_weights(self) -> dict[str, float]:
+        """An answer that was never found out counts for what was decided at the time."""
+        found: Counter[str] = Counter()
+        weights, unknown = self.history.weights, self.answers.where("")
+        weights = np.ones(len(self)) if weights is None else weights
+        for column, rows in ((self.answers, ~unknown), (self.history.today, unknown)):
+            if column:
+                found.update(
+                    dict(
+                        zip(
+                            column.values,
+                            np.bincount(column.codes, weights * rows).tolist(),
+                            strict=True,
+                        )
+                    )
+                )
+        return {label: weight for label, weight in found.items() if weight}
 
     def _id(self, row: int) -> str:
         return self.ids[row] if self.ids else f"{self.split}-{row + 1}"
 
     def _case(self, row: int) -> Case:
-        layout, fields = self.layout, self.fields
+        layout, fields, history = self.layout, self.fields, self.history
         evidence = {}
         for source, columns in layout.sources:
             payload = {column: fields[column][row] for column in columns}
             if list(payload.values()).count(None) < len(payload):
                 records = [SourceRecord(record_id=source, payload=payload)]
                 evidence[source] = FixtureSource(records=records)
-            else:
+            elif source not in history.not_run or not history.not_run[source][row]:
                 evidence[source] = FixtureSource(available=False)
-        return Case(
+        case = Case(
             case_id=self._id(row),
             request=layout.request,
             oracle_action=self.answers[row],
@@ -94,19 +140,33 @@ class TableCases(Sequence[Case]):
             cluster=(self.clusters[row] or None) if self.clusters else None,
             fold=self.folds[row] if self.folds else None,
         )
+        # These are checked already.
+        if history.today and history.today_paths:
+            checks = list(filter(None, history.today_paths[row].split(PATH_SEPARATOR)))
+            case.today = {"decision": history.today[row], "checks": checks}
+        if history.audited is not None:
+            case.audit = history.audited.item(row)
+        if history.weights is not None:
+            case.weight = history.weights.item(row)
+        if history.times is not None:
+            case.time = time_text(history.times.item(row), exact=True)
+        return case
 
 
 def read_cases(layout: Layout, split: str, dev: TableCases | None) -> TableCases:
     """The checked cases of a split. `test` is read in the light of `dev`."""
     fold = layout.fold if dev is None else None
     roles = [layout.label, layout.id, layout.scenario, layout.cluster, layout.stake, fold]
+    roles += [layout.today, layout.today_checks, layout.audit, layout.weight, layout.time]
     # A category that no source names any more is no fault, but one that the table lacks is a slip.
     spare = sorted(layout.categorical.difference(layout.fields)) if dev is None else []
     required = [*filter(None, roles), *layout.fields, *spare]
     table = read_table(dict(layout.files)[split], required, max_rows=MAX_CASES)
-    answers = table.one_of(
-        table.filled(layout.label), layout.labels, "label", "A new label needs a line under loss."
-    )
+    answers = read_answers(table, layout)
+    history = read_history(table, layout, answers)
+    not_run = {
+        c for source, columns in layout.sources if source in history.not_run for c in columns
+    }
     ids = _ids(table, layout.id) if layout.id else None
     return TableCases(
         layout=layout,
@@ -116,7 +176,11 @@ def read_cases(layout: Layout, split: str, dev: TableCases | None) -> TableCases
         answers=answers,
         fields={
             name: read_field(
-                table, name, name in layout.categorical, dev.fields[name] if dev else None
+                table,
+                name,
+                name in layout.categorical,
+                dev.fields[name] if dev else None,
+                name in not_run,
             )
             for name in layout.fields
         },
@@ -124,6 +188,7 @@ def read_cases(layout: Layout, split: str, dev: TableCases | None) -> TableCases
         clusters=_clusters(table, layout.cluster) if layout.cluster else None,
         folds=_folds(table, fold) if fold else None,
         stakes=table.stakes(layout.stake) if layout.stake else None,
+        history=history,
         notes=table.notes,
     )
 

@@ -50,15 +50,22 @@ class Field:
         return all(category is None for category in self.categories)
 
 
-def read_field(table: Table, name: str, categorical: bool, learned: Field | None = None) -> Field:
-    """`learned` is the same column in `dev`, whose kind and spelling `test` must share."""
+def read_field(
+    table: Table, name: str, categorical: bool, learned: Field | None = None, not_run: bool = False
+) -> Field:
+    """`learned` is the same column in `dev`, whose kind and spelling `test` must share.
+
+    Where an empty cell is a check that was `not_run`, `NA` is one that gave nothing.
+    """
     if learned is not None and not learned.is_empty:
         if learned.categories is None:
             return Field(table.numbers(name, allow_inf=True))
         return _categories(table, name, table.texts(name), learned.categories, learned.keeps_na)
     column = table.texts(name)
     if categorical or not is_numeric(column):
-        return _categories(table, name, column, [], categorical and "" in column.values)
+        return _categories(
+            table, name, column, [], categorical and "" in column.values and not not_run
+        )
     way_out = f"Correct it, or list {name} under categorical."
     return Field(table.numbers(name, way_out, allow_inf=True))
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from satisfice.domains.tables.fields import is_numeric
+from satisfice.domains.tables.guess_history import find_today, history_role, is_time_of_case
 from satisfice.domains.tables.leaks import gives_away
 from satisfice.domains.tables.spec import MAX_FOLDS
+from satisfice.evidence.selection import MOST_EMPTY
 from satisfice.inputs.errors import InputError, did_you_mean, quote
 from satisfice.inputs.tables.spelling import is_missing, name_key, whole
 from satisfice.inputs.tables.table import Column, Table
@@ -34,22 +36,27 @@ class Guess:
     n_cases: int
     labels: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
-    """The column for each of `id`, `folds`, `cluster`, `scenario` and `stake` that was found."""
+    """The column for each of `id`, `today`, `stake` and the like that was found."""
     sources: list[str] = field(default_factory=list)
     categorical: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each of the other columns is not a source."""
     groupings: list[str] = field(default_factory=list)
     """Columns that may be the cluster."""
+    proposed: dict[str, str] = field(default_factory=dict)
+    """The column that may serve as each of `time`, `weight`, `audit` and `checks`."""
+    often_empty: list[str] = field(default_factory=list)
     leaking: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def guess_columns(table: Table, label: str) -> Guess:
+def guess_columns(table: Table, label: str, today: str | None = None) -> Guess:
     guess = Guess(label, len(table), warnings=list(table.notes))
+    if today := find_today(table, label, today):
+        guess.roles["today"] = today
     labels = _guess_labels(table, guess)
     # A column that is named like an id is preferred to one that only looks like one.
-    names = [name for name in table.names if name != label]
+    names = [name for name in table.names if name not in (label, today)]
     for name in sorted(names, key=lambda name: not _named_like_id(name)):
         if reason := _place(table, name, guess):
             guess.left_out[name] = reason
@@ -61,9 +68,17 @@ def guess_columns(table: Table, label: str) -> Guess:
             "Add a column of numbers or categories for each check."
         )
     guess.categorical = [name for name in guess.sources if name in guess.categorical]
+    if today and "time" in guess.proposed and "folds" not in guess.roles:
+        guess.roles["time"] = guess.proposed.pop("time")
+        del guess.left_out[guess.roles["time"]]
+    guess.often_empty = [n for n in guess.sources if table.empty_cells(n).mean() > MOST_EMPTY]
+    known = np.flatnonzero(~labels.where(""))
     for name in guess.sources:
+        # With today, an empty cell is a check that was not run, and nothing is learned from it.
+        rows = known[~table.empty_cells(name)[known]] if today else known
         numbers = None if name in guess.categorical else table.numbers(name, allow_inf=True)
-        if gives_away(table.texts(name), numbers, labels):
+        own = table.texts(name).take(rows), None if numbers is None else numbers[rows]
+        if len(rows) and gives_away(*own, labels.take(rows)):
             guess.leaking.append(name)
             guess.warnings.append(
                 f"{quote(name)} gives the answer away: by itself it tells nearly every {label}. "
@@ -73,12 +88,15 @@ def guess_columns(table: Table, label: str) -> Guess:
 
 
 def _guess_labels(table: Table, guess: Guess) -> Column:
-    column = table.filled(guess.label).unified()
-    guess.labels = sorted(column.values)
-    if not 2 <= len(column.values) <= MAX_GUESSED_LABELS:
-        found = (
-            "one value" if len(column.values) == 1 else f"{len(column.values):,} different values"
-        )
+    column, decided = table.texts(guess.label), []
+    if today := guess.roles.get("today"):
+        column = column.mapped(lambda text: "" if is_missing(text) else text)
+    column = column.unified()
+    if today:
+        decided = table.filled(today).unified(column.values).values
+    guess.labels = sorted({*column.values, *decided} - {""})
+    if not 2 <= len(guess.labels) <= MAX_GUESSED_LABELS:
+        found = "one value" if len(guess.labels) == 1 else f"{len(guess.labels):,} different values"
         raise InputError(
             f"{table.source}: {quote(guess.label)} has {found}. --label names the column of right "
             "answers, which has a few, such as approve and reject."
@@ -87,7 +105,7 @@ def _guess_labels(table: Table, guess: Guess) -> Column:
     common = [text for text, count in counts.items() if count > 2]
     for text, count in counts.items():
         near = did_you_mean(text, common) if count <= 2 else ""
-        if near or is_missing(text):
+        if text and (near or is_missing(text)):
             row = column.row_of(text)
             problem = f"{quote(text)} is taken for a label of its own.{near}"
             guess.warnings.append(f"{table.error(row, problem)} If it is none, correct the table.")
@@ -102,12 +120,21 @@ def _place(table: Table, name: str, guess: Guess) -> str | None:
     if role := _named_role(table, name, column):
         guess.roles[role] = name
         return None
+    if role := history_role(table, name, "today" in guess.roles):
+        if role == "weight" and name_key(name) != "weight":
+            guess.roles[role] = name
+            return None
+        guess.proposed.setdefault(role, name)
+        if role != "weight":
+            return "says what was done at the time"
     present = [text for text in column.values if not is_missing(text)]
     if not present:
         return "is empty"
     if len(column.values) == 1:
         return "is the same in every row"
     if 2 * sum(_DATE.fullmatch(text) is not None for text in present) > len(present):
+        if is_time_of_case(table, name):
+            guess.proposed.setdefault("time", name)
         return "holds dates; a number of days would serve as a check"
     numeric = is_numeric(column)
     if len(present) == len(table) and _identifies(name, present, numeric):

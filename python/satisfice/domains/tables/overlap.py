@@ -61,6 +61,16 @@ def shared_by_splits(dev: TableCases, test: TableCases) -> list[str]:
     return notes
 
 
+def out_of_order(dev: TableCases, test: TableCases) -> list[str]:
+    ours, theirs = dev.history.times, test.history.times
+    if ours is None or theirs is None or not (early := int((theirs < ours.max()).sum())):
+        return []
+    return [
+        f"{early:,} cases of test are earlier than the latest of dev, which they are decided by a "
+        "fit on. Results on test may look better than they would on new cases."
+    ]
+
+
 def clusters_across_folds(clusters: Column, folds: Column) -> list[str]:
     a_fold = np.empty(len(clusters.values), np.uint32)
     a_fold[clusters.codes] = folds.codes

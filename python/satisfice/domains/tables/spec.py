@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from satisfice.evidence.observation import NOT_RUN
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.validation import Checked, validate, whole_number
@@ -15,6 +17,7 @@ from satisfice.inputs.yaml_files import read_yaml
 SPLITS = ("dev", "test")
 DEFAULT_FOLDS = 5
 MAX_FOLDS = 100
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. ']\d{3})+")
 
 
 @dataclass(slots=True)
@@ -24,6 +27,13 @@ class SourceSpec(Checked):
     columns: list[str] | None = None
     description: str | None = None
     latency_ms: float = 0.0
+    empty: str | None = None
+
+
+@dataclass(slots=True)
+class TodaySpec(Checked):
+    decision: str
+    checks: str | None = None
 
 
 @dataclass(slots=True)
@@ -53,6 +63,13 @@ class Spec(Checked):
     categorical: list[str] = field(default_factory=list)
     folds: str = str(DEFAULT_FOLDS)
     placeholders: Placeholders = field(default_factory=Placeholders)
+    today: TodaySpec | None = None
+    empty: str | None = None
+    audit: str | None = None
+    weight: str | None = None
+    time: str | None = None
+    prevalence: dict[str, Any] = field(default_factory=dict)
+    volume: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +89,23 @@ class Layout:
     known: tuple[str, ...]
     sources: tuple[tuple[str, tuple[str, ...]], ...]
     categorical: frozenset[str]
+    today: str | None
+    today_checks: str | None
+    audit: str | None
+    weight: str | None
+    time: str | None
+    empty: tuple[tuple[str, str], ...]
+    """What an empty cell means, for each source of which the file says so or `today` implies it."""
+
+    @property
+    def hidden(self) -> dict[str, str]:
+        """The columns that no decision-maker may see, by their role."""
+        roles = {
+            "time": self.time, "weight": self.weight, "audit": self.audit,
+            "today.checks": self.today_checks, "today": self.today, "folds": self.fold,
+            "cluster": self.cluster, "scenario": self.scenario, "id": self.id, "label": self.label,
+        }  # fmt: skip
+        return {role: column for role, column in roles.items() if column}
 
     @property
     def fields(self) -> list[str]:
@@ -111,7 +145,14 @@ def read_spec(path: Path) -> tuple[Spec, Layout]:
         known=tuple(dict.fromkeys(spec.known)),
         sources=sources,
         categorical=_categorical(spec, fields),
+        today=spec.today.decision if spec.today else None,
+        today_checks=spec.today.checks if spec.today else None,
+        audit=spec.audit,
+        weight=spec.weight,
+        time=spec.time,
+        empty=_meanings(spec),
     )
+    _check_history(layout, path)
     if len(layout.labels) < 2:
         raise InputError(f"{path}: loss needs a line for each label, and so at least two.")
     _refuse_shown_secrets(layout, path)
@@ -123,6 +164,10 @@ def _long_form(given: dict[str, Any], path: Path) -> dict[str, Any]:
     spec = {key: value for key, value in given.items() if value is not None}
     if isinstance(spec.get("data"), str):
         spec["data"] = {"dev": spec["data"]}
+    if isinstance(spec.get("today"), str):
+        spec["today"] = {"decision": spec["today"]}
+    if isinstance(volume := spec.get("volume"), str) and _GROUPED.fullmatch(volume):
+        spec["volume"] = re.sub(r"\D", "", volume)
     for key in ("known", "categorical"):
         if isinstance(spec.get(key), str):
             spec[key] = [spec[key]]
@@ -164,6 +209,27 @@ def _beside(path: Path, file: str) -> Path:
     return (path.parent / Path(file.replace("\\", "/")).expanduser()).resolve()
 
 
+def _meanings(spec: Spec) -> tuple[tuple[str, str], ...]:
+    usual = spec.empty or (NOT_RUN if spec.today else None)
+    given = ((name, source.empty or usual) for name, source in spec.sources.items())
+    return tuple((name, "_".join(re.split("[ _-]+", said.lower()))) for name, said in given if said)
+
+
+def _check_history(layout: Layout, path: Path) -> None:
+    if layout.audit and not layout.today_checks:
+        raise InputError(
+            f"{path}: audit needs to know which checks today's policy bought, apart from the "
+            "audit's. Write `today: {decision: COLUMN, checks: COLUMN}`."
+        )
+    if layout.time and layout.fold:
+        raise InputError(f"{path}: time makes the folds, so folds cannot name a column. Keep one.")
+    if layout.today and name_key(layout.today) == name_key(layout.label):
+        raise InputError(
+            f"{path}: today and label name one column. label is what turned out to be right, and "
+            "today is what was decided at the time."
+        )
+
+
 def _labels(spec: Spec) -> tuple[str, ...]:
     """The keys of `loss`. A fallback that is not among them is then reported as unpriced."""
     return tuple(dict.fromkeys([*spec.loss, *filter(None, [spec.fallback])]))
@@ -179,14 +245,7 @@ def _categorical(spec: Spec, fields: list[str]) -> frozenset[str]:
 
 
 def _refuse_shown_secrets(layout: Layout, path: Path) -> None:
-    roles = {
-        "folds": layout.fold,
-        "cluster": layout.cluster,
-        "scenario": layout.scenario,
-        "id": layout.id,
-        "label": layout.label,
-    }
-    hidden = {name_key(column): role for role, column in roles.items() if column}
+    hidden = {name_key(column): role for role, column in layout.hidden.items()}
     shown = [("known", column) for column in layout.known]
     shown += [("stake", layout.stake)] if layout.stake else []
     shown += [(f"source {quote(s)}", c) for s, columns in layout.sources for c in columns]

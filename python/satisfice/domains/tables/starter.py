@@ -13,13 +13,14 @@ from satisfice.inputs.errors import InputError
 from satisfice.inputs.tables import read_table
 
 
-def write_starter(table: Path, label: str, target: Path) -> Guess:
+def write_starter(table: Path, label: str, target: Path, today: str | None = None) -> Guess:
     """`target` is left behind only if it runs as it is, and is never overwritten."""
     if os.path.lexists(target):
         raise InputError(
             f"{target} already exists, and is left as it is. Rename or delete it to start again."
         )
-    guess = guess_columns(read_table(table, [label], others=True, max_rows=MAX_CASES), label)
+    named = [label, *filter(None, [today])]
+    guess = guess_columns(read_table(table, named, others=True, max_rows=MAX_CASES), label, today)
     text = render(guess, table.stem, _from_folder(table, target.parent))
     try:
         with target.open("x", encoding="utf-8", errors="backslashreplace") as file:
@@ -29,7 +30,7 @@ def write_starter(table: Path, label: str, target: Path) -> Guess:
             f"{target}: cannot be written ({error.strerror}). Run this in a folder of your own."
         ) from None
     try:
-        load_table_domain(target)._recorded_cases("dev")
+        load_table_domain(target)._source.cases("dev")
     except InputError:
         target.unlink()
         raise

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import yaml
 
 from satisfice.domains.tables.guess import Guess
-from satisfice.evidence.observation import STOP
+from satisfice.evidence.observation import NOT_RUN, STOP
 from satisfice.ledger.outcome import PATH_SEPARATOR
 
 # Odd figures, so that a real price is never taken for a placeholder.
@@ -25,6 +25,11 @@ _ROLES = {
     "scenario": ("COLUMN", "accuracy is also reported for each of its values"),
     "folds": ("5", "no row is decided by a fit that saw it; a count, or a column"),
 }
+_HISTORY = {
+    "time": "when it was decided; each row is then decided by a fit on earlier rows",
+    "weight": "how many real cases the row stands for",
+    "audit": "yes for rows picked at random to get every check and a known answer",
+}
 
 
 def render(guess: Guess, name: str, data: str) -> str:
@@ -37,6 +42,9 @@ def render(guess: Guess, name: str, data: str) -> str:
         f"data: {_scalar(data)}",
         f"label: {_scalar(guess.label)}  # the right answers",
         *_roles(guess),
+        "",
+        "# Real history: the policy to beat, and the holes that it left.",
+        *_history(guess),
         "",
         "# STEP 1. What does each check cost, for one case? Delete those that you could not run",
         "# before deciding. One check can give several columns: {cost: 5, columns: [a, b]}",
@@ -69,6 +77,27 @@ def _roles(guess: Guess) -> Iterable[str]:
             yield f"# {role}: {_scalar(guess.groupings[0])}  # {meaning}"
         else:
             yield f"# {role}: {example}  # {meaning}"
+
+
+def _history(guess: Guess) -> Iterable[str]:
+    def line(key: str, value: str, meaning: str, is_set: bool = False) -> str:
+        return f"{'' if is_set else '# '}{key}: {value}  # {meaning}"
+
+    found = guess.proposed | guess.roles
+    names = {role: _scalar(found.get(role, "COLUMN")) for role in ("today", "checks", *_HISTORY)}
+    has_today = "today" in guess.roles
+    yield line("today", names["today"], "what was decided; an answer may then be empty", has_today)
+    if has_today:
+        both = f"{{decision: {names['today']}, checks: {names['checks']}}}"
+        yield line("today", both, "or, with the sources paid for, joined by |")
+    meaning = "an empty cell is a check never run; `unavailable` if it was paid for and failed"
+    yield line("empty", NOT_RUN, meaning, has_today)
+    for role, meaning in _HISTORY.items():
+        yield line(role, names[role], meaning, role in guess.roles)
+    yield line(
+        "prevalence", f"{{{_scalar(guess.labels[-1])}: 0.02}}", "real shares, if oversampled"
+    )
+    yield line("volume", "100000", "cases a year, to see the saving a year")
 
 
 def _sources(guess: Guess) -> Iterable[str]:

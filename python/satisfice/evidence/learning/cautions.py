@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from satisfice.evidence.cells import STAKE
 from satisfice.evidence.domain import Domain
 from satisfice.evidence.learning.examples import Examples
-from satisfice.evidence.learning.features import STAKE
 from satisfice.inputs.errors import quote
 from satisfice.report.formats import count
 from satisfice.stats._leaks import tells_the_answer
@@ -39,7 +39,15 @@ def _too_few(examples: Examples) -> list[str]:
 
 
 def _rare_labels(domain: Domain, examples: Examples) -> list[str]:
-    seen = dict(zip(examples.classes, np.bincount(examples.answers).tolist(), strict=True))
+    seen = dict(
+        zip(
+            examples.classes,
+            np.bincount(
+                examples.answers[examples.answered], minlength=len(examples.classes)
+            ).tolist(),
+            strict=True,
+        )
+    )
     rare = [
         (label, times)
         for label in domain.actions
@@ -60,7 +68,10 @@ def _giveaways(examples: Examples) -> list[str]:
     found = {
         (feature.source, feature.name): None
         for feature, values in zip(examples.schema.features, examples.values, strict=True)
-        if tells_the_answer(values, examples.answers, ordered=feature.categories is None)
+        if (rows := examples.answered & examples.was_run(feature.source)).any()
+        and tells_the_answer(
+            values[rows], examples.answers[rows], ordered=feature.categories is None
+        )
     }
     notes = []
     for source, name in list(found)[:_MOST_NAMED]:

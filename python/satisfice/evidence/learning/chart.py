@@ -72,7 +72,9 @@ def _traffic(plan: Plan, way: _Way) -> tuple[float, float | None]:
     places = [f"{way.at} {label}" for label in way.settled] or [str(way.at)]
     seen = [plan.traffic[place] for place in places if place in plan.traffic]
     share = sum(part for part, _ in seen)
-    return share, sum(part * cost for part, cost in seen) / share if share else None
+    if not share or any(cost is None for _, cost in seen):
+        return share, None
+    return share, sum(part * (cost or 0) for part, cost in seen) / share
 
 
 def _decision(plan: Plan, settled: tuple[str, ...], step: Step) -> str:

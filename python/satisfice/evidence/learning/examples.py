@@ -5,25 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Domain
-from satisfice.evidence.learning.columns import Columnar, read_columns
-from satisfice.evidence.learning.features import (
-    STAKE,
-    Feature,
-    Schema,
-    as_number,
-    key_of,
-    text_of,
-    words_of,
-)
+from satisfice.evidence.cells import STAKE, as_number, is_measure, text_of
+from satisfice.evidence.columns import Columnar, Columns, read_columns
+from satisfice.evidence.learning.features import Feature, Schema, key_of, words_of
 from satisfice.evidence.learning.folds import Folds, make_folds
+from satisfice.evidence.settings import Rules
 from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
 from satisfice.ledger.tariff import Tariff
 from satisfice.stats._learning import MAX_CATEGORIES, MAX_CLASSES, MAX_SOURCES
 
@@ -45,6 +41,7 @@ class Examples:
     classes: tuple[str, ...]
     """The labels that are some case's answer."""
     answers: NDArray[np.uint32]
+    """Where one was never found out, what was decided at the time stands in for it."""
     stakes: Floats
     clusters: NDArray[np.uint32]
     folds: Folds
@@ -53,6 +50,22 @@ class Examples:
     """Where each stands among the cases given."""
     unread: int
     """How many features were beyond the limit."""
+    weights: Floats | None
+    """With the labels' real shares. None if all cases weigh the same."""
+    answered: NDArray[np.bool_]
+    audited: NDArray[np.bool_]
+    today: Coded | None
+    today_paths: Coded | None
+    times: Floats | None
+    not_run: dict[str, NDArray[np.bool_]]
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether some check was not run, or some answer never found out."""
+        return bool(self.not_run) or not self.answered.all()
+
+    def was_run(self, source: str | None) -> NDArray[np.bool_]:
+        return ~self.not_run.get(source or "", np.zeros(len(self), np.bool_))
 
     def __len__(self) -> int:
         return len(self.answers)
@@ -62,7 +75,9 @@ class Examples:
         return np.array([[tariff.penalty(a, y) for y in self.classes] for a in tariff.labels])
 
 
-def read_examples(domain: Domain, tariff: Tariff, cases: Sequence[Case], seed: int) -> Examples:
+def read_examples(rules: Rules, cases: Sequence[Case], times: Sequence[float] | None) -> Examples:
+    """`times` are those of all the cases, if they have any."""
+    domain, tariff, seed = rules.domain, rules.tariff, rules.cfg.seed
     if not len(cases):
         raise InputError("dev holds no cases, so there is nothing to learn from. Add some.")
     positions = np.arange(len(cases))
@@ -71,12 +86,15 @@ def read_examples(domain: Domain, tariff: Tariff, cases: Sequence[Case], seed: i
     columns = read_columns(domain, cases, positions)
     # By id, so that the order of the cases changes nothing.
     order = np.array(sorted(range(len(positions)), key=columns.ids.__getitem__))
-    seen = set(columns.answers)
+    answered = np.array(list(map(bool, columns.answers)))
+    _check_classes(set(columns.answers), tariff)
+    stand_ins = columns.today or columns.answers
+    labels = [answer or today for answer, today in zip(columns.answers, stand_ins, strict=True)]
+    seen = set(labels)
     classes = tuple(label for label in tariff.labels if label in seen)
-    _check_classes(seen, tariff)
     code = {label: number for number, label in enumerate(classes)}
-    answers = np.array([code[answer] for answer in columns.answers], np.uint32)
-    folds, fold_of, clusters = make_folds(columns, answers, domain.folds, seed)
+    answers = np.array([code[answer] for answer in labels], np.uint32)
+    folds, fold_of, clusters = make_folds(columns, answers, domain.folds, seed, times)
     cheapest = sorted(domain.source_ids, key=lambda source: tariff.next_price(source, ()))
     sources = tuple(s for s in domain.source_ids if s in cheapest[:MAX_SOURCES])
     place = {source: number for number, source in enumerate([None, *sources])}
@@ -84,10 +102,15 @@ def read_examples(domain: Domain, tariff: Tariff, cases: Sequence[Case], seed: i
     found = [
         made
         for source, name in sorted(cells, key=lambda key: (place[key[0]], key[1]))
-        for made in _features(Feature(name, source), cells[source, name], domain.categorical)
+        for made in _features(
+            Feature(name, source),
+            cells[source, name],
+            domain.categorical,
+            columns.not_run.get(source or ""),
+        )
     ]
     if not any(f.source is None and np.array_equal(v, columns.stakes) for f, v in found):
-        found += _features(Feature(STAKE), columns.stakes, frozenset())
+        found += _features(Feature(STAKE), columns.stakes, frozenset(), None)
     kept = _within_limit(found, min(MAX_FEATURES, MAX_CELLS // len(order)))
     values = np.empty((len(kept), len(order)))
     for row, (_, read) in zip(values, kept, strict=True):
@@ -103,11 +126,33 @@ def read_examples(domain: Domain, tariff: Tariff, cases: Sequence[Case], seed: i
         fold_of[order],
         positions[order],
         len(found) - len(kept),
+        _weights(rules, columns, order),
+        answered[order],
+        columns.audited[order],
+        Coded.of(columns.today).take(order) if columns.today else None,
+        Coded.of(columns.today_paths).take(order) if columns.today else None,
+        None if columns.times is None else columns.times[order],
+        {source: flags[order] for source, flags in columns.not_run.items() if flags.any()},
     )
 
 
+def _weights(rules: Rules, columns: Columns, order: NDArray[np.intp]) -> Floats | None:
+    weights, answers = columns.weights[order], Coded.of(columns.answers).take(order)
+    if prevalence := rules.cfg.prevalence:
+        if "" in answers.values:
+            raise InputError(NEEDS_ANSWERS)
+        seen = dict(zip(answers.values, np.bincount(answers.codes, weights).tolist(), strict=True))
+        factors, lacking = label_weights(prevalence, dict(sorted(seen.items())))
+        if lacking:
+            raise InputError(
+                f"prevalence gives a share to {lacking[0]}, which no case of dev has. Add some."
+            )
+        weights *= np.array([factors.get(label, 0.0) for label in answers.values])[answers.codes]
+    return weights if weights.min() < weights.max() else None
+
+
 def _check_classes(seen: set[str], tariff: Tariff) -> None:
-    for answer in sorted(seen.difference(tariff.labels)):
+    for answer in sorted(seen.difference(tariff.labels, [""])):
         raise InputError(f"dev: {not_one_of('the answer', answer, tariff.labels)}")
     if len(seen) > MAX_CLASSES:
         raise InputError(
@@ -129,29 +174,27 @@ def _within_limit(found: list[tuple[Feature, Floats]], most: int) -> list[tuple[
 
 
 def _features(
-    blank: Feature, cells: list[Any] | Floats, categorical: frozenset[str]
+    blank: Feature,
+    cells: list[Any] | Floats,
+    categorical: frozenset[str],
+    not_run: NDArray[np.bool_] | None,
 ) -> Iterator[tuple[Feature, Floats]]:
     """The features that one field gives, with their values. A constant gives none."""
+    run = cells if not_run is None else list(compress(cells, ~not_run))
     if isinstance(cells, np.ndarray):
         made = [(blank, cells.clip(-1e100, 1e100))]
-    elif blank.name not in categorical and _is_measure(cells):
+    elif blank.name not in categorical and is_measure(cells):
         made = [(blank, np.array([as_number(cell) for cell in cells]))]
     else:
-        keep_na = blank.name in categorical and (None in cells or "" in cells)
+        keep_na = blank.name in categorical and (None in run or "" in run)
         found = _of_text(blank, cells, keep_na)
         made = [(f, np.array([f.read(cell) for cell in cells])) for f in found]
     for feature, values in made:
         present = values[~np.isnan(values)]
-        gaps = len(present) < len(values)
+        gaps = len(present) < len(run)
         if len(present) and (gaps or present.min() < present.max()):
             whole = feature is blank and bool((present == np.floor(present)).all())
             yield replace(feature, gaps=gaps, least=float(present.min()) if whole else None), values
-
-
-def _is_measure(cells: list[Any]) -> bool:
-    present = [cell for cell in cells if cell is not None]
-    numbers = sum(type(cell) is not bool and as_number(cell) == as_number(cell) for cell in present)
-    return 10 * numbers > 9 * len(present)
 
 
 def _of_text(blank: Feature, cells: list[Any], keep_na: bool) -> list[Feature]:

@@ -4,26 +4,17 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from satisfice.evidence.cells import LARGEST, as_number, cells_of, known_cells, text_of
 from satisfice.evidence.observation import OK, UNQUERIED, Observation
-from satisfice.inputs.tables.numbers import read_infinity
 from satisfice.inputs.tables.spelling import category_key, is_missing, may_be_category, value_key
 
-STAKE = "(stake)"
-RECORDS = "(records)"
-MAX_DEPTH = 6
-MAX_ITEMS = 100
-"""Of a longer list or run of records, only the first are read."""
-
-_SCALARS = frozenset((str, int, float, bool, type(None)))
 _WORD = re.compile(r"\w+")
 _TRUTHS = (("true", "1", "yes", "y"), ("false", "0", "no", "n"))
 """A live system may send a boolean for what the past cases spelt in any of these ways."""
-_LARGEST = 1e100
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +44,7 @@ class Feature:
 
     def read(self, cell: Any) -> float:
         if self.categories is None and self.word is None:
-            if type(cell) is float and -_LARGEST < cell < _LARGEST:
+            if type(cell) is float and -LARGEST < cell < LARGEST:
                 return cell
             return as_number(cell)
         if (key := None if cell is None else key_of(cell, keep_na=True)) is None:
@@ -105,56 +96,6 @@ class Schema:
 
     def names(self, sources: int) -> list[str]:
         return [name for name, bit in self.bits.items() if sources & bit]
-
-
-def known_cells(facts: dict[str, Any], stake: float) -> Mapping[str, Any]:
-    return {**cells_of([facts]), STAKE: stake}
-
-
-def cells_of(payloads: Sequence[dict[str, Any]]) -> Mapping[str, Any]:
-    """A source's records as one flat row. Where they differ, the row says how."""
-    if len(payloads) == 1 and _SCALARS.issuperset(map(type, payloads[0].values())):
-        return payloads[0]
-    found: dict[str, list[Any]] = {}
-    for payload in payloads[:MAX_ITEMS]:
-        _gather(payload, "", found, 0)
-    cells: dict[str, Any] = {RECORDS: len(payloads)} if len(payloads) > 1 else {}
-    for name, values in found.items():
-        cells[name] = values[0]
-        if len(values) == 1:
-            continue
-        if all(type(value) in (int, float) for value in values):
-            cells[f"{name} (lowest)"], cells[f"{name} (highest)"] = min(values), max(values)
-        elif len(texts := sorted({text_of(value) for value in values})) > 1:
-            cells[name] = " & ".join(texts)
-    return cells
-
-
-def _gather(value: Any, path: str, found: dict[str, list[Any]], depth: int) -> None:
-    if isinstance(value, Mapping):
-        for key, inner in value.items() if depth < MAX_DEPTH else ():
-            _gather(inner, f"{path}.{key}" if path else str(key), found, depth + 1)
-    elif isinstance(value, list | tuple):
-        found.setdefault(f"{path} (count)", []).append(len(value))
-        for inner in value[:MAX_ITEMS] if depth < MAX_DEPTH else ():
-            _gather(inner, path, found, depth + 1)
-    elif value is not None:
-        found.setdefault(path, []).append(value)
-
-
-def as_number(cell: Any) -> float:
-    """NaN unless it is a number, or text that spells one. Infinity is beyond all others."""
-    try:
-        number = math.nan if cell is None else float(cell)
-    except (TypeError, ValueError, OverflowError):
-        number = (isinstance(cell, str) and read_infinity(cell.strip())) or math.nan
-    return number if math.isnan(number) else min(max(number, -_LARGEST), _LARGEST)
-
-
-def text_of(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return "true" if cell else "false"
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def key_of(cell: Any, keep_na: bool = False) -> str | None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from satisfice.evidence.cases import Case
-from satisfice.evidence.learning.fitting import Fit, pose
+from satisfice.evidence.datasets import CaseSet
+from satisfice.evidence.learning.fitting import Fit
 from satisfice.evidence.learning.folds import Folds
 from satisfice.evidence.learning.maker import Learned
 from satisfice.evidence.learning.plan import Plan, own_labels_note
+from satisfice.evidence.learning.problem import pose
 from satisfice.evidence.settings import Rules
 
 PLANNED, BEST_SUBSET = "planned", "best_subset"
@@ -36,7 +38,7 @@ class Fits:
 
 
 def fit_for_run(
-    rules: Rules, dev: Sequence[Case], needs: Collection[str], *, cross_fit: bool, own_labels: bool
+    rules: Rules, dev: CaseSet, needs: Collection[str], *, cross_fit: bool, own_labels: bool
 ) -> Fits:
     """The decision-maker, and those of `planned` and `best_subset` that are among `needs`."""
     problem = pose(rules, dev, own_labels=own_labels)
@@ -44,10 +46,11 @@ def fit_for_run(
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )
     if not cross_fit:
-        return Fits([_kept(problem.fit(), needs, shown=True)], None, notes)
+        return Fits([_kept(Fit(problem), needs, shown=True)], None, notes)
     folds = problem.examples.folds
     folds.require_two()
-    fitted = [_kept(problem.fit(fold), needs, shown=fold == 0) for fold in range(folds.count)]
+    shown = folds.count - 1 if folds.starts else 0
+    fitted = [_kept(Fit(problem, fold), needs, shown=fold == shown) for fold in range(folds.count)]
     return Fits(fitted, folds, notes)
 
 

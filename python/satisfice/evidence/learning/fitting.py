@@ -2,111 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Domain, defines
-from satisfice.evidence.learning import rulebook
-from satisfice.evidence.learning.cautions import cautions
-from satisfice.evidence.learning.examples import Examples, read_examples
+from satisfice.evidence.learning.examples import Floats
 from satisfice.evidence.learning.maker import Learned
-from satisfice.evidence.learning.plan import ROUNDING, Plan
-from satisfice.evidence.learning.replay import replay
-from satisfice.evidence.learning.rulebook import Rows, Rulebook
+from satisfice.evidence.learning.plan import Plan
+from satisfice.evidence.learning.problem import Problem
+from satisfice.evidence.learning.replay import Replay, replay
+from satisfice.evidence.learning.replay_scores import against_today
+from satisfice.evidence.learning.rulebook import Rows
 from satisfice.evidence.learning.steps import Ask, Step, checks_then_decide, from_native
-from satisfice.evidence.settings import Rules
-from satisfice.ledger.tariff import Tariff
-from satisfice.stats._learning import Column, Planner, Recipe, Terms, learn
+from satisfice.evidence.learning.training import (
+    Reliance,
+    for_the_model,
+    for_trees,
+    weights_relying_on,
+)
+from satisfice.stats._learning import Planner, Terms, grow_trees, learn
 
 TRAFFIC_ROWS = 20_000
+_MOSTLY_RUN = 0.98
+_RELIANCES: tuple[Reliance, ...] = ("nothing", "answers", "everything")
 
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """The past cases, and the terms on which checks are to be had."""
-
-    domain: Domain
-    tariff: Tariff
-    examples: Examples
-    seed: int
-    switched_off: frozenset[str]
-    max_fetches: int
-    spend_cap: float
-    own_labels: bool
-    rulebook: Rulebook | None
-    """Where plans are to serve a decision-maker that follows the domain's rule."""
-    warnings: list[str]
-
-    @property
-    def terms(self) -> Terms:
-        tariff, bits = self.tariff, self.examples.schema.bits
-        groups = [
-            (sum(bit for s, bit in bits.items() if tariff.group_of.get(s) == group), fee)
-            for group, fee in tariff.fees.items()
-        ]
-        allowed = sum(bit for source, bit in bits.items() if source not in self.switched_off)
-        prices = [tariff.prices[source] for source in bits]
-        most = min(self.max_fetches, len(bits))
-        return Terms(prices, groups, allowed, most, self.spend_cap * ROUNDING)
-
-    @property
-    def scored_rows(self) -> Rows:
-        """The examples that a plan can be replayed on."""
-        return self.rulebook.rows if self.rulebook else np.arange(len(self.examples))
-
-    def fit(self, without_fold: int = -1) -> Fit:
-        return Fit(self, np.flatnonzero(self.examples.fold_of != without_fold))
-
-
-def pose(rules: Rules, cases: Sequence[Case], *, own_labels: bool) -> Problem:
-    domain, tariff, seed, off = rules.domain, rules.tariff, rules.cfg.seed, rules.switched_off
-    examples = read_examples(domain, tariff, cases, seed)
-    warnings, book = cautions(domain, examples, len(cases)), None
-    if not own_labels and defines(domain, "assess"):
-        if len(domain.sources) <= rulebook.MAX_SOURCES:
-            book = rulebook.assess_all(domain, tariff, cases, examples, off)
-        else:
-            warnings.append(
-                f"With over {rulebook.MAX_SOURCES} sources, plans are not fitted to the domain's "
-                "rule, and may stop before a decision-maker that follows it is sure."
-            )
-    limits = rules.max_fetches, rules.spend_cap
-    return Problem(domain, tariff, examples, seed, off, *limits, own_labels, book, warnings)
+Found = tuple[list[Step], Callable[[Terms], list[Step]]]
+"""A plan's steps, and a shorter search for those of the same kind on other terms."""
 
 
 class Fit:
-    """What is learned from these rows alone. The plans are made when they are first wanted."""
+    """What is learned without one fold, or from all cases. Plans are made when first wanted."""
 
-    def __init__(self, problem: Problem, rows: Rows) -> None:
-        examples, schema = problem.examples, problem.examples.schema
-        number = {source: index for index, source in enumerate(schema.sources)}
-        columns = [
-            Column(
-                values,
-                number.get(feature.source or ""),
-                0 if feature.categories is None else len(feature.categories) + 1,
-            )
-            for feature, values in zip(schema.features, examples.values, strict=True)
-        ]
-        facts = examples.answers, examples.stakes, examples.clusters
-        counts = len(examples.classes), len(schema.sources)
+    def __init__(self, problem: Problem, without_fold: int | None = None) -> None:
+        examples, rows = problem.examples, np.arange(len(problem.examples))
+        if without_fold is not None:
+            rows = examples.folds.learned_from(examples.fold_of, without_fold)
         self._problem, self._rows = problem, rows
-        self._learner = learn(columns, facts, counts, rows, problem.seed)
-        self.maker = Learned(
-            schema, examples.classes, self._learner.model(), problem.tariff, problem.switched_off
-        )
+        self._learner = learn(*for_the_model(problem, rows), problem.seed)
+        model, off = self._learner.model(), problem.switched_off
+        self.maker = Learned(examples.schema, examples.classes, model, problem.tariff, off)
 
     @cached_property
     def plan(self) -> Plan:
-        problem = self._problem
-        steps = self._for_the_rule(self._found[0], problem.terms)
-        stakes = problem.examples.stakes
-        stake = float(stakes[0]) if (stakes == stakes[0]).all() else None
-        return Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels, stake)
+        return self._plan_of(self._for_the_rule(self._found[0], self._problem.terms))
 
     def with_traffic(self) -> Plan:
         """The plan, with the shares and costs of its branches on some of its own rows."""
@@ -117,20 +57,30 @@ class Fit:
     @cached_property
     def best_subset(self) -> Plan:
         """Its label is always the shared decision-maker's."""
-        problem = self._problem
+        problem, terms = self._problem, self._problem.terms
         if problem.rulebook:
-            chosen = problem.rulebook.best_subset(problem.terms, self._rows)
+            chosen = problem.rulebook.best_subset(terms, self._rows)
         else:
-            chosen = self._planner.best_subset(problem.terms)
+            # A fixed set is bought for every case, so it cannot keep to where a check was run.
+            counted = weights_relying_on(problem, self._rows, "everything") > 0
+            patchy = sum(
+                bit
+                for source, bit in self.maker.schema.bits.items()
+                if counted.any() and problem.examples.was_run(source)[counted].mean() < _MOSTLY_RUN
+            )
+            chosen = self._planner.best_subset(terms._replace(allowed=terms.allowed & ~patchy))
         steps = checks_then_decide(self.maker.schema.names(chosen))
         return Plan(problem.domain.name, tuple(steps), self.maker, own_labels=False)
 
     def plan_again(self, terms: Terms) -> Plan:
         """A plan of the same kind on other terms, by a shorter search."""
-        steps = self._found[0]
-        if not self._problem.rulebook:
-            steps = from_native(self._planner.plan_again(terms, self._found[1]), self.maker)
-        return replace(self.plan, steps=tuple(self._for_the_rule(steps, terms)))
+        steps = self._found[0] if self._problem.rulebook else self._found[1](terms)
+        return self._plan_of(self._for_the_rule(steps, terms))
+
+    def _plan_of(self, steps: list[Step]) -> Plan:
+        problem, stakes = self._problem, self._problem.examples.stakes
+        stake = float(stakes[0]) if (stakes == stakes[0]).all() else None
+        return Plan(problem.domain.name, tuple(steps), self.maker, problem.own_labels, stake)
 
     @cached_property
     def _planner(self) -> Planner:
@@ -138,9 +88,50 @@ class Fit:
         return self._learner.planner(problem.examples.loss(problem.tariff).ravel().tolist())
 
     @cached_property
-    def _found(self) -> tuple[list[Step], Recipe]:
-        plan, recipe = self._planner.plan(self._problem.terms)
-        return from_native(plan, self.maker), recipe
+    def _found(self) -> Found:
+        if self._problem.examples.has_holes:
+            return self._tree(weights_relying_on(self._problem, self._rows, self._reliance()))
+        planner, field = self._planner, self.maker.model.field
+        plan, recipe = planner.plan(self._problem.terms)
+        return (
+            from_native(plan, self.maker, field),
+            lambda terms: from_native(planner.plan_again(terms, recipe), self.maker, field),
+        )
+
+    def _tree(self, weights: Floats) -> Found:
+        """The tree that costs least against today's policy, with open cases at their worst."""
+        trees = grow_trees(*for_trees(self._problem, weights), self._problem.seed)
+        plan, grown = trees.plan(self._problem.terms)
+        return (
+            from_native(plan, self.maker, trees.field),
+            lambda terms: from_native(trees.plan_again(terms, grown), self.maker, trees.field),
+        )
+
+    def _reliance(self) -> Reliance:
+        """An audit covers more ground with fewer cases. Which pays is tried on held-out halves."""
+        problem, options = self._problem, dict[bytes, Reliance]()
+        for reliance in _RELIANCES:
+            options.setdefault(
+                weights_relying_on(problem, self._rows, reliance).tobytes(), reliance
+            )
+        side = problem.examples.clusters[self._rows] % 2
+        if len(options) == 1 or side.min() == side.max():
+            return "nothing"
+        halves = [self._rows[side == 0], self._rows[side == 1]]
+
+        def tried(reliance: Reliance, half: Rows, other: Rows) -> Replay:
+            weights = weights_relying_on(problem, self._rows, reliance)
+            weights[other] = 0
+            if not weights.any():
+                weights[half] = 1
+            return replay(problem, self._plan_of(self._tree(weights)[0]), other)
+
+        def cost(reliance: Reliance) -> float:
+            held_out = [tried(reliance, *halves), tried(reliance, *halves[::-1])]
+            found = against_today(problem, Replay.join(held_out))
+            return ((found.ends or (0, 0))[1] + (found.safe_ci95 or (0, 0))[1]) / 2
+
+        return min(options.values(), key=cost)
 
     def _for_the_rule(self, steps: list[Step], terms: Terms) -> list[Step]:
         if (book := self._problem.rulebook) is None:

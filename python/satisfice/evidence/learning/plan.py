@@ -18,8 +18,11 @@ from satisfice.ledger.tariff import Tariff
 ROUNDING = 1 + 1e-10
 """So that checks of 0.10 and 0.20 fit a cap of 0.30."""
 
-Traffic = dict[str, tuple[float, float]]
-"""For each place in a plan, the share of past cases that came by it, and their mean cost."""
+Traffic = dict[str, tuple[float, float | None]]
+"""For each place in a plan, the share of past cases that came by it, and their mean cost.
+
+The cost is None where some of those cases are open.
+"""
 
 
 @dataclass(frozen=True, slots=True)

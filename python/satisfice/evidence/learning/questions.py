@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.evidence.cells import RECORDS, STAKE
 from satisfice.evidence.domain import Domain
-from satisfice.evidence.learning.features import RECORDS, STAKE, Feature, Schema
+from satisfice.evidence.learning.features import Feature, Schema
 
 OTHERWISE = "otherwise"
 

@@ -2,83 +2,126 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.evidence.learning.examples import Floats
 from satisfice.evidence.learning.plan import Plan, Traffic
+from satisfice.evidence.learning.problem import Problem
 from satisfice.evidence.learning.questions import Finding, Question
 from satisfice.evidence.learning.rulebook import Rows
 from satisfice.evidence.learning.steps import Ask, Check, Settle
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.report.bounds import UNKNOWN
+from satisfice.report.pricing import path_prices, split_paths
 from satisfice.stats._learning import all_chances
-
-if TYPE_CHECKING:
-    from satisfice.evidence.learning.fitting import Problem
 
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """Each array has an entry for each row that was replayed."""
+    """Each array has an entry for each of the examples in `rows`."""
 
+    rows: Rows
     checks: Floats
+    labels: NDArray[np.intp]
+    """`UNKNOWN` where the plan asked for a check that was not run."""
+    paths: Coded
     penalties: Floats
-    right: NDArray[np.bool_]
-    bought: dict[str, NDArray[np.bool_]]
-    arrivals: dict[str, Rows] = field(repr=False)
+    """NaN where the label or the answer is not known."""
+    weights: Floats
+    arrivals: dict[str, Rows] = field(default_factory=dict, repr=False)
     """The rows that came to each step (`"3"`), or stopped at it with a label (`"3 approve"`)."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Replay]) -> Replay:
+        keys = ("rows", "checks", "labels", "penalties", "weights")
+        joined = {key: np.concatenate([getattr(part, key) for part in parts]) for key in keys}
+        return cls(paths=Coded.join([part.paths for part in parts]), arrivals={}, **joined)
 
     @property
     def totals(self) -> Floats:
         return self.checks + self.penalties
 
+    def bought(self, sources: Collection[str]) -> NDArray[np.bool_]:
+        """The rows for which any of these was bought."""
+        paths = (path.split(PATH_SEPARATOR) for path in self.paths.values)
+        return np.array([any(s in sources for s in path) for path in paths])[self.paths.codes]
+
+    def share(self, rows: NDArray[Any]) -> float:
+        return float(self.weights[rows].sum() / self.weights.sum())
+
     def traffic(self) -> Traffic:
-        totals = self.totals
-        return {
-            place: (len(at) / len(totals), float(totals[at].mean()))
-            for place, at in self.arrivals.items()
-            if len(at)
-        }
+        totals, found = self.totals, Traffic()
+        for place, at in self.arrivals.items():
+            if share := self.share(at):
+                cost = float(np.average(totals[at], weights=self.weights[at]))
+                found[place] = share, None if math.isnan(cost) else cost
+        return found
 
 
 def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
     """Under a rulebook, `rows` must be among those that it assessed."""
     examples, tariff, judge = problem.examples, problem.tariff, _Judge(problem, plan, rows)
-    checks, labels = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
-    bought = {source: np.zeros(len(rows), np.bool_) for source in problem.domain.source_ids}
+    checks, labels = np.zeros(len(rows)), np.full(len(rows), UNKNOWN, np.intp)
+    paths, path_of = {"": 0}, np.zeros(len(rows), np.uint32)
     arrivals: dict[str, Rows] = {}
-    waiting: list[tuple[int, tuple[str, ...], float, Rows]] = [(0, (), 0.0, np.arange(len(rows)))]
+    waiting: list[tuple[int, tuple[str, ...], Rows]] = [(0, (), np.arange(len(rows)))]
     while waiting:
-        index, path, paid, at = waiting.pop()
+        index, path, at = waiting.pop()
         if not len(at):
             continue
-        step, arrivals[str(index)], checks[at] = plan.steps[index], at, paid
+        step, arrivals[str(index)] = plan.steps[index], at
         if isinstance(step, Check):
-            price = tariff.next_price(step.source, path)
-            bought[step.source][at] = True
-            waiting.append((index + 1, (*path, step.source), paid + price, at))
+            checks[at] += tariff.next_price(step.source, path)
+            path = (*path, step.source)
+            path_of[at] = paths.setdefault(PATH_SEPARATOR.join(path), len(paths))
+            if step.source in examples.not_run and step.source not in problem.switched_off:
+                at = at[~examples.not_run[step.source][rows[at]]]
+            waiting.append((index + 1, path, at))
         elif isinstance(step, Ask):
             yes = judge.answers(step.question, path, at)
-            waiting.append((index + 1, path, paid, at[yes]))
-            waiting.append((index + 1 + step.skip, path, paid, at[~yes]))
+            waiting += [(index + 1, path, at[yes]), (index + 1 + step.skip, path, at[~yes])]
         elif isinstance(step, Settle):
-            labels[at], risks = judge.weigh(path, at)
+            chosen, risks = judge.weigh(path, at)
             limits = np.array([step.limits.get(label, -1.0) for label in tariff.labels])
-            stops = risks <= limits[labels[at]]
+            stops = risks <= limits[chosen]
+            labels[at[stops]] = chosen[stops]
             for label in step.limits:
-                given = labels[at] == tariff.labels.index(label)
-                arrivals[f"{index} {label}"] = at[stops & given]
-            waiting.append((index + 1, path, paid, at[~stops]))
+                arrivals[f"{index} {label}"] = at[stops & (chosen == tariff.labels.index(label))]
+            waiting.append((index + 1, path, at[~stops]))
         elif step.label is None:
             labels[at] = judge.decide(path, at)
         else:
             labels[at] = tariff.labels.index(step.label)
-    answers = examples.answers[rows]
-    truths = np.array([tariff.labels.index(label) for label in examples.classes])[answers]
-    penalties = examples.loss(tariff)[labels, answers] * examples.stakes[rows]
-    return Replay(checks, penalties, labels == truths, bought, arrivals)
+    return _priced(problem, rows, checks, labels, Coded(list(paths), path_of), arrivals)
+
+
+def replay_today(problem: Problem, rows: Rows) -> Replay:
+    """What was checked and decided at the time."""
+    today, paths = problem.examples.today, problem.examples.today_paths
+    assert today and paths
+    checks = path_prices(split_paths(paths), problem.tariff)[paths.codes[rows]]
+    labels = today.index_in(problem.tariff.labels)[rows]
+    return _priced(problem, rows, checks, labels, paths.take(rows), {})
+
+
+def _priced(
+    problem: Problem, rows: Rows, checks: Floats, labels: NDArray[np.intp], paths: Coded,
+    arrivals: dict[str, Rows],
+) -> Replay:  # fmt: skip
+    examples = problem.examples
+    penalties = (
+        examples.loss(problem.tariff)[labels, examples.answers[rows]] * examples.stakes[rows]
+    )
+    penalties[(labels == UNKNOWN) | ~examples.answered[rows]] = np.nan
+    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
+    return Replay(rows, checks, labels, paths, penalties, weights, arrivals)
 
 
 class _Judge:

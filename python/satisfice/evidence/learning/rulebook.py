@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.evidence.cases import Case
+from satisfice.evidence.columns import payloads
 from satisfice.evidence.domain import Domain
-from satisfice.evidence.learning.columns import payloads
 from satisfice.evidence.learning.examples import Examples, Floats
 from satisfice.evidence.learning.questions import (
     Finding,
@@ -53,6 +53,11 @@ class Rulebook:
     """What each number in `outcomes` stands for."""
     label_findings: frozenset[str]
 
+    @property
+    def weights(self) -> Floats:
+        weights = self.examples.weights
+        return np.ones(len(self.rows)) if weights is None else weights[self.rows]
+
     def answers(self, question: Question, owned: int, at: Rows) -> NDArray[np.bool_]:
         """`at` counts among the rows that were assessed."""
         if isinstance(question, Finding):
@@ -64,7 +69,8 @@ class Rulebook:
 
     def best_subset(self, terms: Terms, rows: Rows) -> int:
         at = np.flatnonzero(np.isin(self.rows, rows))
-        costs = _bills(terms) + self.penalties[:, at].sum(axis=1) / max(len(at), 1)
+        weights = self.weights[at]
+        costs = _bills(terms) + (self.penalties[:, at] * weights).sum(axis=1) / (weights.sum() or 1)
         return int(costs.argmin())
 
     def plan(self, terms: Terms, rows: Rows, extra: Iterable[Question]) -> list[Step]:
@@ -147,13 +153,13 @@ class _Search:
         sets = np.flatnonzero(np.isfinite(self.bills))
         totals = self.bills[:, None] + self.book.penalties[:, at]
         moves = np.full(totals.shape, _STOP)
-        sizes = np.bitwise_count(sets)
+        sizes, weights = np.bitwise_count(sets), self.book.weights[at]
         for size in range(int(sizes.max()) - 1, -1, -1):
             for source in range(len(self.bills).bit_length() - 1):
                 now = sets[(sizes == size) & (sets >> source & 1 == 0)]
                 now = now[np.isfinite(self.bills[now | 1 << source])]
                 states, then = self.states[now][:, at], totals[now | 1 << source]
-                saved = totals[now] * (1 - _TIE) - then
+                saved = (totals[now] * (1 - _TIE) - then) * weights
                 better = np.bincount(states.ravel(), saved.ravel())[states] > 0
                 totals[now] = np.where(better, then, totals[now])
                 moves[now] = np.where(better, source, moves[now])
@@ -184,7 +190,9 @@ class _Search:
                 yes = self.book.answers(step.question, owned, at)
                 waiting += [(index + 1, owned, at[yes]), (index + 1 + step.skip, owned, at[~yes])]
             else:
-                total += self.bills[owned] * len(at) + self.book.penalties[owned, at].sum()
+                total += (self.bills[owned] + self.book.penalties[owned, at]) @ self.book.weights[
+                    at
+                ]
         return total
 
     def _separate(

@@ -12,8 +12,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from satisfice.evidence.cells import STAKE
 from satisfice.evidence.domain import Domain
-from satisfice.evidence.learning.features import STAKE, Feature, Schema
+from satisfice.evidence.learning.features import Feature, Schema
 from satisfice.evidence.learning.maker import Learned
 from satisfice.evidence.learning.origin import FittedOn
 from satisfice.evidence.learning.plan import Plan
@@ -75,7 +76,7 @@ class _Saved(Checked):
     domain: str
     steps: list[_Step]
     stake: float | None
-    traffic: dict[str, tuple[float, float]]
+    traffic: dict[str, tuple[float, float | None]]
     fitted_on: FittedOn
     tariff: _Tariff
     classes: tuple[str, ...]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,6 +37,7 @@ class Decide:
 
 
 Step = Check | Ask | Settle | Decide
+Describe = Callable[[int], tuple[str, list[int], list[float]]]
 
 
 def fork(question: Question, yes: list[Step], no: list[Step]) -> list[Step]:
@@ -65,18 +66,21 @@ def sources_of(steps: Iterable[Step]) -> list[str]:
     return list(dict.fromkeys(step.source for step in steps if isinstance(step, Check)))
 
 
-def from_native(plan: tuple[Any, ...], maker: Learned) -> list[Step]:
+def from_native(plan: tuple[Any, ...], maker: Learned, describe: Describe) -> list[Step]:
+    """`describe` gives the sign, columns and cuts of each field that the plan asks about."""
     labels = maker.tariff.labels
     match plan:
         case ("check", source, rest):
-            return [Check(maker.schema.sources[source]), *from_native(rest, maker)]
+            return [Check(maker.schema.sources[source]), *from_native(rest, maker, describe)]
         case ("settle", limits, rest):
             kept = {a: float(f"{n:.4g}") for a, n in zip(labels, limits, strict=True) if n >= 0}
-            return [Settle(kept), *from_native(rest, maker)]
+            return [Settle(kept), *from_native(rest, maker, describe)]
         case ("ask", field, bins, yes, no):
-            question, flipped = _question(maker.schema, *maker.model.field(field), bins)
+            question, flipped = _question(maker.schema, *describe(field), bins)
             yes, no = (no, yes) if flipped else (yes, no)
-            return fork(question, from_native(yes, maker), from_native(no, maker))
+            return fork(
+                question, from_native(yes, maker, describe), from_native(no, maker, describe)
+            )
     return [Decide(None if plan[1] is None else labels[plan[1]])]
 
 

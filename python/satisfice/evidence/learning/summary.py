@@ -8,14 +8,19 @@ from functools import partial
 from typing import Any
 
 from satisfice.evidence.learning.chart import flowchart
+from satisfice.evidence.learning.fits import PLANNED
 from satisfice.evidence.learning.saving import steps_to_dicts
 from satisfice.evidence.learning.steps import Decide, Settle, sources_of
 from satisfice.evidence.learning.study import Row, Study
-from satisfice.report import formats
+from satisfice.ledger.outcome import TODAY
+from satisfice.report import formats, wording
 from satisfice.report.characters import shorten
+from satisfice.report.comparisons import COST
 from satisfice.report.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
 from satisfice.report.flowchart import abridged
 from satisfice.report.formats import about, count, interval, listing, money, percent, signed
+from satisfice.report.layout import accuracy_text, cost_text, difference_text, period_tables
+from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _LONGEST_NAME = 80
 
@@ -31,7 +36,10 @@ def to_dict(study: Study) -> dict[str, Any]:
         "steps": steps_to_dicts(study.plan),
         "best_subset": study.subset,
         "metrics": study.costs,
-        "paired_comparisons": study.comparisons,
+        "paired_comparisons": _comparison_rows(study),
+        "audits_needed": [{"strategy": PLANNED, **study.audit}] if study.audit else [],
+        "saving_by_period": study.periods,
+        "volume": study.volume,
         "sources": study.worth,
         "warnings": study.warnings,
         "caveats": _caveats(study),
@@ -53,6 +61,7 @@ def to_document(study: Study, *, as_page: bool) -> Document:
         Heading("Cost of a case, held out"),
         *(_figures(study) if as_page else ()),
         *_costs(study),
+        *period_tables(study.periods),
         Heading("What each source is worth"),
         *_worth(study),
         Heading("Caveats"),
@@ -62,42 +71,79 @@ def to_document(study: Study, *, as_page: bool) -> Document:
 
 
 def headline(study: Study) -> str:
-    planned, fixed, everything = (money(row["mean_total_cost"]) for row in study.costs)
-    sentences = [
-        f"Planned checks cost {planned} a case on {count(study.n_held_out, 'held-out case')}, "
-        f"mistakes included, against {everything} for checking "
-        f"everything, and {fixed} for the best fixed set."
+    if study.doubts:
+        return wording.doubt_about(study.doubts)
+    cases = count(study.n_held_out, "held-out case")
+    if today := study.comparisons.get(TODAY):
+        return " ".join([*_against_today(study, today, cases), *_unused(study)])
+    planned, fixed, everything = map(cost_text, study.costs)
+    opening = (
+        f"Planned checks cost {planned} a case on {cases}, mistakes included, against {everything} "
+        f"for checking everything, and {fixed} for the best fixed set."
+    )
+    first, second = study.comparisons.values()
+    sentences = [opening, *_unused(study), _standing(first, second)]
+    if study.volume and first.ends and first.ends[1] < 0:
+        saving = first.margin if first.verdict == BETTER else -first.ends[1]
+        how = "expect to save at least" if first.verdict == BETTER else "it looks like a saving of"
+        yearly = wording.a_year(study.volume, saving)
+        sentences.append(f"Against checking everything, {how} {money(saving)} a case{yearly}.")
+    return " ".join(sentences + [wording.way_to_settle(first, study.audit)] * bool(study.audit))
+
+
+def _against_today(study: Study, found: Comparison, cases: str) -> list[str]:
+    finding = wording.finding("The plan", found, "today's policy", cases, study.volume)
+    if found.verdict == BETTER:
+        return [f"{finding}.", wording.settled_saving(found, study.volume)]
+    if found.verdict == WORSE:
+        return [f"{finding}.", "That is settled: keep today's policy."]
+    return [
+        f"{finding}, which is not settled.",
+        *filter(None, [wording.way_to_settle(found, study.audit)]),
     ]
+
+
+def _unused(study: Study) -> list[str]:
     bought = sources_of(study.plan.steps)
     unused = [r["name"] for r in study.worth if r["kind"] == "source" and r["name"] not in bought]
     if not bought:
-        sentences.append("No check is shown to pay for itself, so the plan buys none.")
-    elif unused:
-        names = [shorten(name, _LONGEST_NAME) for name in unused]
-        sentences.append(f"The plan never buys {listing(names, 4, 'or')}.")
-    return " ".join([*sentences, _standing(*study.comparisons)])
+        return ["No check is shown to pay for itself, so the plan buys none."]
+    names = [shorten(name, _LONGEST_NAME) for name in unused]
+    return [f"The plan never buys {listing(names, 4, 'or')}."] if unused else []
 
 
-def _standing(everything: Row, fixed: Row) -> str:
-    def clause(row: Row, rival: str) -> str:
-        if row["mean_diff"] == 0:
+def _standing(everything: Comparison, fixed: Comparison) -> str:
+    def clause(found: Comparison, rival: str) -> str:
+        low, high = found.ends or (0, 0)
+        if low == high == 0:
             return f"it costs the same as {rival}"
-        if row["mean_diff"] > 0:
-            sure = "costs" if row["verdict"] == "worse" else "may cost"
-            return f"it {sure} more than {rival}"
-        if row["verdict"] == "better":
+        if low > 0:
+            return f"it {'costs' if found.verdict == WORSE else 'may cost'} more than {rival}"
+        if found.verdict == BETTER:
             return f"its saving over {rival} is settled"
-        needed = row["cases_needed"]
-        more = f" (about {about(needed)} cases would settle it)" if needed else ""
+        if found.hinges_on_unknown:
+            return f"open cases decide how it compares with {rival}"
+        more = (
+            f" (about {about(found.cases_needed)} cases would settle it)"
+            if found.cases_needed
+            else ""
+        )
         return f"its saving over {rival} is not settled{more}"
 
-    if everything["verdict"] == fixed["verdict"] == "better":
+    if everything.verdict == fixed.verdict == BETTER:
         return "Both savings are settled."
-    unsettled = all(r["mean_diff"] < 0 and r["verdict"] != "better" for r in (everything, fixed))
-    if unsettled and (needed := everything["cases_needed"]):
+    unsettled = all((c.ends or (0, 0))[1] < 0 and c.verdict != BETTER for c in (everything, fixed))
+    if unsettled and (needed := everything.cases_needed):
         return f"Neither saving is settled; about {about(needed)} cases would settle the first."
     text = f"{clause(everything, 'checking everything')}; {clause(fixed, 'the fixed set')}."
     return text[0].upper() + text[1:]
+
+
+def _comparison_rows(study: Study) -> list[Row]:
+    return [
+        {"strategy": PLANNED, "reference": rival, **found.row(COST)}
+        for rival, found in study.comparisons.items()
+    ]
 
 
 def _chart(study: Study, as_page: bool) -> Iterator[Part]:
@@ -109,26 +155,30 @@ def _chart(study: Study, as_page: bool) -> Iterator[Part]:
         yield Paragraph("The rarer branches are left out here. --html and --output hold them all.")
 
 
+def _decimals(study: Study) -> int:
+    return formats.decimals_for(row["max_total_cost"] for row in study.costs)
+
+
 def _amount(study: Study, form: Any = money) -> formats.Format:
-    return partial(form, decimals=formats.decimals_for(r["mean_total_cost"] for r in study.costs))
+    return partial(form, decimals=_decimals(study))
 
 
 def _figures(study: Study) -> Iterator[Part]:
     from satisfice.report.figures import cost_bars, difference_figure
 
-    amount = _amount(study)
     yield cost_bars(
         [
             (
                 row["strategy"],
-                [row["mean_retrieval_cost"], 0.0, row["mean_decision_loss"]],
-                amount(row["mean_total_cost"]),
+                [row["max_retrieval_cost"], 0.0, row["max_decision_loss"]],
+                cost_text(row, "total", _decimals(study)),
             )
-            for row in sorted(study.costs, key=lambda row: row["mean_total_cost"])
-        ]
+            for row in sorted(study.costs, key=lambda row: row["max_total_cost"])
+        ],
+        any(row["mean_decision_loss"] is None for row in study.costs),
     )
     rivals = [
-        row | {"strategy": f"planned against {row['reference']}"} for row in study.comparisons
+        row | {"strategy": f"planned against {row['reference']}"} for row in _comparison_rows(study)
     ]
     yield from difference_figure(rivals, "each rival")
 
@@ -140,11 +190,11 @@ def _costs(study: Study) -> Iterator[Part]:
         [
             [
                 row["strategy"],
-                amount(row["mean_total_cost"]),
+                cost_text(row, "total", _decimals(study)),
                 interval(row["ci95"], amount),
-                amount(row["mean_retrieval_cost"]),
-                amount(row["mean_decision_loss"]),
-                percent(row["accuracy"]),
+                cost_text(row, "retrieval", _decimals(study)),
+                cost_text(row, "decision_loss", _decimals(study)),
+                accuracy_text(row),
             ]
             for row in study.costs
         ],
@@ -155,17 +205,18 @@ def _costs(study: Study) -> Iterator[Part]:
             [
                 row["reference"],
                 row["verdict"],
-                change(row["mean_diff"]),
+                difference_text(row, change),
                 *(interval(row[key], change) for key in ("safe_ci95", "ci95")),
             ]
-            for row in study.comparisons
+            for row in _comparison_rows(study)
         ],
         (0, 1),
     )
     subset = listing([shorten(name, _LONGEST_NAME) for name in study.subset], 20) or "no check"
     yield Paragraph(
         f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
-        "a costly mistake not yet seen, at a level made stricter for 2 comparisons.",
+        f"a costly mistake not yet seen, at a level made stricter for "
+        f"{len(study.comparisons)} comparisons.",
         "note",
     )
 
@@ -218,10 +269,13 @@ def _caveats(study: Study) -> list[str]:
         )
     else:
         labels = "The plan gives its own labels: the flowchart is the whole policy."
+    held_out = f"without one of {study.n_folds} folds, and tried on that fold"
+    if study.in_time_order:
+        held_out = "on earlier cases alone, and tried on the period that followed"
     return [
         labels,
+        *study.caveats,
         f"The plan is fitted on all {count(study.n_cases, 'case')} of dev. Held-out figures come "
-        f"from plans made the same way without one of {study.n_folds} folds, and tried on "
-        "that fold.",
+        f"from plans made the same way {held_out}.",
         "Mistake penalties are assumptions. Try others with --set before acting.",
     ]

@@ -6,10 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
-from satisfice.evidence.learning.fitting import Fit, Problem
+from satisfice.evidence.learning.fitting import Fit
+from satisfice.evidence.learning.problem import Problem
 from satisfice.evidence.learning.replay import Replay
 from satisfice.evidence.learning.steps import sources_of
 from satisfice.stats._learning import Terms
@@ -44,9 +42,6 @@ class Offer:
         prices = [0.0 if own >> at & 1 else price for at, price in enumerate(terms.prices)]
         return terms._replace(prices=prices)
 
-    def bought(self, replayed: Replay) -> NDArray[np.bool_]:
-        return np.asarray(np.any([replayed.bought[source] for source in self.sources], axis=0))
-
     def _own(self, problem: Problem) -> int:
         return sum(problem.examples.schema.bits.get(source, 0) for source in self.sources)
 
@@ -58,7 +53,7 @@ def offers(problem: Problem, fit: Fit, seen: Replay, run: Map) -> list[Offer]:
     for group, fee in tariff.fees.items():
         members = tuple(source for source, own in tariff.group_of.items() if own == group)
         listed += [Offer("group", group, members, fee)] if len(members) > 1 else []
-    listed = [replace(offer, share=float(offer.bought(seen).mean())) for offer in listed]
+    listed = [replace(offer, share=seen.share(seen.bought(offer.sources))) for offer in listed]
     listed = [offer for offer in listed if offer.share or offer.kind == "source"]
     usable = set(problem.examples.schema.sources) - problem.switched_off
     unused = [o for o in listed if not o.share and o.name in usable][:MOST_TRIED_FREE]

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:[.,]0{1,2})?")
 _WORDS_FOR_MISSING = frozenset({"na", "n/a", "nan", "null"})
+_YES = frozenset({"yes", "y", "true", "t", "1", "x"})
+_NO = frozenset({"no", "n", "false", "f", "0"})
 _MISSING = _WORDS_FOR_MISSING.union(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
@@ -22,6 +24,12 @@ def is_missing(text: str) -> bool:
 def may_be_category(text: str) -> bool:
     """Whether a word for "missing" may be a value too, as NA is North America."""
     return text.lower() in _WORDS_FOR_MISSING
+
+
+def yes_or_no(text: str) -> bool | None:
+    """None if it is neither. An empty cell is no."""
+    key = value_key(text)
+    return True if key in _YES else False if key in _NO or is_missing(key) else None
 
 
 def whole(text: str) -> str | None:

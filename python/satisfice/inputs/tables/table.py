@@ -13,7 +13,7 @@ from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
 from satisfice.inputs.tables.column_numbers import BadCell, NumberReader
-from satisfice.inputs.tables.spelling import Vocabulary, name_key, value_key, whole
+from satisfice.inputs.tables.spelling import Vocabulary, name_key, value_key, whole, yes_or_no
 from satisfice.inputs.validation import MAX_AMOUNT
 
 
@@ -141,6 +141,11 @@ class Table:
             codes -= codes > empty
         return Column(values, codes)
 
+    def empty_cells(self, name: str) -> NDArray[np.bool_]:
+        """Which rows hold nothing at all in this column, not even `?` or `NA`."""
+        empty = np.concatenate([_blank(chunk) for chunk in self._grid.columns[name]])
+        return empty if self._kept is None else empty[self._kept]
+
     def filled(self, name: str) -> Column:
         """As `texts`, for a column that every row must fill."""
         column = self.texts(name)
@@ -191,6 +196,23 @@ class Table:
             raise self.error(int(missing.argmax()), problem)
         return stakes
 
+    def weights(self, name: str) -> NDArray[np.float64]:
+        """As `amounts`; none may be missing, and not all may be 0."""
+        weights = self.amounts(name)
+        if (missing := np.isnan(weights)).any():
+            problem = f"{name} is missing. Fill it in; a case that stands for itself weighs 1."
+            raise self.error(int(missing.argmax()), problem)
+        if not weights.any():
+            raise InputError(f"{self.source}: {name} is 0 in every row. Give some rows a weight.")
+        return weights
+
+    def flags(self, name: str) -> NDArray[np.bool_]:
+        """A column of yes and no, in which an empty cell is no."""
+        column = self.texts(name)
+        if (row := column.first_row(lambda text: yes_or_no(text) is None)) is not None:
+            raise self.error(row, f"{name} is {quote(column[row])}. Write yes or no.")
+        return np.array(list(map(yes_or_no, column.values)), np.bool_)[column.codes]
+
     def _numbers(self, reader: NumberReader) -> NDArray[np.float64]:
         try:
             numbers = reader.read()
@@ -217,13 +239,17 @@ def _stripped(chunks: list[Chunk]) -> Column:
     return Column(list(seen), np.concatenate(parts))
 
 
+def _blank(chunk: Chunk) -> NDArray[np.bool_]:
+    return np.array([not text.strip() for text in chunk.values()], np.bool_).take(chunk.codes)
+
+
 def _filled_rows(grid: Grid) -> NDArray[np.intp] | None:
     """The rows that hold something, or None if they all do."""
     filled = []
     for chunks in zip(*grid.columns.values(), strict=True):
         rows = np.zeros(len(chunks[0].codes), np.bool_)
         for chunk in sorted(chunks, key=lambda chunk: chunk.codes.itemsize):
-            rows |= np.array([bool(text.strip()) for text in chunk.values()])[chunk.codes]
+            rows |= ~_blank(chunk)
             if rows.all():
                 break
         filled.append(rows)

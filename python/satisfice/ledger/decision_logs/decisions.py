@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.inputs.errors import InputError, quote
-from satisfice.inputs.tables.spelling import is_missing
+from satisfice.inputs.tables.dates import read_times
+from satisfice.inputs.tables.spelling import Vocabulary, is_missing
 from satisfice.inputs.tables.table import Column
 from satisfice.ledger.block import Block, Cases, Kinds
 from satisfice.ledger.columns import Coded, Texts
 from satisfice.ledger.decision_logs.log import Log
-from satisfice.ledger.decision_logs.prices import Checks
-from satisfice.ledger.outcome import COMPLETED, FAILED, UNAVAILABLE, digest
+from satisfice.ledger.decision_logs.prices import Checks, read_path
+from satisfice.ledger.outcome import COMPLETED, FAILED, OPEN, UNAVAILABLE, digest
 from satisfice.ledger.store import BLOCK_DECISIONS
 from satisfice.ledger.tariff import Tariff
 
@@ -44,12 +45,12 @@ class Decisions:
 
         self._status = table.one_of(
             log.texts("run_status").mapped(lambda text: text or COMPLETED),
-            (COMPLETED, FAILED, UNAVAILABLE),
+            (COMPLETED, FAILED, UNAVAILABLE, OPEN),
             "run_status",
         )
         self._stop_reason = log.texts("stop_reason").mapped(lambda text: text or LOGGED)
         self._choice = self._choices(tariff)
-        self._answer = table.one_of(log.texts("answer"), tariff.labels, "answer", _NEW_LABEL)
+        self._answer = self._answers(tariff)
         tariff.require_penalties(self._answer.values, table.source)
         self._scenario = log.names("scenario")
         clusters = log.texts("cluster")
@@ -61,6 +62,8 @@ class Decisions:
         self._require_one_a_case("scenario", self._scenario.codes)
         self._require_one_a_case("cluster", self._cluster.codes)
         self._require_one_a_case("stake", self._stake)
+        self._history = self._read_history(tariff)
+        self._times = read_times(table, "time") if self._has_times() else None
         self._model_cost, self._model_open = self._model_costs()
         self._latency_ms, self._wall_ms = self._amounts("sim_latency_ms"), self._amounts("wall_ms")
 
@@ -106,6 +109,7 @@ class Decisions:
             stake=self._stake[rows],
             cluster=Texts.of(clusters.tolist()),
             cluster_key=keys[clusters.codes],
+            time=None if self._times is None else self._times[rows],
         )
 
     def _kinds(self, rows: NDArray[np.intp]) -> Kinds:
@@ -114,6 +118,10 @@ class Decisions:
             return Coded(taken.values, taken.codes)
 
         stated = self._checks.stated
+        history: dict[str, Any] = {
+            name: coded(column) if isinstance(column, Column) else column[rows]
+            for name, column in self._history.items()
+        }
         return Kinds(
             arm=self._arms.codes[rows],
             trial=self._trial[rows],
@@ -128,7 +136,46 @@ class Decisions:
             model_open=self._model_open[rows],
             latency_ms=self._latency_ms[rows],
             check_cost=np.full(len(rows), np.nan) if stated is None else stated[rows],
+            **history,
         )
+
+    @property
+    def has_unanswered(self) -> bool:
+        return "" in self._answer.values
+
+    def _answers(self, tariff: Tariff) -> Column:
+        """An empty one was never found out, unless another of the case's rows has it."""
+        find = Vocabulary(tariff.labels).find
+        given = self._log.texts("answer").mapped(
+            lambda t: "" if is_missing(t) and not find(t) else t
+        )
+        answers = self._table.one_of(given, tariff.labels, "answer", _NEW_LABEL, allow_empty=True)
+        if "" not in answers.values:
+            return answers
+        empty = answers.where("")
+        of_case = np.full(self.n_cases, answers.values.index(""), np.uint32)
+        of_case[self._ids.codes[~empty]] = answers.codes[~empty]
+        filled = Column(answers.values, np.where(empty, of_case[self._ids.codes], answers.codes))
+        return filled.take(np.arange(len(empty)))
+
+    def _has_times(self) -> bool:
+        return "time" in self._table and self._table.texts("time").values != [""]
+
+    def _read_history(self, tariff: Tariff) -> dict[str, Any]:
+        """The optional columns of `Kinds`."""
+        log, table, found = self._log, self._table, dict[str, Any]()
+        if "weight" in table:
+            found["weight"] = table.weights("weight")
+            self._require_one_a_case("weight", found["weight"])
+        if "today_decision" in table:
+            today, known = log.texts("today_decision"), Vocabulary(tariff.prices)
+            found["today"] = table.one_of(today, tariff.labels, "today_decision", allow_empty=True)
+            found["today_path"] = log.texts("today_sources").mapped(lambda c: read_path(c, known))
+            self._require_one_a_case("today_decision", found["today"].codes)
+            if "audit" in table:
+                found["audited"] = table.flags("audit")
+                self._require_one_a_case("audit", found["audited"])
+        return found
 
     def _strategies(self) -> Column:
         arms = self._log.names("strategy")
@@ -176,7 +223,7 @@ class Decisions:
     def _choices(self, tariff: Tariff) -> Column:
         choices = self._log.texts("decision")
         if "" in choices.values:
-            excused = self._status.where(UNAVAILABLE)
+            excused = self._status.where(UNAVAILABLE) | self._status.where(OPEN)
             if tariff.fallback is not None:
                 excused |= self._status.where(FAILED)
             if (empty := choices.where("") & ~excused).any():
@@ -186,7 +233,11 @@ class Decisions:
                     "name the label that a failure gives: --set fallback=LABEL.",
                 )
             choices = choices.mapped(lambda text: text or tariff.fallback or tariff.labels[0])
-        return self._table.one_of(choices, tariff.labels, "decision", _NEW_LABEL)
+        choices = self._table.one_of(choices, tariff.labels, "decision", _NEW_LABEL)
+        if OPEN not in self._status.values:
+            return choices
+        codes = np.where(self._status.where(OPEN), len(choices.values), choices.codes)
+        return Column([*choices.values, ""], codes.astype(np.uint32))
 
     def _require_one_a_case(self, name: str, values: NDArray[Any]) -> None:
         if name not in self._table:

@@ -13,6 +13,8 @@ from satisfice.ledger.decision_logs.decisions import Decisions
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import read_checks
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.prevalence import NEEDS_ANSWERS, checked_prevalence
 from satisfice.ledger.store import Batch, Store
 
 
@@ -39,11 +41,16 @@ def import_log(
         data_hash = beside.submit(table_digest, log.path)
         checks = read_checks(log, info.tariff, tariff)
         decisions = Decisions(log, tariff, checks)
+    if info.prevalence and decisions.has_unanswered:
+        raise InputError(NEEDS_ANSWERS)
     notes = [*log.notes, *checks.caveats]
     info = replace(
         info,
         strategies=decisions.strategies,
         tariff=tariff,
+        prevalence=checked_prevalence(info.prevalence, tariff.labels),
+        reference=info.reference
+        or (TODAY if TODAY in decisions.strategies and not log.saved else None),
         trials=decisions.trials,
         data_hash=info.data_hash or data_hash.result(),
         caveats=list(dict.fromkeys([*info.caveats, *notes])),

@@ -14,7 +14,7 @@ from satisfice.inputs.formulas import unguard
 from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
-from satisfice.inputs.validation import validate, whole_number
+from satisfice.inputs.validation import amount, validate, whole_number
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.tariff import Tariff
 
@@ -22,11 +22,21 @@ LOG = "log"
 """The provider of an imported batch."""
 REQUIRED = ("case_id", "strategy", "decision", "answer")
 SETTINGS = "batch_settings"
-_WEIGHTY = ("sources", "check_cost", "model_cost", "trial", "scenario", "stake", "cluster")
+_WEIGHTY = (
+    "sources",
+    "check_cost",
+    "model_cost",
+    "trial",
+    "scenario",
+    "stake",
+    "cluster",
+    "weight",
+)
 OPTIONAL = (
     *_WEIGHTY,
     *("run_status", "stop_reason", "model_cost_known", "model_cost_open"),
     *("sim_latency_ms", "wall_ms", SETTINGS),
+    *("time", "today_decision", "today_sources", "audit"),
 )
 
 
@@ -42,7 +52,7 @@ class Log:
         """A column that the log lacks is empty in every row."""
         if name not in self.table:
             return Column.constant("", len(self.table))
-        may_be_empty = name == "decision" or name in OPTIONAL
+        may_be_empty = name in ("decision", "answer") or name in OPTIONAL
         column = self.table.texts(name) if may_be_empty else self.table.filled(name)
         if self.table.is_csv and "\0'" in "\0".join(["", *column.values]):
             return column.mapped(unguard)
@@ -107,4 +117,6 @@ def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
         raise InputError(f"{place}: its labels or groups do not fit together.")
     blank = Tariff(given.labels, given.fallback, given.prices, given.group_of, given.fees)
     prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
+    if saved.volume is not None:
+        amount(saved.volume, f"{place}: volume")
     return replace(_bare(saved), provider=LOG, tariff=blank.with_overrides(prices, place))

@@ -68,7 +68,7 @@ def read_checks(log: Log, declared: Tariff, tariff: Tariff) -> Checks:
     either are not kept, so that the batch can be scored under other prices."""
     table = log.table
     known = Vocabulary(tariff.prices)
-    paths = log.texts("sources").mapped(lambda cell: _path(cell, known))
+    paths = log.texts("sources").mapped(lambda cell: read_path(cell, known))
     stated = table.amounts("check_cost") if "check_cost" in table else None
     unstated = np.ones(len(table), np.bool_) if stated is None else np.isnan(stated)
     if "sources" not in table:
@@ -100,7 +100,7 @@ def _names(prices: Iterable[Mapping[str, Any]], key: str) -> dict[str, None]:
     return {name: None for section in sections for name in section}
 
 
-def _path(cell: str, known: Vocabulary) -> str:
+def read_path(cell: str, known: Vocabulary) -> str:
     """JSON Lines and Parquet may hold a list instead of ids joined by `|`."""
     if cell.startswith("["):
         with suppress(ValueError, RecursionError):

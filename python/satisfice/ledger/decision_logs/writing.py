@@ -25,7 +25,7 @@ _json_text = json.JSONEncoder(ensure_ascii=False).encode
 def write_csv(chunks: Iterable[Rows], file: BinaryIO) -> None:
     for index, rows in enumerate(chunks):
         columns = [_cells(column, _csv_text, "") for column in rows.values()]
-        header = [",".join(rows)] if index == 0 else []
+        header = [",".join(map(_csv_text, rows))] if index == 0 else []
         _write_lines(chain(header, map(",".join, zip(*columns, strict=True))), "\n", file)
 
 

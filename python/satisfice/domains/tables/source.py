@@ -1,0 +1,122 @@
+"""A table as the source of a domain's cases."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satisfice.domains.tables.spec import Layout
+from satisfice.evidence.case_source import BASIC_STRATEGIES, CaseSource
+from satisfice.evidence.survey import Survey
+from satisfice.inputs.errors import InputError, quote
+from satisfice.inputs.tables import table_digest
+from satisfice.inputs.tables.spelling import name_key
+from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.placeholders import placeholder_caveats
+from satisfice.ledger.tariff import Tariff
+
+if TYPE_CHECKING:
+    from satisfice.domains.tables.cases import TableCases
+
+
+class TableSource(CaseSource):
+    """It names its files and columns, and holds none of their rows."""
+
+    def __init__(
+        self, layout: Layout, placeholders: Mapping[str, float], tariff: Callable[[], Tariff]
+    ) -> None:
+        self.default_provider = "learned"
+        today = [TODAY] if layout.today else []
+        self.default_strategies = (*today, *BASIC_STRATEGIES, "planned", "best_subset")
+        self._layout, self._placeholders, self._tariff = layout, placeholders, tariff
+
+    def cases(self, split: str) -> tuple[TableCases, Survey]:
+        files = self.splits()
+        if split not in files:
+            raise InputError(
+                f"{quote(self._layout.domain)} has no split {quote(split)}; it has "
+                f"{', '.join(files)}. Its YAML file can name two tables: "
+                "`data: {dev: old.csv, test: new.csv}`."
+            )
+        cases = _cases(self._layout, split)
+        self._tariff().require_penalties(cases.answers.values, files[split])
+        return cases, replace(cases.survey, data_hash=_file_hash(files[split]))
+
+    def splits(self) -> Mapping[str, str]:
+        return {split: str(file) for split, file in self._layout.files}
+
+    def answers(self, split: str) -> Mapping[str, float]:
+        if not Path(self.splits()[split]).exists():  # A service may have a plan and no table.
+            return {}
+        return _cases(self._layout, split).answer_weights()
+
+    def caveats(self, tariff: Tariff) -> list[str]:
+        from satisfice.domains.tables import overlap
+
+        notes = placeholder_caveats(self._placeholders, tariff)
+        notes += overlap.known_and_sold(self._layout)
+        # A table that is absent or broken is reported when its cases are asked for.
+        with suppress(InputError):
+            dev = _cases(self._layout, "dev")
+            notes += dev.notes + ([] if dev.clusters else overlap.repeated_rows(dev))
+            if dev.clusters and dev.folds:
+                notes += overlap.clusters_across_folds(dev.clusters, dev.folds)
+            if "test" in self.splits():
+                test = _cases(self._layout, "test")
+                notes += test.notes + overlap.shared_by_splits(dev, test)
+                notes += overlap.out_of_order(dev, test)
+                if _digest(self._layout, "dev") == _digest(self._layout, "test"):
+                    notes.append("dev and test are the same table, so test proves nothing.")
+        return notes
+
+    def live_payloads(self, source: str, found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Under other names, a check would count as made while its finding went unread."""
+        columns = dict(self._layout.sources)[source]
+        spelt = {name_key(column): column for column in columns}
+        rows = []
+        for payload in found:
+            row = {
+                key if key in columns else spelt.get(name_key(key), key): value
+                for key, value in payload.items()
+            }
+            if row and row.keys().isdisjoint(columns):
+                raise InputError(
+                    f"its answer holds {quote(', '.join(row))}, and the table's columns for it "
+                    f"are {quote(', '.join(columns))}. Give it those names."
+                )
+            if any(row.get(column) is not None for column in columns):
+                rows.append(row)
+        return rows
+
+    def live_gaps(self, facts: Mapping[str, Any], stake: float) -> list[str]:
+        gaps = [f"initial_facts[{quote(c)}]" for c in self._layout.known if c not in facts]
+        if self._layout.stake and stake == 1:
+            gaps.append(f"stake (the column {quote(self._layout.stake)})")
+        return gaps
+
+
+def _file_hash(path: str) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _cases(layout: Layout, split: str) -> TableCases:
+    dev = None if split == "dev" else _cases(layout, "dev")
+    return _read(layout, split, dev, _digest(layout, split))
+
+
+def _digest(layout: Layout, split: str) -> str:
+    return table_digest(dict(layout.files)[split])
+
+
+@lru_cache(maxsize=2)
+def _read(layout: Layout, split: str, dev: TableCases | None, content: str) -> TableCases:
+    """Cached by content, as one run asks several times and a notebook sees the file change."""
+    from satisfice.domains.tables.cases import read_cases
+
+    return read_cases(layout, split, dev)
