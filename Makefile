@@ -9,7 +9,7 @@ PARALLEL ?= -n auto --maxprocesses 8 --dist worksteal
 .PHONY: demo test test-lowest lint setup
 
 demo: $(VENV)/installed
-	$(BIN)/satisfice experiment --domain examples/table/invoices.yaml --html runs/demo.html
+	$(BIN)/satisfice plan --domain examples/history/orders.yaml --html runs/demo.html
 
 test: setup
 	cargo test --quiet
