@@ -150,7 +150,8 @@ def test_live_decisions_can_be_exported(cli):
     (row,) = map(json.loads, cli("export", "live", "--format", "jsonl").stdout.splitlines())
     assert (row["case_id"], row["decision"], row["answer"] or None) == ("order-7", "approve", None)
     assert (row["check_cost"], row["penalty"], row["total_cost"]) == (0.13, None, None)
-    assert "answer is empty" in cli("import", saved(row), expect=2).stderr
+    cli("import", saved(row))
+    assert evaluate().metrics[0]["mean_decision_loss"] is None
     cli("import", saved(row | {"answer": "reject"}))
     assert evaluate().metrics[0]["mean_decision_loss"] == 20
 

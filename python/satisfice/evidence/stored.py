@@ -27,7 +27,7 @@ MAX_EXPORTED_TRACES = 10_000
 
 _OF_CASE = ("run_id", "case_id", "wall_ms")
 _OF_TRACE = ("model_version", "terminal", "steps")
-_OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE]
+_OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE] + ["audited"]
 
 _encode = json.JSONEncoder(
     separators=(",", ":"),
