@@ -6,7 +6,7 @@ from satisfice.ledger.block import Block
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import COMPLETED, FAILED, CaseFacts, FinishedCase, Outcome
 from satisfice.ledger.store import Store
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 TARIFF = Tariff(
     labels=("approve", "reject", "escalate"),

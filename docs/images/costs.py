@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from satisfice import Experiment
-from satisfice.report.charts import to_svg
-from satisfice.report.figures import cost_figure
+from satisfice.render.charts import to_svg
+from satisfice.scoring.wording.figures import cost_figure
 
 HERE = Path(__file__).resolve().parent
 INVOICES = HERE.parent.parent / "examples/table/invoices.yaml"

@@ -16,37 +16,38 @@ from satisfice.overview import overview
 
 if TYPE_CHECKING:
     from satisfice import connectors, stats
-    from satisfice._decide import decide
-    from satisfice.domains import get_domain, register_domain
-    from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
-    from satisfice.evidence.domain import Assessment, Domain, Source
-    from satisfice.evidence.runs import RunResult
-    from satisfice.evidence.session import Session
-    from satisfice.evidence.strategies import register_strategy
-    from satisfice.experiment import Experiment, ExperimentResult, run_case
+    from satisfice.experiments.live import decide
+    from satisfice.domains.registry import get_domain
+    from satisfice.domains.registry import register_domain
+    from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
+    from satisfice.domains.domain import Assessment, Domain, Source
+    from satisfice.experiments.runs import RunResult
+    from satisfice.strategies.session import Session
+    from satisfice.strategies.built_in import register_strategy
+    from satisfice.experiments.experiment import Experiment, ExperimentResult, run_case
     from satisfice.inputs.errors import InputError
     from satisfice.providers.calls import CallRecord
-    from satisfice.report.report import Report
+    from satisfice.scoring.report import Report
 
 _HOMES = {
-    "Assessment": "evidence.domain",
+    "Assessment": "domains.domain",
     "CallRecord": "providers.calls",
-    "Case": "evidence.cases",
-    "Domain": "evidence.domain",
-    "Experiment": "experiment",
-    "ExperimentResult": "experiment",
-    "FixtureSource": "evidence.cases",
+    "Case": "domains.cases.case",
+    "Domain": "domains.domain",
+    "Experiment": "experiments.experiment",
+    "ExperimentResult": "experiments.experiment",
+    "FixtureSource": "domains.cases.case",
     "InputError": "inputs.errors",
-    "Report": "report.report",
-    "RunResult": "evidence.runs",
-    "Session": "evidence.session",
-    "Source": "evidence.domain",
-    "SourceRecord": "evidence.cases",
-    "decide": "_decide",
-    "get_domain": "domains",
-    "register_domain": "domains",
-    "register_strategy": "evidence.strategies",
-    "run_case": "experiment",
+    "Report": "scoring.report",
+    "RunResult": "experiments.runs",
+    "Session": "strategies.session",
+    "Source": "domains.domain",
+    "SourceRecord": "domains.cases.case",
+    "decide": "experiments.live",
+    "get_domain": "domains.registry",
+    "register_domain": "domains.registry",
+    "register_strategy": "strategies.built_in",
+    "run_case": "experiments.experiment",
 }
 
 __all__ = [

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from satisfice.inputs.config import ConfigLike
     from satisfice.ledger.store import Batch, Store
-    from satisfice.report.report import Report
+    from satisfice.scoring.report import Report
 
 __all__ = ["compare_to_baseline", "evaluate"]
 
@@ -34,8 +34,8 @@ def evaluate(
     """
     from functools import partial
 
-    from satisfice._batches import open_batch
-    from satisfice.report.scoring import score_batch
+    from satisfice.experiments.batches import open_batch
+    from satisfice.scoring.batch import score_batch
 
     store, batch = open_batch(runs, cfg) if domain is None else _of_domain(runs, cfg, domain)
     with store:
@@ -66,8 +66,8 @@ def compare_to_baseline(
     """
     import warnings
 
-    from satisfice._batches import open_batch
-    from satisfice.report.baseline import compare_batches
+    from satisfice.experiments.batches import open_batch
+    from satisfice.scoring.baseline import compare_batches
 
     new, old = open_batch(candidate, cfg), open_batch(baseline, cfg)
     with new[0], old[0]:
@@ -79,8 +79,8 @@ def compare_to_baseline(
 
 def _of_domain(runs: Any, cfg: ConfigLike, domain: Any) -> tuple[Store, Batch]:
     """A batch holds all that scoring needs, so a domain only says which batch is meant."""
-    from satisfice._batches import open_batch
-    from satisfice.domains import get_domain
+    from satisfice.experiments.batches import open_batch
+    from satisfice.domains.registry import get_domain
     from satisfice.inputs.errors import InputError, quote
 
     store, batch = open_batch(runs, cfg)
@@ -96,7 +96,7 @@ def _of_domain(runs: Any, cfg: ConfigLike, domain: Any) -> tuple[Store, Batch]:
 
 
 def _runs_at(store: Store, batch: Batch, positions: Sequence[int]) -> list[Any]:
-    from satisfice.evidence.stored import StoredRuns
+    from satisfice.experiments.stored import StoredRuns
 
     with store:
         stored = StoredRuns(store, batch)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from satisfice.domains import DomainLike
+    from satisfice.domains.registry import DomainLike
     from satisfice.inputs.config import ConfigLike
 
 __all__ = ["overview", "to_text"]
@@ -15,15 +15,15 @@ def overview(
     cfg: ConfigLike = None, domain: DomainLike | None = None, *, problems: int = 5
 ) -> dict[str, Any]:
     """A plain dict, with the latest `problems` from the log of failures. Nothing is written."""
-    from satisfice._overview import gather
+    from satisfice.experiments.status import gather
 
     return gather(cfg, domain, problems)
 
 
 def to_text(summary: dict[str, Any]) -> str:
     """What `overview` gives, for a terminal."""
-    from satisfice._overview import as_document
-    from satisfice.report.terminal import to_text as render
+    from satisfice.experiments.status import as_document
+    from satisfice.render.terminal import to_text as render
 
     return render(as_document(summary))
 

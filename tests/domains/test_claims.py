@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from satisfice.domains import get_domain
+from satisfice.domains.registry import get_domain
 from satisfice.domains.claims import ClaimsDomain
 from satisfice.inputs.errors import InputError
 

@@ -126,7 +126,8 @@ SCRIPT = """
 import asyncio, atexit, sys, time
 from concurrent.futures import ThreadPoolExecutor
 from satisfice import decide
-from satisfice.routing import Decision, Harness, _running
+from satisfice.routing.running import driver as _running
+from satisfice.routing import Decision, Harness
 
 _running.DEFAULT_TIMEOUT_SECONDS = 0.3
 pool = ThreadPoolExecutor()

@@ -12,7 +12,7 @@ from satisfice.cli import main
 from satisfice.inputs.tables import cells
 from satisfice.ledger.decision_logs import writing
 from satisfice.ledger.outcome import UNAVAILABLE
-from satisfice.report import log_rows
+from satisfice.scoring import log_rows
 
 FORMATS = ["csv", "jsonl", "parquet"]
 ODD = [

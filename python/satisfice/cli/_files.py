@@ -11,12 +11,12 @@ from satisfice.cli._shared import warn
 from satisfice.inputs.errors import InputError
 
 if TYPE_CHECKING:
-    from satisfice.report.document import Document
+    from satisfice.render.document import Document
 
 
 def require_files(*names: str | None) -> None:
     """Refuses now a file that could not be written after the work is done."""
-    from satisfice.engine.run import require_writable
+    from satisfice.inputs.folders import require_writable
 
     for path in [Path(name) for name in names if name is not None]:
         _require_no_folder(path)
@@ -25,7 +25,7 @@ def require_files(*names: str | None) -> None:
 
 def write_page(name: str | None, document: Callable[[], Document]) -> None:
     if name is not None:
-        from satisfice.report.page import to_html
+        from satisfice.render.page import to_html
 
         write_text(name, to_html(document()))
 

@@ -24,11 +24,11 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Join right answers to the saved live decisions. Run it again whenever more arrive."""
-    from satisfice.domains import get_domain
+    from satisfice.domains.registry import get_domain
     from satisfice.ledger.answers import join_answers
     from satisfice.ledger.live import LIVE
     from satisfice.ledger.store import Store
-    from satisfice.report.formats import count
+    from satisfice.render.formats import count
 
     with Store(load_config(config).db_path) as store:
         saved = {batch.info["domain"] for batch in store.batches(LIVE)}

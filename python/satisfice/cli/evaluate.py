@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from satisfice._batches import open_batch
+from satisfice.experiments.batches import open_batch
 from satisfice.cli._files import require_files, write_page
 from satisfice.cli._shared import (
     GATE_FAILED,
@@ -26,9 +26,9 @@ from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount
 from satisfice.ledger.info import EVIDENCE
 from satisfice.ledger.store import Store
-from satisfice.report.document import Document, Heading, Table
-from satisfice.report.formats import count
-from satisfice.report.terminal import to_text
+from satisfice.render.document import Document, Heading, Table
+from satisfice.render.formats import count
+from satisfice.render.terminal import to_text
 
 
 def command(
@@ -63,7 +63,7 @@ def command(
             raise InputError("--list only lists the batches. Leave it out to score one.")
         _list(cfg, as_json)
         return
-    from satisfice.report.layout import lay_out
+    from satisfice.scoring.wording.layout import lay_out
 
     require_files(html)
     overrides, names = parse_assignments(assignments), _split(strategies)
@@ -77,7 +77,7 @@ def command(
     )
     baseline = None
     if against is not None:
-        from satisfice.report.baseline import compare_batches
+        from satisfice.scoring.baseline import compare_batches
 
         new, old = (
             open_batch(batch if batch == "live" else report.batch_id, cfg),

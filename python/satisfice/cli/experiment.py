@@ -24,7 +24,7 @@ from satisfice.cli._shared import (
 from satisfice.inputs.errors import InputError
 
 if TYPE_CHECKING:
-    from satisfice.experiment import Experiment, ExperimentResult
+    from satisfice.experiments.experiment import Experiment, ExperimentResult
 
 UNASKED_CASH = 5.0
 """Dollars that a run may put at stake without a yes or a budget."""
@@ -71,7 +71,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Run strategies on the same cases, and compare checks + model calls + mistakes."""
-    from satisfice.experiment import Experiment
+    from satisfice.experiments.experiment import Experiment
     from satisfice.inputs.config import parse_assignments
 
     overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
@@ -101,8 +101,8 @@ def command(
 
 
 def _generate(experiment: Experiment, count: int | None, as_json: bool) -> None:
-    from satisfice.evidence.case_files import write_generated
-    from satisfice.evidence.datasets import data_folder
+    from satisfice.domains.cases.files import write_generated
+    from satisfice.domains.cases.datasets import data_folder
 
     folder = data_folder(experiment.dom, experiment.cfg)
     manifest = write_generated(experiment.dom, folder, experiment.cfg.seed, count)
@@ -114,17 +114,17 @@ def _generate(experiment: Experiment, count: int | None, as_json: bool) -> None:
 
 
 def _estimate(experiment: Experiment, as_json: bool) -> None:
-    from satisfice.evidence.views import estimate_document
-    from satisfice.report.terminal import to_text
+    from satisfice.experiments.views import estimate_document
+    from satisfice.render.terminal import to_text
 
     estimate = experiment.estimate()
     show_json(estimate) if as_json else show(to_text(estimate_document(estimate)))
 
 
 def _one_case(experiment: Experiment, case: str, strategies: str, as_json: bool) -> None:
-    from satisfice.evidence.assembly import split_names
-    from satisfice.evidence.views import trace_document
-    from satisfice.report.terminal import to_text
+    from satisfice.experiments.run_setup import split_names
+    from satisfice.experiments.views import trace_document
+    from satisfice.render.terminal import to_text
 
     runs = [experiment.run_case(case, strategy) for strategy in split_names(strategies)]
     if as_json:
@@ -137,7 +137,7 @@ def _one_case(experiment: Experiment, case: str, strategies: str, as_json: bool)
 def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
     from pathlib import Path
 
-    from satisfice.engine.cashier import OVER_BUDGET
+    from satisfice.engine.budget import OVER_BUDGET
     from satisfice.ledger.database import locate
 
     require_files(html)
@@ -172,9 +172,9 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
 
 
 def _offer_redo(result: ExperimentResult) -> None:
-    from satisfice.evidence.assembly import LEARNED
-    from satisfice.evidence.mock import MOCK
-    from satisfice.evidence.redo import failed_cases
+    from satisfice.experiments.run_setup import LEARNED
+    from satisfice.strategies.makers.mock import MOCK
+    from satisfice.experiments.redo import failed_cases
 
     if result.provider not in (MOCK, LEARNED):
         with result.runs.store as store:

@@ -55,8 +55,8 @@ def command(
     from satisfice.ledger.info import EVIDENCE, EvidenceInfo
     from satisfice.ledger.live import live_batch, read_answered
     from satisfice.ledger.store import Store
-    from satisfice.report.formats import count
-    from satisfice.report.log_rows import log_rows
+    from satisfice.render.formats import count
+    from satisfice.scoring.log_rows import log_rows
 
     if table:
         _export_table(batch, chosen_format, output, load_config(config), as_json)
@@ -95,11 +95,11 @@ def command(
 def _export_table(
     batch: str | None, chosen_format: str | None, output: str | None, cfg: Config, as_json: bool
 ) -> None:
-    from satisfice.domains.tables.from_live import HEADING, live_table
+    from satisfice.experiments.live_table import HEADING, live_table
     from satisfice.ledger.decision_logs.writing import WRITERS
     from satisfice.ledger.live import LIVE, live_history
     from satisfice.ledger.store import Store
-    from satisfice.report.formats import count
+    from satisfice.render.formats import count
 
     with Store(cfg.db_path) as store:
         if (found := live_history(store, batch or LIVE)) is None:

@@ -130,7 +130,7 @@ def _info(
 
 
 def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
-    from satisfice._settings import resolve_rules
+    from satisfice.experiments.settings import resolve_rules
 
     rules = resolve_rules(reference, cfg)
     domain = rules.domain

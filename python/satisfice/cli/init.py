@@ -44,7 +44,7 @@ def command(
     It runs as it is. Its prices and penalties are placeholders for you to replace.
     """
     from satisfice.domains.tables.starter import write_starter
-    from satisfice.report.formats import listing
+    from satisfice.render.formats import listing
 
     target = Path(f"{Path(table).stem}.yaml")
     guess = write_starter(Path(table), label, target, today)

@@ -24,7 +24,7 @@ from satisfice.cli._shared import (
 from satisfice.inputs.errors import InputError, not_one_of, quote
 
 if TYPE_CHECKING:
-    from satisfice.evidence.learning import Plan
+    from satisfice.planner import Plan
 
 _PROVIDERS = ("learned", "mock")
 _SUFFIXES = (".json", ".mmd", ".mermaid", ".md")
@@ -53,13 +53,13 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the cheapest way to check, on the cases of dev. It calls no model and spends nothing."""
-    from satisfice._settings import resolve_rules
-    from satisfice.evidence.datasets import find_cases
-    from satisfice.evidence.domain import defines
-    from satisfice.evidence.learning import summary
-    from satisfice.evidence.learning.study import study
+    from satisfice.experiments.settings import resolve_rules
+    from satisfice.domains.cases.datasets import find_cases
+    from satisfice.domains.domain import defines
+    from satisfice.planner import summary
+    from satisfice.planner.plan_report import study
     from satisfice.inputs.config import parse_assignments
-    from satisfice.report.terminal import to_text
+    from satisfice.render.terminal import to_text
 
     if provider not in (None, *_PROVIDERS):
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))
@@ -97,9 +97,9 @@ def _check_suffixes(outputs: list[str]) -> None:
 
 
 def _content(plan: Plan, suffix: str) -> str:
-    from satisfice.evidence.learning.chart import flowchart
-    from satisfice.evidence.learning.saving import plan_to_dict
-    from satisfice.report.flowchart import as_mermaid
+    from satisfice.planner.exports.chart import flowchart
+    from satisfice.planner.exports.plan_file import plan_to_dict
+    from satisfice.render.flowchart import as_mermaid
 
     if suffix == ".json":
         return json.dumps(plan_to_dict(plan), indent=1) + "\n"

@@ -122,8 +122,8 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 def _summary(bundle: dict[str, Any], of_answer: bool, judged: bool) -> str:
     from satisfice.claims.bundle import MEANINGS
-    from satisfice.report.document import Bullets, Document, Paragraph, Part
-    from satisfice.report.terminal import to_text
+    from satisfice.render.document import Bullets, Document, Paragraph, Part
+    from satisfice.render.terminal import to_text
 
     names = {
         source["source_id"]: source["domain" if source["url"].startswith("file:") else "url"]

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, NamedTuple
 
-from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
-from satisfice.evidence.domain import Assessment
-from satisfice.evidence.generation import SyntheticDomain
-from satisfice.evidence.observation import STOP, UNQUERIED, Observation
+from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
+from satisfice.domains.domain import Assessment
+from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.observation import STOP, UNQUERIED, Observation
 
 Payloads = dict[str, dict[str, Any]]
 

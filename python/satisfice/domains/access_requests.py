@@ -15,8 +15,8 @@ from satisfice.domains._yes_or_no import (
     any_of,
     scenario_case,
 )
-from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Source
+from satisfice.domains.cases.case import Case
+from satisfice.domains.domain import Source
 
 DIRECTORY, RESOURCE, TRAINING = "get_directory", "get_resource", "get_training"
 DUTIES, MANAGER = "get_duty_conflicts", "get_manager_approval"

@@ -15,8 +15,8 @@ from satisfice.domains._yes_or_no import (
     any_of,
     scenario_case,
 )
-from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Source
+from satisfice.domains.cases.case import Case
+from satisfice.domains.domain import Source
 
 DISPUTE, PAYMENT, DELIVERY = "get_dispute", "get_payment", "get_delivery"
 HISTORY, SUPPORT = "get_order_history", "get_support_review"

@@ -11,10 +11,10 @@ from typing import Any
 
 from satisfice.claims.bundle import evaluate_evidence
 from satisfice.domains.claims_cases import ARCHIVE, NEWS, REGISTER, SECOND_WEB, WEB, make_case
-from satisfice.evidence.cases import Case
-from satisfice.evidence.domain import Assessment, Source
-from satisfice.evidence.generation import SyntheticDomain
-from satisfice.evidence.observation import Evidence, Observation
+from satisfice.domains.cases.case import Case
+from satisfice.domains.domain import Assessment, Source
+from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.observation import Evidence, Observation
 from satisfice.inputs.errors import InputError
 
 SUPPORTED, CONFLICTING, INSUFFICIENT = "supported", "conflicting", "insufficient"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from random import Random
 from typing import Any
 
-from satisfice.evidence.cases import Case
+from satisfice.domains.cases.case import Case
 
 WEB, SECOND_WEB, NEWS = "web_search", "second_search", "news_search"
 REGISTER, ARCHIVE = "official_register", "paid_archive"

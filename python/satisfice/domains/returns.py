@@ -7,10 +7,10 @@ from types import MappingProxyType
 from typing import Any
 
 from satisfice.domains.returns_cases import make_return
-from satisfice.evidence.cases import Case, SourceRecord
-from satisfice.evidence.domain import Assessment, Source
-from satisfice.evidence.generation import SyntheticDomain
-from satisfice.evidence.observation import STOP, UNQUERIED, Evidence, Observation
+from satisfice.domains.cases.case import Case, SourceRecord
+from satisfice.domains.domain import Assessment, Source
+from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.observation import STOP, UNQUERIED, Evidence, Observation
 
 ORDER, POLICY, INSPECTION = "get_order", "get_policy", "get_inspection"
 

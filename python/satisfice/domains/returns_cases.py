@@ -6,7 +6,7 @@ from datetime import date
 from random import Random
 from typing import Any
 
-from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
+from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
 
 # In rotation, so that any run of 30 cases has them all.
 SCENARIOS = (

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
-from satisfice.engine.cashier import Till
+from satisfice.engine.budget import Till
 from satisfice.engine.job import Abandoned, Paused
 from satisfice.providers.calls import Signal, Unserved
 

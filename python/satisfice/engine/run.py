@@ -12,10 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from satisfice.engine.cashier import Cashier
-from satisfice.engine.crew import Crew, Delivery, LocalCrew, RunError
+from satisfice.engine.budget import Cashier
+from satisfice.engine.executors.executor import Crew, Delivery, LocalCrew, RunError
 from satisfice.engine.job import Job
-from satisfice.engine.lanes import Order
+from satisfice.engine.executors.thread_pool import Order
 from satisfice.engine.problems import ProblemLog
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount, whole_number
@@ -58,11 +58,11 @@ class Runner:
         self._job, self._options = job, options
         self._resources = ExitStack()
         if options.scheduler or options.workers > 1:
-            from satisfice.engine.remote import pack_job
+            from satisfice.engine.executors.remote import pack_job
 
             self._packed = pack_job(job)
         if options.scheduler:
-            from satisfice.engine.cluster import connect
+            from satisfice.engine.executors.cluster import connect
 
             self._client = connect(options.scheduler)
             self._resources.callback(self._client.close)
@@ -125,29 +125,18 @@ class Runner:
         options = self._options
         lanes = -(-(options.concurrency or 1) // options.workers)
         if options.scheduler:
-            from satisfice.engine.cluster import ClusterCrew
+            from satisfice.engine.executors.cluster import ClusterCrew
 
             return ClusterCrew(self._job, self._packed, cashier, self._client, lanes)
         if options.workers > 1:
-            from satisfice.engine.processes import ProcessCrew
+            from satisfice.engine.executors.processes import ProcessCrew
 
             return ProcessCrew(self._job, self._packed, cashier, options.workers, lanes)
         if options.in_caller:
-            from satisfice.engine.caller import CallerCrew
+            from satisfice.engine.executors.caller import CallerCrew
 
             return CallerCrew(self._job, cashier)
         return LocalCrew(self._job, cashier, lanes)
-
-
-def require_writable(folder: Path | str) -> None:
-    """Refuses an output folder now, rather than after the money is spent."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(
-            f"The folder {folder} cannot be written ({error.strerror}). Choose another."
-        ) from None
 
 
 class _Backlog:

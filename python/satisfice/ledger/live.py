@@ -16,7 +16,7 @@ from satisfice.ledger.columns import Coded
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import FinishedCase, fingerprint
 from satisfice.ledger.store import Batch, Store, insert_batch
-from satisfice.ledger.tariff import merged
+from satisfice.ledger.cost_model import merged
 from satisfice.ledger.writer import Parcel, store_parcel
 
 LIVE = "live"

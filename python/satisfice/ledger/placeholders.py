@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 PLACEHOLDER_CAVEAT = "Placeholder "
 """How these caveats start, so that a report under other prices can work them out again."""

@@ -12,20 +12,20 @@ from satisfice._version import __version__ as __version__
 from satisfice.routing._decision import Decision
 
 if TYPE_CHECKING:
-    from satisfice.routing._frontier import frontier
-    from satisfice.routing._harness import Harness
-    from satisfice.routing._report import render_terminal
+    from satisfice.routing.analysis.cost_frontier import frontier
+    from satisfice.routing.running.harness import Harness
+    from satisfice.routing.reports.run import render_terminal
     from satisfice.routing.scorers import contains, exact, normalized
 
 __all__ = ["Decision", "Harness", "contains", "exact", "frontier", "normalized", "render_terminal"]
 
 _HOMES = {
-    "Harness": "_harness",
+    "Harness": "running.harness",
     "contains": "scorers",
     "exact": "scorers",
-    "frontier": "_frontier",
+    "frontier": "analysis.cost_frontier",
     "normalized": "scorers",
-    "render_terminal": "_report",
+    "render_terminal": "reports.run",
 }
 
 

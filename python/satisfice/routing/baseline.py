@@ -10,10 +10,10 @@ import numpy as np
 
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.validation import amount
-from satisfice.report.formats import count
-from satisfice.routing import _soundness as soundness
-from satisfice.routing._figures import Figures, Flags, Sample
-from satisfice.routing._golden_hashes import golden_hash_problem
+from satisfice.render.formats import count
+from satisfice.routing.analysis import soundness
+from satisfice.routing.analysis.figures import Figures, Flags, Sample
+from satisfice.routing.analysis.golden_hashes import golden_hash_problem
 from satisfice.routing.metrics import Columns
 
 __all__ = ["compare", "validate_run"]

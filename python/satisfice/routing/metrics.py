@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from satisfice.routing._figures import Figures, Flags, Floats, Sample, figure, total
+from satisfice.routing.analysis.figures import Figures, Flags, Floats, Sample, figure, total
 
 __all__ = ["accuracy_attempted", "stage_accuracy"]
 

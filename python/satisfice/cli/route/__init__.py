@@ -28,7 +28,7 @@ def init(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a two-route toy and 20 golden items, which run with no key."""
-    from satisfice.routing._scaffold import DEFAULT_FOLDER, write_example
+    from satisfice.routing.running.scaffold import DEFAULT_FOLDER, write_example
 
     written = write_example(Path(folder or DEFAULT_FOLDER), force=force)
     command = "satisfice route run" + (f' --config "{written[-1]}"' if folder else "")
@@ -51,11 +51,11 @@ def compare(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare two saved runs. Exits with 1 on a regression, and 3 if they cannot be compared."""
-    from satisfice.report.terminal import to_text
+    from satisfice.render.terminal import to_text
     from satisfice.routing import baseline as baselines
-    from satisfice.routing._comparison_report import comparison_document
-    from satisfice.routing._places import find_run
-    from satisfice.routing._settings import read_tolerances
+    from satisfice.routing.reports.comparison import comparison_document
+    from satisfice.routing.running.places import find_run
+    from satisfice.routing.running.settings import read_tolerances
 
     allowed = read_tolerances(tolerances)
     require_files(html)
@@ -82,9 +82,9 @@ def summary(
     """Give a run's aggregates as JSON, with no item, id or note, so that it is safe to share."""
     from satisfice.inputs.errors import InputError
     from satisfice.routing import artifact
-    from satisfice.routing._places import find_run
-    from satisfice.routing._report import run_document
-    from satisfice.routing._soundness import damage
+    from satisfice.routing.running.places import find_run
+    from satisfice.routing.reports.run import run_document
+    from satisfice.routing.analysis.soundness import damage
 
     whole, path = find_run(run, runs_dir)
     if not whole.get("summary_only") and (problem := damage(whole)):

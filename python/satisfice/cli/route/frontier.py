@@ -24,9 +24,9 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the best that routing could do, and the cheapest threshold, from recorded outcomes."""
-    from satisfice.report.terminal import to_text
-    from satisfice.routing._frontier import frontier
-    from satisfice.routing._frontier_report import frontier_document
+    from satisfice.render.terminal import to_text
+    from satisfice.routing.analysis.cost_frontier import frontier
+    from satisfice.routing.reports.cost_frontier import frontier_document
 
     found = frontier(
         table,

@@ -73,9 +73,9 @@ def command(
     flags = {name: value for name, value in locals().items() if name not in ("config", "as_json")}
 
     from satisfice.providers.keys import load_env
-    from satisfice.routing._gates import Unmeasurable
-    from satisfice.routing._report import render_terminal, run_document
-    from satisfice.routing._settings import gather, prepare
+    from satisfice.routing.analysis.gates import Unmeasurable
+    from satisfice.routing.reports.run import render_terminal, run_document
+    from satisfice.routing.running.settings import gather, prepare
     from satisfice.routing.artifact import run_lines
 
     settings = gather(config, flags)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from satisfice.domains.tables.domain import TableDomain
 from satisfice.domains.tables.spec import read_spec
-from satisfice.evidence.domain import Domain
+from satisfice.domains.domain import Domain
 from satisfice.inputs.errors import InputError
 
 

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from satisfice.domains.tables.fields import Field, read_field
 from satisfice.domains.tables.history import History, read_answers, read_history
 from satisfice.domains.tables.spec import MAX_FOLDS, Layout
-from satisfice.evidence.cases import Case, FixtureSource, SourceRecord
-from satisfice.evidence.columns import Columns
-from satisfice.evidence.selection import MOST_CASES, MOST_EMPTY, audit_doubt, doubtful_sources
-from satisfice.evidence.survey import Survey
+from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
+from satisfice.domains.cases.columns import Columns
+from satisfice.domains.cases.selection import MOST_CASES, MOST_EMPTY, audit_doubt, doubtful_sources
+from satisfice.domains.cases.survey import Survey
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.dates import time_text

@@ -7,7 +7,7 @@ from typing import Any
 
 from satisfice.domains.tables.source import TableSource
 from satisfice.domains.tables.spec import Layout, Spec
-from satisfice.evidence.domain import Domain, Source, declared_tariff
+from satisfice.domains.domain import Domain, Source, declared_tariff
 
 
 class TableDomain(Domain):

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from satisfice.domains.tables.spec import Layout
-from satisfice.evidence.case_source import BASIC_STRATEGIES, CaseSource
-from satisfice.evidence.survey import Survey
+from satisfice.domains.cases.source import BASIC_STRATEGIES, CaseSource
+from satisfice.domains.cases.survey import Survey
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import table_digest
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.placeholders import placeholder_caveats
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 if TYPE_CHECKING:
     from satisfice.domains.tables.cases import TableCases

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from satisfice.evidence.observation import NOT_RUN
+from satisfice.domains.observation import NOT_RUN
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.validation import Checked, validate, whole_number

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import yaml
 
 from satisfice.domains.tables.guess import Guess
-from satisfice.evidence.observation import NOT_RUN, STOP
+from satisfice.domains.observation import NOT_RUN, STOP
 from satisfice.ledger.outcome import PATH_SEPARATOR
 
 # Odd figures, so that a real price is never taken for a placeholder.

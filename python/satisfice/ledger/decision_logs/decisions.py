@@ -18,7 +18,7 @@ from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import Checks, read_path
 from satisfice.ledger.outcome import COMPLETED, FAILED, OPEN, UNAVAILABLE, digest
 from satisfice.ledger.store import BLOCK_DECISIONS
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 MAX_STRATEGIES = 256
 MAX_TRIALS = 1000

@@ -16,7 +16,7 @@ from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
 from satisfice.inputs.validation import amount, validate, whole_number
 from satisfice.ledger.info import EvidenceInfo
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 LOG = "log"
 """The provider of an imported batch."""

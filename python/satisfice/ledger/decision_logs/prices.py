@@ -20,7 +20,7 @@ from satisfice.inputs.tables.spelling import Vocabulary, is_missing
 from satisfice.inputs.tables.table import Column
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.outcome import PATH_SEPARATOR
-from satisfice.ledger.tariff import Tariff
+from satisfice.ledger.cost_model import Tariff
 
 MAX_LABELS = 1000
 

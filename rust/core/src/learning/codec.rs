@@ -5,7 +5,7 @@ use super::cases::{Field, Formula, MAX_BINS, MAX_SOURCES, Sources, Split, member
 use super::forest::{Fork, Hint, Node, Tree};
 use super::linear::{Axis, Gaussian};
 use super::model::Model;
-use super::sketch::{KINDS, Sketch};
+use super::quantize::{KINDS, Sketch};
 
 const MAX_NODES: usize = 2048;
 

@@ -8,9 +8,9 @@ use std::sync::LazyLock;
 use super::cases::{Field, Sources, Split};
 use super::histogram::{Histogram, count, masses};
 use super::maths::{exp, least, ln, sort_by_key};
-use super::sketch::{KINDS, Sketch};
+use super::quantize::{KINDS, Sketch};
 use super::table::Table;
-use super::teams::Team;
+use super::interactions::Team;
 use crate::scoring::random::Stream;
 
 pub const TREES: usize = 48;

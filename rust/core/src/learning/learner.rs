@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::blend::{Blend, Opinions};
 use super::cases::{Cases, Sources, members};
-use super::crowd::Crowd;
+use super::batch_predict::Crowd;
 use super::forest::{Grower, TREES, in_bag};
 use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
 use super::model::Model;
-use super::sketch::{self, KINDS};
+use super::quantize::{self, KINDS};
 use super::table::Table;
-use super::teams::{self, Team};
+use super::interactions::{self, Team};
 use crate::scoring::parallel;
 use crate::scoring::random::Stream;
 
@@ -36,8 +36,8 @@ impl Learner {
             "only trees allow for checks not run"
         );
         let table = Table::shuffled(cases, &mut rows, seed, threads);
-        let teams = teams::find(&table);
-        let sketches = sketch::all(&table, threads);
+        let teams = interactions::find(&table);
+        let sketches = quantize::all(&table, threads);
         let kinds_of = |row| sketches.iter().map(move |sketch| (sketch, row));
         let kinds: Vec<u8> = (0..table.rows() as u32)
             .flat_map(kinds_of)

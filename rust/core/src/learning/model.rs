@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use super::blend::{Blend, Opinions};
 use super::cases::{Field, Sources, members};
-use super::crowd::Crowd;
+use super::batch_predict::Crowd;
 use super::forest::{Tree, View};
 use super::linear::{Axis, Gaussian, Scorer, as_evidence};
 use super::maths::{dot, least, ln, normalise};
-use super::sketch::{KINDS, Sketch};
+use super::quantize::{KINDS, Sketch};
 
 /// The cache of scorers is emptied when it holds about this many weights.
 const CACHED_WEIGHTS: usize = 1 << 21;

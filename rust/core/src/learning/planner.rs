@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use super::cases::{Sources, members};
-use super::ladder::Ladder;
+use super::cascade::Ladder;
 use super::learner::Learner;
 use super::maths::{ln, sort_by_key};
 use super::subsets::Panel;
 use super::terms::{Plan, Terms};
-use super::trees::{Grown, PROOF_ROWS, Proof, Trees, Trial};
+use super::tree_fitter::{Grown, PROOF_ROWS, Proof, Trees, Trial};
 
 const SEARCH_ROWS: usize = 2000;
 

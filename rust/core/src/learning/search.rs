@@ -9,8 +9,8 @@ use std::rc::Rc;
 use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count, masses};
 use super::maths::{entropy, least, sort_by_key};
-use super::rules::{Costed, Judge, Rule};
-use super::teams::Team;
+use super::tree::{Costed, Judge, Rule};
+use super::interactions::Team;
 
 const DEPTH: usize = 24;
 /// Questions are ranked on at most this many rows, and the finalists then on all.

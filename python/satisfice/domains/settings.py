@@ -1,0 +1,130 @@
+"""A domain and a configuration, joined into the rules that every decision of a run obeys."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType, SimpleNamespace
+from typing import Any, NoReturn
+
+from satisfice.domains.domain import Domain, declared_tariff
+from satisfice.inputs.config import Config, Limits, SourceConfig
+from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.records import Record
+from satisfice.ledger.outcome import fingerprint
+from satisfice.ledger.prevalence import checked_prevalence
+from satisfice.ledger.cost_model import Tariff
+
+FREE_SECONDS = 30.0
+_PLACES = ("data_dir", "db_path", "exports_dir", "log_path", "pricing_file", "volume")
+_HASHED_IF_SET = ("prevalence",)
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    domain: Domain
+    cfg: Config
+    """With nothing left to a default."""
+    view: Any
+    """`cfg` as strategies see it: read-only, since they share it."""
+    tariff: Tariff
+    sources: tuple[str, ...]
+    latency_ms: dict[str, float]
+    switched_off: frozenset[str]
+    max_fetches: int
+    max_selects: int
+    max_classifies: int
+    max_seconds: float
+    spend_cap: float
+
+    @property
+    def config_hash(self) -> str:
+        """Of all that can change a result; where files are kept cannot."""
+        settings = {k: v for k, v in self.cfg.model_dump().items() if k not in _PLACES}
+        settings = {k: v for k, v in settings.items() if v or k not in _HASHED_IF_SET}
+        return f"{fingerprint(settings):016x}"[:12]
+
+
+def make_rules(
+    domain: Domain, cfg: Config, overrides: Mapping[str, Any] | None = None, *, paid: bool = False
+) -> Rules:
+    """Only the prices of `overrides` are read. `paid` calls take time, so the limit is longer."""
+    for name in cfg.sources:
+        if name not in domain.source_ids:
+            raise InputError(f"under sources, {not_one_of('source', name, domain.source_ids)}")
+    costs = {name: source.cost for name, source in cfg.sources.items() if source.cost is not None}
+    tariff = (
+        declared_tariff(domain)
+        .with_overrides({"costs": costs, "groups": cfg.groups, "loss": cfg.loss}, "config")
+        .with_overrides(overrides)
+    )
+    sources, latency_ms = {}, {}
+    for source in domain.sources:
+        given = cfg.sources.get(source.id, SourceConfig())
+        latency = latency_ms[source.id] = float(_or(given.latency_ms, source.latency_ms))
+        sources[source.id] = SourceConfig(tariff.prices[source.id], latency, given.available)
+    count, limits = len(sources), cfg.limits
+    waiting = (count + 2) * cfg.provider.openai_timeout_s if paid else 0.0
+    fetches = _or(limits.max_fetches, count)
+    selects = _or(limits.max_selector_calls, count + 1)
+    classifies = _or(limits.max_classifier_calls, count + 1)
+    seconds = _or(limits.max_seconds, FREE_SECONDS + waiting)
+    effective = replace(
+        cfg,
+        domain=DomainName(domain),
+        sources=sources,
+        groups=dict(tariff.fees),
+        loss=dict(tariff.short_loss()),
+        limits=Limits(fetches, selects, classifies, seconds, limits.spend_cap_usd),
+        volume=cfg.volume or domain.volume,
+        prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, tariff.labels),
+    )
+    return Rules(
+        domain,
+        effective,
+        _read_only(effective),
+        tariff,
+        domain.source_ids,
+        latency_ms,
+        frozenset(name for name, source in sources.items() if not source.available),
+        fetches,
+        selects,
+        classifies,
+        seconds,
+        _or(limits.spend_cap_usd, math.inf),
+    )
+
+
+class DomainName(str):
+    """A name that remembers its domain, so that `run_case(..., exp.cfg)` needs no register."""
+
+    domain: Domain
+
+    def __new__(cls, domain: Domain) -> DomainName:
+        name = super().__new__(cls, domain.name)
+        name.domain = domain
+        return name
+
+    def __deepcopy__(self, memo: object) -> DomainName:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+class _ReadOnly(SimpleNamespace):
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"cfg.{name} is shared by all strategies. Change it with overrides.")
+
+
+def _read_only(value: Any) -> Any:
+    if isinstance(value, Record):
+        return _ReadOnly(**{n: _read_only(getattr(value, n)) for n in value._dumped_names()})
+    if isinstance(value, dict):
+        return MappingProxyType({key: _read_only(item) for key, item in value.items()})
+    return value
+
+
+def _or(given: Any, default: Any) -> Any:
+    return default if given is None else given

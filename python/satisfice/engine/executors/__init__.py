@@ -1,0 +1,1 @@
+"""Where cases are decided: threads, worker processes or a Dask cluster."""

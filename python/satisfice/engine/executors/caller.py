@@ -1,0 +1,103 @@
+"""Decides cases one at a time on the main thread, for users' code that is tied to it.
+
+An SQLite connection or a signal handler works only there. The price is a weaker time limit: a
+decision is interrupted as Ctrl-C would interrupt it, so code that is deaf to Ctrl-C runs on.
+"""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections import deque
+from time import monotonic
+from types import FrameType
+
+from satisfice.engine.budget import Cashier
+from satisfice.engine.executors.executor import Delivery, Take
+from satisfice.engine.job import TIMED_OUT, Abandoned, Job, OpenCase, Paused
+from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Harvest, Order
+from satisfice.engine.meter import Meter
+from satisfice.engine.threads import note_time_out
+from satisfice.ledger.outcome import FinishedCase, Outcome
+
+_ORDERS_AHEAD = 2048
+_WATCH_SECONDS = 0.25
+
+
+class CallerCrew:
+    def __init__(self, job: Job, cashier: Cashier) -> None:
+        self._job, self._cashier = job, cashier
+        self._units = [(arm, trial) for arm in range(len(job.arms)) for trial in range(job.trials)]
+        self._orders: deque[Order] = deque()
+        self._harvest = Harvest()
+        self._meter: Meter | None = None
+        self._overdue: Meter | None = None
+        self._closed = threading.Event()
+        self._previous = signal.signal(signal.SIGINT, self._interrupted)
+        self._watcher = threading.Thread(target=self._watch, name="satisfice-watch", daemon=True)
+        self._watcher.start()
+
+    def feed(self, take: Take) -> bool:
+        self._orders.extend(take(_ORDERS_AHEAD - len(self._orders)))
+        return bool(self._orders)
+
+    def deliveries(self) -> list[Delivery]:
+        orders, finished = self._orders, self._harvest.finished
+        until = monotonic() + DELIVER_SECONDS
+        try:
+            while orders and monotonic() < until:
+                position, item, _ = orders.popleft()
+                case = self._job.open(item)
+                outcomes = [self._decide(case, position, arm, trial) for arm, trial in self._units]
+                finished.append(FinishedCase(position, case.facts, outcomes, case.detail()))
+        except Paused:
+            orders.clear()
+        return self._deliver()
+
+    def close(self) -> list[Delivery]:
+        self._closed.set()
+        self._watcher.join()
+        signal.signal(signal.SIGINT, self._previous or signal.SIG_DFL)
+        return self._deliver()
+
+    def _deliver(self) -> list[Delivery]:
+        delivery = Delivery.of(self._harvest, self._job)
+        self._harvest = Harvest()
+        return [delivery]
+
+    def _decide(self, case: OpenCase, position: int, arm: int, trial: int) -> Outcome:
+        limit = self._job.max_seconds
+        meter = Meter(self._cashier, position, arm, trial, limit)
+        attempt = case.attempt(arm, trial, meter)
+        try:
+            try:
+                self._meter = meter
+                return attempt.run()
+            finally:
+                self._meter = None
+        except Abandoned:
+            outcome = attempt.abandon(TIMED_OUT, f"no answer within {limit:g} s")
+            meter.close()
+            note_time_out()
+            return outcome
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_WATCH_SECONDS):
+            if (meter := self._meter) and meter.expire():
+                self._overdue = meter
+                # Each platform has its own way to wake the main thread from a sleep.
+                if sys.platform == "win32":
+                    signal.raise_signal(signal.SIGINT)
+                else:
+                    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+    def _interrupted(self, number: int, frame: FrameType | None) -> None:
+        overdue, self._overdue = self._overdue, None
+        if overdue is None:
+            if callable(self._previous):
+                self._previous(number, frame)
+            elif self._previous != signal.SIG_IGN:
+                raise KeyboardInterrupt
+        elif overdue is self._meter:
+            raise Abandoned

@@ -1,0 +1,110 @@
+"""Whoever decides the cases of a run: this process, worker processes, or a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, Protocol
+
+from satisfice.engine.budget import Cashier
+from satisfice.engine.job import Job
+from satisfice.engine.executors.thread_pool import Harvest, Lanes, Order
+from satisfice.ledger.outcome import FAILED, FinishedCase
+from satisfice.ledger.writer import Parcel
+
+AHEAD_SECONDS = 0.5
+MAX_DECISIONS_AHEAD = 16_384
+
+Take = Callable[[int], list[Order]]
+"""Gives up to that many of the cases not yet handed out."""
+
+
+class RunError(OSError):
+    """The run cannot go on. What it finished is saved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A harvest, packed for the journey to the store."""
+
+    parcel: Parcel | None = None
+    dropped: list[int] = field(default_factory=list)
+    problems: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, harvest: Harvest, job: Job) -> Delivery:
+        parcel = Parcel.of(harvest.finished) if harvest.finished else None
+        return cls(parcel, harvest.dropped, failures_of(harvest.finished, job))
+
+    @property
+    def positions(self) -> list[int]:
+        return [*(self.parcel.positions if self.parcel else ()), *self.dropped]
+
+
+def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:
+    """For the log of problems."""
+    return [
+        {
+            "case_id": case.facts.case_id,
+            "strategy": job.arms[outcome.arm],
+            "trial": outcome.trial,
+            "stop_reason": outcome.stop_reason,
+            "message": outcome.problem or "",
+        }
+        for case in finished
+        for outcome in case.outcomes
+        if outcome.status == FAILED
+    ]
+
+
+class Crew(Protocol):
+    def feed(self, take: Take) -> bool:
+        """Hands out what the workers have room for. False when none of them has anything to do."""
+
+    def deliveries(self) -> list[Delivery]:
+        """Waits a fraction of a second. No case is ever delivered twice."""
+
+    def close(self) -> list[Delivery]:
+        """Stops the workers, and gives any last cases that were at hand."""
+
+
+class Appetite:
+    """How many cases a worker should hold: about half a second's worth, at its latest pace."""
+
+    def __init__(self, job: Job, lanes: int) -> None:
+        self.size = self._least = 2 * lanes
+        self._most = max(self._least, MAX_DECISIONS_AHEAD // (len(job.arms) * job.trials))
+        self._since = monotonic()
+
+    def note(self, cases: int, seconds: float | None = None) -> None:
+        now = monotonic()
+        rate = cases / max(now - self._since if seconds is None else seconds, 1e-4)
+        self._since = now
+        self.size = max(self._least, min(int(rate * AHEAD_SECONDS), 8 * self.size, self._most))
+
+
+class LocalCrew:
+    def __init__(self, job: Job, cashier: Cashier, lanes: int) -> None:
+        self._job = job
+        self._lanes = Lanes(job, cashier, lanes)
+        self._appetite = Appetite(job, lanes)
+        self._held = 0
+
+    def feed(self, take: Take) -> bool:
+        if self._lanes.error:
+            raise self._lanes.error
+        if orders := take(self._appetite.size - self._held):
+            self._held += len(orders)
+            self._lanes.add(orders)
+        return self._held > 0
+
+    def deliveries(self) -> list[Delivery]:
+        delivery = Delivery.of(self._lanes.collect(), self._job)
+        ended = len(delivery.positions)
+        self._held -= ended
+        self._appetite.note(ended)
+        return [delivery]
+
+    def close(self) -> list[Delivery]:
+        return [Delivery.of(self._lanes.close(), self._job)]

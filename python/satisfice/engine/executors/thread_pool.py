@@ -1,0 +1,222 @@
+"""Threads that decide cases, under a watch that ends any decision past its time limit.
+
+Users' code runs in daemon threads, so that one that hangs can be left behind on any platform and
+the process can still exit.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, NamedTuple
+
+from satisfice.engine.budget import Till
+from satisfice.engine.job import TIMED_OUT, Abandoned, Attempt, Job, OpenCase, Paused
+from satisfice.engine.meter import Meter
+from satisfice.engine.threads import interrupt, note_time_out, start_thread
+from satisfice.inputs.errors import InputError
+from satisfice.ledger.outcome import FinishedCase, Outcome
+
+WATCH_SECONDS = 0.05
+DELIVER_SECONDS = 0.25
+
+Unit = tuple[int, int, int]
+"""A decision: the case's position, the arm and the trial."""
+
+
+class Order(NamedTuple):
+    """A case to decide."""
+
+    position: int
+    item: Any
+    doomed: dict[Unit, tuple[str, str]] | None = None
+    """Not None for a case that was on a worker when it died. Its decisions then run one at a
+    time and are announced; those listed have been caught, and fail with this reason and message."""
+
+
+@dataclass(slots=True)
+class Harvest:
+    finished: list[FinishedCase] = field(default_factory=list)
+    dropped: list[int] = field(default_factory=list)
+    """Positions of cases that were left because the run is stopping."""
+
+
+@dataclass(slots=True)
+class _Case:
+    order: Order
+    opened: OpenCase
+    outcomes: list[Outcome | None]
+    started: int = 0
+    ended: int = 0
+
+
+class _Running(NamedTuple):
+    case: _Case
+    slot: int
+    attempt: Attempt
+    meter: Meter
+
+
+class Lanes:
+    """Decisions start in order, case by case, so that arms advance together."""
+
+    def __init__(
+        self,
+        job: Job,
+        till: Till,
+        count: int,
+        announce: Callable[[Unit | None], None] = lambda unit: None,
+    ) -> None:
+        self.error: BaseException | None = None
+        """A fault outside any one decision, or an interrupt; the owner should raise it."""
+        self._job = job
+        self._till = till
+        self._announce = announce
+        self._units = len(job.arms) * job.trials
+        self._lock = threading.Lock()
+        self._work = threading.Condition(self._lock)
+        self._hungry = threading.Event()
+        self._orders: deque[Order] = deque()
+        self._current: _Case | None = None
+        self._running: dict[int, _Running] = {}
+        self._harvest = Harvest()
+        self._unfinished = self._low_water = 0
+        self._closed = False
+        for _ in range(count):
+            self._start_lane()
+
+    def add(self, orders: Sequence[Order]) -> None:
+        with self._lock:
+            self._orders.extend(orders)
+            self._unfinished += len(orders)
+            self._low_water = self._unfinished // 2
+            self._work.notify_all()
+
+    def collect(self) -> Harvest:
+        """What has ended, after a quarter of a second or once the orders run low."""
+        until = monotonic() + DELIVER_SECONDS
+        while not self._hungry.wait(WATCH_SECONDS) and monotonic() < until:
+            self._end_overdue()
+        self._end_overdue()
+        with self._lock:
+            self._hungry.clear()
+            self._low_water = self._unfinished // 2
+            harvest, self._harvest = self._harvest, Harvest()
+        return harvest
+
+    def close(self) -> Harvest:
+        """Starts nothing more, and gives what had ended."""
+        with self._lock:
+            self._closed = True
+            self._work.notify_all()
+            harvest, self._harvest = self._harvest, Harvest()
+        return harvest
+
+    def _start_lane(self) -> None:
+        start_thread(self._lane, "lane")
+
+    def _lane(self) -> None:
+        me = threading.get_ident()
+        try:
+            while running := self._next(me):
+                outcome = self._decide(running)
+                with self._lock:
+                    if self._running.pop(me, None) is None:
+                        return
+                    self._record(running, outcome)
+        except Abandoned:
+            pass
+        except BaseException as error:
+            self.error = self.error or error
+            self._hungry.set()
+
+    def _decide(self, running: _Running) -> Outcome | None:
+        order = running.case.order
+        try:
+            if order.doomed is None:
+                return running.attempt.run()
+            unit = (order.position, *divmod(running.slot, self._job.trials))
+            if unit in order.doomed:
+                return running.attempt.abandon(*order.doomed[unit])
+            running.meter.off_the_clock(lambda: self._announce(unit))
+            outcome = running.attempt.run()
+            running.meter.off_the_clock(lambda: self._announce(None))
+            return outcome
+        except Paused:
+            return None
+
+    def _next(self, lane: int) -> _Running | None:
+        with self._lock:
+            while not self._closed and (case := self._startable()) is None:
+                self._work.wait()
+            if self._closed or case is None:
+                return None
+            slot = case.started
+            case.started += 1
+            arm, trial = divmod(slot, self._job.trials)
+            meter = Meter(self._till, case.order.position, arm, trial, self._job.max_seconds)
+            attempt = case.opened.attempt(arm, trial, meter)
+            running = self._running[lane] = _Running(case, slot, attempt, meter)
+            return running
+
+    def _startable(self) -> _Case | None:
+        case = self._current
+        if self._running and case and case.order.doomed is not None:
+            return None
+        if case is None or case.started == self._units:
+            if not self._orders or (self._running and self._orders[0].doomed is not None):
+                return None
+            order = self._orders.popleft()
+            case = self._current = _Case(order, self._job.open(order.item), [None] * self._units)
+        return case
+
+    def _record(self, running: _Running, outcome: Outcome | None) -> None:
+        case = running.case
+        case.outcomes[running.slot] = outcome
+        case.ended += 1
+        if case.ended < self._units:
+            return
+        outcomes = [outcome for outcome in case.outcomes if outcome is not None]
+        position, opened = case.order.position, case.opened
+        if len(outcomes) == self._units:
+            finished = FinishedCase(position, opened.facts, outcomes, opened.detail())
+            self._harvest.finished.append(finished)
+        else:
+            self._harvest.dropped.append(position)
+        if case.order.doomed is not None:
+            self._work.notify_all()
+        self._unfinished -= 1
+        if self._unfinished <= self._low_water and not self._hungry.is_set():
+            self._hungry.set()
+
+    def _end_overdue(self) -> None:
+        with self._lock:
+            overdue = [(lane, run) for lane, run in self._running.items() if run.meter.expire()]
+            for lane, running in overdue:
+                del self._running[lane]
+                message = f"no answer within {self._job.max_seconds:g} s"
+                self._record(running, running.attempt.abandon(TIMED_OUT, message))
+                interrupt(lane)
+                self._start_lane()
+        for _, running in overdue:
+            running.meter.close()
+        if overdue:
+            note_time_out()
+
+
+def decide_now(job: Job, till: Till, item: Any) -> FinishedCase:
+    """One case outside any batch, under the same watch."""
+    lanes = Lanes(job, till, 1)
+    try:
+        lanes.add([Order(0, item)])
+        while not (harvest := lanes.collect()).finished:
+            if lanes.error:
+                raise lanes.error
+            if harvest.dropped:
+                raise InputError("The budget does not cover this decision. Raise it.")
+        return harvest.finished[0]
+    finally:
+        lanes.close()

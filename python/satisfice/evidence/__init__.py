@@ -1,1 +1,0 @@
-"""The main job: deciding cases under competing strategies for choosing checks."""

@@ -1,5 +1,0 @@
-"""Decision-makers that ask a real model."""
-
-from satisfice.evidence.models.maker import MODEL_PROVIDERS, ModelFactory, model_factory
-
-__all__ = ["MODEL_PROVIDERS", "ModelFactory", "model_factory"]

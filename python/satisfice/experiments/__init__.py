@@ -1,0 +1,1 @@
+"""Sets up, runs and resumes experiments, and decides live requests."""

@@ -1,0 +1,335 @@
+"""Runs strategies on the same cases, and keeps what they decided and spent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satisfice.experiments.recipe import read_recipe, require_unchanged, write_recipe
+from satisfice.experiments.settings import resolve_rules
+from satisfice.domains.registry import DEFAULT_DOMAIN
+from satisfice.domains.registry import DomainLike
+from satisfice.engine.budget import Cashier
+from satisfice.engine.job import Job
+from satisfice.engine.executors.thread_pool import decide_now
+from satisfice.engine.run import Runner, RunOptions
+from satisfice.inputs.folders import require_writable
+from satisfice.experiments.run_setup import LEARNED, Lineup, as_references, line_up
+from satisfice.domains.cases.case import Case
+from satisfice.domains.cases.datasets import CaseSet, find_cases, read_item
+from satisfice.domains.domain import Domain
+from satisfice.experiments.estimate import estimate
+from satisfice.strategies.makers.mock import MOCK
+from satisfice.domains.cases.periods import time_cuts
+from satisfice.experiments.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
+from satisfice.experiments.runs import Origin, RunResult
+from satisfice.domains.settings import make_rules
+from satisfice.experiments.stored import MAX_EXPORTED_TRACES, StoredRuns
+from satisfice.inputs.config import Config, ConfigLike, load_config
+from satisfice.inputs.errors import quote
+from satisfice.inputs.validation import whole_number
+from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.store import Batch, Store
+from satisfice.providers.prices import load_prices, prices_from
+
+if TYPE_CHECKING:
+    from satisfice.planner import Fits
+    from satisfice.scoring.report import Report
+
+MAX_TRIALS = 1000
+
+
+@dataclass(eq=False)
+class ExperimentResult:
+    batch_id: str
+    domain: str
+    split: str
+    provider: str
+    strategies: list[str]
+    runs: StoredRuns
+    """Every decision, read from the store as it is asked for."""
+    export_dir: Path | None
+    stopped: str | None
+    """Why the run ended before its last case, such as its budget; None if it finished."""
+
+    def report(self, reference: str | None = None) -> Report:
+        from satisfice.evaluate import evaluate
+
+        return self._report if reference is None else evaluate(self, reference=reference)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What was run, with the report's own keys."""
+        info = self.runs.batch.info
+        keys = ("split", "provider", "trials", "seed", "config_hash", "generator_version",
+                "prompt_version")  # fmt: skip
+        maker = {"decision_maker": f"{self.provider} {info['model']}".strip()}
+        return {key: info[key] for key in keys} | maker | self.report().to_dict()
+
+    @cached_property
+    def _report(self) -> Report:
+        from satisfice.evaluate import evaluate
+
+        return evaluate(self)
+
+
+@dataclass(eq=False)
+class Experiment:
+    """Strategies to compare on one split of a domain's cases. See docs/reference.md."""
+
+    domain: DomainLike | None = None
+    split: str = "dev"
+    strategies: Sequence[Any] | str | None = None
+    provider: str | None = None
+    limit: int | None = None
+    trials: int = 1
+    cases: Iterable[Case] | int | str | Path | None = field(default=None, repr=False)
+    overrides: Mapping[str, Any] | None = None
+    config: ConfigLike = field(default=None, repr=False)
+    adapter_factory: Callable[[], Any] | None = None
+    save: bool = True
+    _: KW_ONLY
+    connectors: Mapping[str, Callable[..., Any]] | None = field(default=None, repr=False)
+    model: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    budget: float | None = None
+    concurrency: int | None = None
+    workers: int = 1
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        whole_number(self.trials, "trials", 1, MAX_TRIALS)
+        self._options()
+        paid = self.provider not in (None, MOCK, LEARNED) or self.adapter_factory or self.connectors
+        rules = resolve_rules(self.domain, self.config, self.overrides, paid=bool(paid))
+        self.dom: Domain = rules.domain
+        self.cfg: Config = rules.cfg
+        self.provider = self.provider or self.dom._source.default_provider
+        if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
+            self.cases = list(self.cases)
+        if self.strategies is None:
+            self.strategies = list(self.dom._source.default_strategies)
+        self._resumed: Batch | None = None
+        self._redo_failed = False
+        self._found: tuple[Any, CaseSet] | None = None
+        self._fitted: tuple[Any, Fits, str] | None = None
+        self._lineup(self.strategies)
+
+    @classmethod
+    def resume(
+        cls,
+        batch: str = "latest",
+        *,
+        config: ConfigLike = None,
+        redo_failed: bool = False,
+        **given: Any,
+    ) -> Experiment:
+        """The experiment that began `batch`; its `run()` decides the cases that are left.
+
+        `config` only says where the store is. `given` are arguments to change, such as `budget`.
+        With `redo_failed`, decisions that failed by a time-out, a server's error or a crash are
+        made again. No call that was answered is paid twice, and the first bill stays in the cash.
+        """
+        with Store(load_config(config).db_path) as store:
+            saved = store.batch(batch, EVIDENCE)
+        experiment = cls(**read_recipe(store, saved, given))
+        experiment._resumed, experiment._redo_failed = saved, redo_failed
+        return experiment
+
+    def load_cases(self) -> list[Case]:
+        return list(self._cases(fresh=True))
+
+    def estimate(self) -> dict[str, Any]:
+        """The most calls and money that `run` can use. Nothing is spent."""
+        done = self._resumed.done_cases if self._resumed else 0
+        if self._resumed and self._redo_failed:
+            with Store(self.cfg.db_path) as store:
+                done -= sum(1 for _ in failed_cases(store, self._resumed))
+        cases = self._to_decide()
+        return estimate(
+            self._lineup(self.strategies), cases, cases.survey.count - done, self.trials
+        )
+
+    def run(self, progress: Callable[[float], object] | None = None) -> ExperimentResult:
+        """Decides every case under every strategy. `progress` is given the fraction done."""
+        return self._run(self._to_decide(fresh=True), progress)
+
+    def run_case(self, case: int | str | Case, strategy: Any = "selective") -> RunResult:
+        """One decision, which is not saved. `case` is an index, an id, or the case itself."""
+        lineup = self._lineup([strategy])
+        lineup.check(self.budget)
+        chosen = case if isinstance(case, Case) else self._cases().find(case)
+        fits = self._fit(lineup)[0] if lineup.to_fit else None
+        return _decide_one(lineup, fits, chosen, budget=self.budget, answers=self._past_answers())
+
+    def _run(self, cases: CaseSet, progress: Callable[[float], object] | None) -> ExperimentResult:
+        cfg, lineup = self.cfg, self._lineup(self.strategies)
+        lineup.check(self.budget)
+        lineup.check_cases(cases.survey)
+        store = Store(cfg.db_path if self.save else None)
+        if store.path:
+            require_writable(store.path.parent)
+            require_writable(cfg.exports_dir)
+        fits, dev_hash = self._fit(lineup) if lineup.to_fit else (None, "")
+        info = self._info(lineup, cases, dev_hash, fits)
+        if self._resumed:
+            require_unchanged(self._resumed, info, cases.survey.count)
+        job: Job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
+        with store, Runner(ResumedJob(job) if self._resumed else job, self._options()) as runner:
+            batch = self._resumed or store.create(EVIDENCE, info.to_dict(), cases.survey.count)
+            if self._redo_failed:
+                reopen_failed(store, batch, lineup.rules.sources)
+            items = with_kept_decisions(store, batch, cases.items())
+            log_path = cfg.log_path if self.save else None
+            batch = runner.run(store, batch, items, log_path=log_path, progress=progress)
+            folder = Path(cfg.exports_dir) / batch.id if self.save and batch.done_cases else None
+            runs = StoredRuns(store, batch, self.dom)
+            result = ExperimentResult(
+                batch.id, info.domain, self.split, info.provider, info.strategies, runs, folder,
+                batch.stopped,
+            )  # fmt: skip
+            if folder:
+                _export(result, folder)
+        return result
+
+    def _options(self) -> RunOptions:
+        return RunOptions(self.budget, self.concurrency, self.workers, self.scheduler)
+
+    def _lineup(self, strategies: Any) -> Lineup:
+        """From `cfg` as it stands now, since a program may have changed it."""
+        return line_up(
+            make_rules(self.dom, load_config(self.cfg)),
+            strategies,
+            self.provider,
+            load_prices(self.cfg.pricing_file),
+            adapter_factory=self.adapter_factory,
+            model=self.model,
+            base_url=self.base_url,
+        ).with_connectors(self.connectors)
+
+    def _cases(self, *, fresh: bool = False) -> CaseSet:
+        """Only a run must see the files as they are now; other calls reuse the last reading."""
+        key = (self.split, id(self.cases), self.limit, self.cfg.seed, self.cfg.data_dir)
+        if fresh or self._found is None or self._found[0] != key:
+            self._found = key, find_cases(self.dom, self.cfg, self.split, self.cases, self.limit)
+        return self._found[1]
+
+    def _to_decide(self, *, fresh: bool = False) -> CaseSet:
+        """The cases of a run. Where they say what was decided at the time, `today` joins it."""
+        cases, given = self._cases(fresh=fresh), self.strategies
+        is_new = cases.survey.has_today and not self._resumed
+        if is_new and TODAY not in self._lineup(given).strategies:
+            self.strategies = [TODAY, *as_references(given)]
+        if cases.survey.times is None or self.split != "dev" or not self._lineup(given).to_fit:
+            return cases
+        if self.limit is not None:
+            cases = find_cases(self.dom, self.cfg, self.split, self.cases)
+        return cases.since(time_cuts(cases.survey.times or (), self.dom.folds)[0], self.limit)
+
+    def _past_answers(self) -> Mapping[str, float]:
+        """They choose what a failure answers, in a domain with no fallback."""
+        if self.dom.fallback:
+            return {}
+        return self.dom._source.answers("dev") or self._cases().survey.answers
+
+    def _fit(self, lineup: Lineup) -> tuple[Fits, str]:
+        """On all of `dev`, whatever the limit. Cases that were given stand in for their split."""
+        cross_fit = self.split == "dev"
+        given = self.cases if cross_fit or isinstance(self.cases, int) else None
+        whole = cross_fit and self.limit is None
+        dev = self._cases() if whole else find_cases(self.dom, self.cfg, "dev", given)
+        key = (dev.survey.data_hash, cross_fit, lineup.rules.config_hash, lineup.to_fit)
+        if self._fitted is None or self._fitted[0] != key:
+            fits = lineup.fit(dev, cross_fit=cross_fit)
+            self._fitted = key, fits, dev.survey.data_hash
+        return self._fitted[1:]
+
+    def _info(
+        self, lineup: Lineup, cases: CaseSet, dev_hash: str, fits: Fits | None
+    ) -> EvidenceInfo:
+        survey = cases.survey
+        absent = [s for s in survey.absent_sources if s not in (self.connectors or ())]
+        caveats = [*self.dom._source.caveats(lineup.rules.tariff), *cases.notes]
+        caveats += fits.warnings if fits else []
+        for name, plan in lineup.saved_plans.items():
+            caveats += plan.caveats(name, lineup.rules.tariff, cases)
+        meaning = "it was never run" if survey.has_today else "it is always unavailable"
+        caveats += [f"No case holds the source {quote(s)}: {meaning}." for s in absent]
+        domain_ref = self.domain or load_config(self.config).domain or DEFAULT_DOMAIN
+        return lineup.info(
+            split=self.split,
+            trials=self.trials,
+            data_hash=survey.data_hash,
+            generator_version=survey.generator_version,
+            caveats=caveats,
+            doubtful_sources=survey.doubtful_sources,
+            audit_doubt=survey.audit_doubt,
+            flowcharts=lineup.flowcharts(fits),
+            recipe=write_recipe(self, domain_ref, lineup, dev_hash),
+        )
+
+
+def run_case(
+    case: Case,
+    strategy: Any,
+    cfg: ConfigLike = None,
+    provider: str | None = None,
+    domain: DomainLike | None = None,
+    seed: int | None = None,
+    trial: int = 0,
+    batch_id: str | None = None,
+    adapter: Any = None,
+    pricing: Mapping[str, Any] | None = None,
+) -> RunResult:
+    """One decision on one case, which is not saved. `pricing` is a pricing file's content."""
+    paid = adapter is not None or provider not in (None, MOCK, LEARNED)
+    rules = resolve_rules(domain, cfg, None if seed is None else {"seed": seed}, paid=paid)
+    prices = prices_from(pricing, "pricing") if pricing else load_prices(rules.cfg.pricing_file)
+    factory = None if adapter is None else lambda: adapter
+    lineup = line_up(rules, [strategy], provider, prices, adapter_factory=factory)
+    lineup.check(None)
+    fits = None
+    if lineup.to_fit:
+        dev = find_cases(rules.domain, rules.cfg, "dev")
+        fits = lineup.fit(dev, cross_fit=True)
+    return _decide_one(lineup, fits, case, trial=trial, batch_id=batch_id)
+
+
+def _decide_one(
+    lineup: Lineup,
+    fits: Fits | None,
+    case: Case,
+    *,
+    trial: int = 0,
+    batch_id: str | None = None,
+    budget: float | None = None,
+    answers: Mapping[str, float] | None = None,
+) -> RunResult:
+    rules = lineup.rules
+    (case,) = cases = find_cases(rules.domain, rules.cfg, "dev", [case])
+    lineup.check_cases(cases.survey)
+    job = lineup.job(fits, read_item, first_trial=trial, answers=answers)
+    finished = decide_now(job, Cashier(budget=budget), case)
+    info = lineup.info(split=case.split, generator_version=case.generator_version)
+    origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
+    return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
+
+
+def _export(result: ExperimentResult, folder: Path) -> None:
+    from satisfice.scoring.files import write_summary
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_summary(result.report(), folder)
+        if len(result.runs) <= MAX_EXPORTED_TRACES:
+            result.runs.write_traces(folder / "traces.jsonl")
+        else:  # An earlier, shorter part of the run may have left one.
+            (folder / "traces.jsonl").unlink(missing_ok=True)
+    except OSError as error:
+        error.add_note(f"The results are saved; `satisfice evaluate {result.batch_id}` shows them.")
+        raise

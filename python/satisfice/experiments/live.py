@@ -1,0 +1,185 @@
+"""Decides one live request with the strategy that won an experiment."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satisfice.experiments.settings import resolve_rules
+from satisfice.domains.registry import DomainLike
+from satisfice.engine.budget import Cashier
+from satisfice.engine.executors.executor import failures_of
+from satisfice.engine.executors.thread_pool import decide_now
+from satisfice.engine.problems import ProblemLog
+from satisfice.inputs.folders import require_writable
+from satisfice.experiments.run_setup import Lineup, line_up
+from satisfice.domains.cases.datasets import data_folder, find_cases, read_item
+from satisfice.domains.domain import Domain
+from satisfice.strategies.live_records import Connector, LiveCase
+from satisfice.experiments.runs import Origin, RunResult
+from satisfice.strategies.built_in import Recorded
+from satisfice.inputs.config import ConfigLike
+from satisfice.inputs.documents import check_nesting
+from satisfice.inputs.errors import InputError
+from satisfice.inputs.validation import share
+from satisfice.ledger.database import StoreError
+from satisfice.ledger.live import LIVE, append_live, live_batch_id
+from satisfice.ledger.outcome import digest, fingerprint
+from satisfice.ledger.store import Store
+from satisfice.providers.prices import load_prices
+from satisfice.providers.redaction import redact
+
+if TYPE_CHECKING:
+    from satisfice.planner import Fits
+
+MAX_KEPT_FITS = 16
+_AUDIT = "(audit)"
+
+_fits: dict[tuple[Any, ...], Fits] = {}
+_fitting = threading.Lock()
+
+
+def decide(
+    domain: DomainLike,
+    request: str,
+    connectors: Mapping[str, Connector] | None = None,
+    subject: Any = None,
+    initial_facts: Mapping[str, Any] | None = None,
+    stake: float = 1,
+    strategy: Any = "selective",
+    provider: str | None = None,
+    save: bool = True,
+    *,
+    case_id: str | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    adapter_factory: Callable[[], Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    config: ConfigLike = None,
+    audit: float = 0.0,
+) -> RunResult:
+    """One decision, under the limits and with the trace of an experiment's. It is not graded.
+
+    A connector is called with `subject`, and only if the strategy fetches its source. `provider`
+    is the domain's default unless given: `mock`, or `learned` for a table. `case_id` names the
+    saved decision; by default it is the time and a random suffix. `audit` is the share of cases,
+    picked by a hash of the id, for which every other check is bought after deciding; `run.audited`
+    marks them, so that their answers can be found out. See docs/live.md.
+    """
+    paid = _calls_a_model(provider, adapter_factory) or bool(connectors)
+    rules = resolve_rules(domain, config, overrides, paid=paid)
+    cfg = rules.cfg
+    lineup = line_up(
+        rules,
+        [strategy],
+        provider,
+        load_prices(cfg.pricing_file),
+        adapter_factory=adapter_factory,
+        model=model,
+        base_url=base_url,
+    ).with_connectors(connectors)
+    lineup.check(None)
+    if lineup.has_today:
+        raise InputError(
+            "today repeats past decisions, and cannot make a new one. Name a strategy."
+        )
+    case = _live_case(case_id, request, subject, initial_facts, stake)
+    case.audit = digest(f"audit/{case.case_id}") < share(audit, "audit") * 2**64
+    if gaps := rules.domain._source.live_gaps(case.initial_facts, case.stake):
+        said = f"The table's cases had {', '.join(gaps)}. Give that too, or this may decide badly."
+        warnings.warn(said, RuntimeWarning, stacklevel=2)
+    store = _open_store(Path(cfg.db_path).absolute()) if save else None
+    fits = _fitted(lineup) if lineup.to_fit else None
+    job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))
+    if case.audit:
+        job = replace(job, arms=[*job.arms, _AUDIT], strategies=[*job.strategies, Recorded(_AUDIT)])
+    finished = decide_now(job, Cashier(), case)
+    # The audit's checks are kept with the case, and are no part of what the decision cost.
+    del finished.outcomes[1:]
+    finished.facts.time, finished.detail = time.time(), [*finished.detail, case.initial_facts]
+    info, batch_id = lineup.info(split=LIVE), None
+    if categorical := sorted(rules.domain.categorical):
+        info.description["categorical"] = categorical
+    if store:
+        saved = info.to_dict()
+        batch_id = live_batch_id(saved)
+        ProblemLog(cfg.log_path, batch_id).write(failures_of([finished], job))
+        try:
+            append_live(store, batch_id, saved, finished)
+        except (StoreError, InputError) as error:  # The decision is paid for, and still wanted.
+            warnings.warn(f"The decision was not saved: {error}", RuntimeWarning, stacklevel=2)
+    origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
+    return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
+
+
+def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
+    return bool(adapter_factory) or provider not in (None, "mock", "learned")
+
+
+def _past_answers(domain: Domain) -> Mapping[str, float]:
+    """They choose what a failure answers where there is no fallback. A service may lack them."""
+    return {} if domain.fallback else domain._source.answers("dev")
+
+
+def _live_case(
+    case_id: str | None, request: str, subject: Any, facts: Any, stake: float
+) -> LiveCase:
+    if not isinstance(facts, Mapping | None):
+        raise InputError("initial_facts must map names to values.")
+    facts = dict(facts or {})
+    check_nesting(facts, "initial_facts")
+    check_nesting(subject, "subject")
+    name = subject if isinstance(subject, str) else json.dumps(subject, default=str, skipkeys=True)
+    return LiveCase(
+        case_id=case_id or f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(5).hex()}",
+        request=request,
+        oracle_action="",
+        hidden_evidence={},
+        split=LIVE,
+        subject_id=None if subject is None else redact(name),
+        initial_facts=facts,
+        stake=stake,
+        subject={} if subject is None else subject,
+    )
+
+
+def _fitted(lineup: Lineup) -> Fits:
+    """Fitted on all of `dev`, and again only when its file or the settings change."""
+    domain, cfg = lineup.rules.domain, lineup.rules.cfg
+    dev = Path(domain._source.splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
+    settings = fingerprint([lineup.rules.config_hash, domain.describe()])
+    with _fitting:
+        cases = None if dev.exists() else find_cases(domain, cfg, "dev")
+        file = dev.stat()
+        key = (dev.absolute(), file.st_mtime_ns, file.st_size, settings, frozenset(lineup.to_fit))
+        if key not in _fits:
+            if len(_fits) >= MAX_KEPT_FITS:
+                del _fits[next(iter(_fits))]
+            cases = cases or find_cases(domain, cfg, "dev")
+            _fits[key] = lineup.fit(cases, cross_fit=False)
+        return _fits[key]
+
+
+def _open_store(path: Path) -> Store:
+    """Opening and closing the file would take longer than a decision, so it is kept open."""
+    store = _kept_store(path, os.getpid())
+    if store.path and not store.path.exists():
+        store.close()
+        require_writable(path.parent)
+    return store
+
+
+@lru_cache(maxsize=8)
+def _kept_store(path: Path, process: int) -> Store:
+    """A connection must not cross a fork, so each process has its own."""
+    require_writable(path.parent)
+    return Store(path)

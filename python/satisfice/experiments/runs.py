@@ -1,0 +1,221 @@
+"""One decision as users see it: its steps, its costs and its evidence graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from satisfice.domains.domain import Domain
+from satisfice.experiments.graph import evidence_graph
+from satisfice.domains.observation import OK, Decision, Evidence, Remaining
+from satisfice.strategies.session import as_decision
+from satisfice.strategies.trace import CLASSIFY, FETCH, FORCED, SELECT, Move, restore_move
+from satisfice.inputs.records import Record
+from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.outcome import OPEN, PATH_SEPARATOR, CaseFacts, Outcome, run_id
+from satisfice.providers.calls import CallRecord
+
+
+@dataclass(slots=True)
+class Step(Record):
+    index: int
+    kind: str
+    """`select`, `fetch` or `classify`; or, last, `decide` (a strategy's label) or `fallback`."""
+    action: str
+    status: str
+    summary: str
+    reason_code: str
+    evidence_ids: list[str]
+    conditions: dict[str, float | None] | None
+    retrieval_cost: float
+    simulated_latency_ms: float
+    call: CallRecord | None
+    remaining: Remaining
+
+
+@dataclass(slots=True)
+class Costs(Record):
+    """None is unknown. A live decision has no known answer, so no loss and no total."""
+
+    retrieval: float
+    model: float | None
+    decision_loss: float | None
+    total: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What the decisions of one batch share."""
+
+    info: EvidenceInfo
+    batch_id: str | None
+    created_at: str
+    domain: Domain | None = None
+    """Without its code, the graph cannot say more of a record than that it informs."""
+
+
+@dataclass
+class RunResult(Record):
+    run_id: str
+    batch_id: str | None
+    domain: str
+    case_id: str
+    split: str
+    scenario: str
+    strategy: str
+    provider: str
+    model: str
+    config_hash: str
+    seed: int
+    trial: int
+    generator_version: str
+    prompt_version: str
+    status: str
+    """`completed`, `failed`, or `unavailable` if the strategy cannot use this decision-maker.
+
+    It is `open` if the strategy asked for a check that was never run on the case.
+    """
+    stop_reason: str
+    fetch_count: int
+    costs: Costs
+    wall_ms: float
+    simulated_latency_ms: float
+    oracle_action: str | None
+    correct: bool | None
+    created_at: str
+    _origin: Origin = field(repr=False, compare=False)
+    _facts: CaseFacts = field(repr=False, compare=False)
+    _outcome: Outcome = field(repr=False, compare=False)
+    _detail: Any = field(repr=False, compare=False)
+
+    @classmethod
+    def _of(cls, origin: Origin, facts: CaseFacts, outcome: Outcome, detail: Any) -> RunResult:
+        info, answer = origin.info, facts.answer or None
+        strategy = info.strategies[outcome.arm]
+        path = outcome.path.split(PATH_SEPARATOR) if outcome.path else []
+        checks = sum(info.tariff.next_price(source, path[:i]) for i, source in enumerate(path))
+        model = None if outcome.model_open else outcome.model_cost
+        is_graded = answer is not None and outcome.status != OPEN
+        loss = (
+            None
+            if not is_graded
+            else facts.stake * info.tariff.penalty(outcome.choice, facts.answer)
+        )
+        total = None if model is None or loss is None else checks + model + loss
+        return cls(
+            run_id(origin.batch_id, facts.case_id, strategy, outcome.trial), origin.batch_id,
+            info.domain, facts.case_id, info.split, facts.scenario, strategy, info.provider,
+            info.model, info.config_hash, info.seed, outcome.trial, info.generator_version,
+            info.prompt_version, outcome.status, outcome.stop_reason, len(path),
+            Costs(float(checks), model, loss, total), outcome.wall_ms, outcome.latency_ms, answer,
+            outcome.choice == answer if is_graded else None, origin.created_at,
+            origin, facts, outcome, detail,
+        )  # fmt: skip
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return _steps(self._moves, self._origin.info)
+
+    @cached_property
+    def terminal(self) -> Decision:
+        return as_decision(self._moves[-1]) if self._moves else Decision(self._outcome.choice)
+
+    @cached_property
+    def evidence(self) -> list[Evidence]:
+        """The records that this decision fetched."""
+        return [
+            Evidence(name, move.action, *record)
+            for move in self._moves
+            if move.kind == FETCH and move.status == OK
+            for name, record in zip(move.evidence_ids, self._detail[2][move.action], strict=True)
+        ]
+
+    @cached_property
+    def graph(self) -> dict[str, list[dict[str, Any]]]:
+        """`nodes` (`id, kind, data`) and `links` (`src, dst, rel`)."""
+        subject = self._detail[0] if self._detail else None
+        return evidence_graph(self, subject, self._origin.info.description, self._origin.domain)
+
+    @property
+    def audited(self) -> bool:
+        """Whether the case was picked at random to get every check, and a known answer."""
+        return self._facts.audited
+
+    @property
+    def model_version(self) -> str | None:
+        """The model that the latest reply says it came from."""
+        versions = [move.call.model_version for move in self._moves if move.call]
+        return next(filter(None, reversed(versions)), None)
+
+    @property
+    def provider_label(self) -> str:
+        return f"{self.provider} ({self.model})" if self.model else self.provider
+
+    @cached_property
+    def _moves(self) -> list[Move]:
+        trace: Any = self._outcome.trace
+        return [move if isinstance(move, Move) else restore_move(move) for move in trace or ()]
+
+    def _dumped_names(self) -> list[str]:
+        return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
+
+
+def _steps(moves: Sequence[Move], info: EvidenceInfo) -> list[Step]:
+    if not moves:
+        return []
+    limits, sources = info.settings["limits"], info.settings["sources"]
+    left = {
+        FETCH: limits["max_fetches"],
+        SELECT: limits["max_selector_calls"],
+        CLASSIFY: limits["max_classifier_calls"],
+    }
+    seconds, money = limits["max_seconds"], limits["spend_cap_usd"]
+    path: list[str] = []
+    steps = []
+    for index, move in enumerate(moves):
+        price = latency = 0.0
+        if move.kind == FETCH:
+            price = info.tariff.next_price(move.action, path)
+            latency = sources[move.action]["latency_ms"]
+            path.append(move.action)
+        if move.kind in left and move.status != FORCED:
+            left[move.kind] -= 1
+        if move.call:
+            seconds -= move.call.elapsed_ms / 1000
+        if money is not None:
+            money -= price + (move.call.known_usd if move.call else 0.0)
+        steps.append(
+            Step(
+                index, move.kind, move.action, move.status, move.summary, move.reason_code,
+                [*move.evidence_ids], None if move.conditions is None else dict(move.conditions),
+                price, latency, _call_record(move),
+                Remaining(left[FETCH], left[SELECT], left[CLASSIFY], seconds, money),
+            )
+        )  # fmt: skip
+    return steps
+
+
+def _call_record(move: Move) -> CallRecord | None:
+    if (call := move.call) is None:
+        return None
+    charge, ok = call.charge, move.status == OK
+    return CallRecord(
+        "selector" if move.kind == SELECT else "classifier",
+        charge.provider,
+        charge.model,
+        charge.input_tokens,
+        charge.output_tokens,
+        None if call.open_usd else call.known_usd,
+        charge.cached_tokens,
+        charge.cache_write_tokens,
+        call.reasoning_tokens,
+        call.model_version,
+        call.simulated_latency_ms,
+        call.elapsed_ms,
+        None if move.probabilities is None else dict(move.probabilities),
+        ok,
+        None if ok else move.summary,
+        charge.service_tier,
+    )

@@ -1,0 +1,192 @@
+"""A batch's decisions, read from the store as they are asked for."""
+
+from __future__ import annotations
+
+import json
+import marshal
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.domains.domain import Domain
+from satisfice.experiments.runs import Origin, RunResult
+from satisfice.ledger.block import Block
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.info import EVIDENCE, EvidenceInfo
+from satisfice.ledger.outcome import CaseFacts, FinishedCase, Outcome, parse_bill, run_id
+from satisfice.ledger.store import Batch, Store
+from satisfice.ledger.traces import CaseTrace
+from satisfice.ledger.writer import BatchWriter, Parcel
+
+MAX_EXPORTED_TRACES = 10_000
+
+_OF_CASE = ("run_id", "case_id", "wall_ms")
+_OF_TRACE = ("model_version", "terminal", "steps")
+_OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE] + ["audited"]
+
+_encode = json.JSONEncoder(
+    separators=(",", ":"),
+    default=lambda record: {name: getattr(record, name) for name in record.__dataclass_fields__},
+).encode
+
+
+class StoredRuns(Sequence[RunResult]):
+    """In the order of the input: by case, then strategy, then trial."""
+
+    def __init__(self, store: Store, batch: Batch, domain: Domain | None = None) -> None:
+        self.store, self.batch = store, batch
+        info = EvidenceInfo.from_dict(batch.info)
+        self._origin = Origin(info, batch.id, batch.created_at, domain)
+        self._near: dict[int, CaseTrace] = {}
+        self._each = len(info.strategies) * info.trials
+        self._id_chunk = lru_cache(maxsize=8)(self._read_id_chunk)
+
+    def __len__(self) -> int:
+        return self.batch.done_cases * self._each
+
+    @overload
+    def __getitem__(self, index: int) -> RunResult: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[RunResult]: ...
+    def __getitem__(self, index: int | slice) -> RunResult | list[RunResult]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        rank, slot = divmod(range(len(self))[index], self._each)
+        return self._one(self._rows.item(rank), slot)
+
+    def __iter__(self) -> Iterator[RunResult]:
+        for row in self._rows.tolist():
+            yield from self._of_row(row)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} runs of {self.batch.id}>"
+
+    def at(self, position: int) -> list[RunResult]:
+        """The decisions of the case at this place in the input."""
+        rows = np.flatnonzero(self._block.cases.position == position)
+        return self._of_row(int(rows[0])) if len(rows) else []
+
+    def write_traces(self, path: Path) -> None:
+        """A decision a line. Most of a line is the same for many, and is encoded once."""
+        block, batch_id = self._block, self.batch.id
+        kinds, wall_ms = block.kind.tolist(), block.wall_ms.tolist()
+        arms, trials = block.kinds.arm.tolist(), block.kinds.trial.tolist()
+        names = self._origin.info.strategies
+        outcomes: dict[tuple[int, float], bytes] = {}
+        steps: dict[bytes, bytes] = {}
+        with path.open("wb", buffering=1 << 20) as file:
+            for row in self._rows.tolist():
+                if (stored := self._trace(row)) is None:
+                    continue
+                case_id, stake = self._case_id(row), block.cases.stake.item(row)
+                case = _encode(case_id)
+                for slot, decision in enumerate(self._decisions(row)):
+                    kind, trace = kinds[decision], marshal.dumps(stored.traces[slot], 2)
+                    if (kind, stake) not in outcomes or trace not in steps:
+                        run = self._one(row, slot)
+                        outcomes[kind, stake] = _members(run, _OF_OUTCOME)
+                        steps[trace] = steps.get(trace) or _members(run, _OF_TRACE)
+                    name = run_id(batch_id, case_id, names[arms[kind]], trials[kind])
+                    own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
+                    file.write(
+                        b"{%b,%b,%b}\n" % (own.encode(), outcomes[kind, stake], steps[trace])
+                    )
+
+    @cached_property
+    def _block(self) -> Block:
+        return self.store.read(self.batch)
+
+    @cached_property
+    def _rows(self) -> NDArray[np.intp]:
+        return np.argsort(self._block.cases.position, kind="stable")
+
+    @cached_property
+    def _starts(self) -> NDArray[np.intp]:
+        return np.searchsorted(self._block.case, np.arange(self._block.n_cases + 1))
+
+    @cached_property
+    def _chunk_starts(self) -> NDArray[np.intp]:
+        return np.cumsum([0, *(count for count, _ in self._block.cases.case_id.chunks)])
+
+    def _decisions(self, row: int) -> range:
+        return range(self._starts.item(row), self._starts.item(row + 1))
+
+    def _read_id_chunk(self, index: int) -> list[tuple[str, str]]:
+        cases, rows = self._block.cases, range(*self._chunk_starts[index : index + 2])
+        return list(zip(cases.case_id.take(rows), cases.cluster.take(rows), strict=True))
+
+    def _names(self, row: int) -> tuple[str, str]:
+        index = int(self._chunk_starts.searchsorted(row, "right")) - 1
+        return self._id_chunk(index)[row - self._chunk_starts.item(index)]
+
+    def _case_id(self, row: int) -> str:
+        return self._names(row)[0]
+
+    def _trace(self, row: int) -> CaseTrace | None:
+        position = self._block.cases.position.item(row)
+        if position not in self._near:
+            self._near = self.store.traces_near(self.batch, position)
+        return self._near.get(position)
+
+    def _of_row(self, row: int) -> list[RunResult]:
+        return [self._one(row, slot) for slot in range(len(self._decisions(row)))]
+
+    def _one(self, row: int, slot: int) -> RunResult:
+        block, kinds, stored = self._block, self._block.kinds, self._trace(row)
+        decision = self._decisions(row)[slot]
+        k, (case_id, cluster) = block.kind.item(decision), self._names(row)
+        facts = CaseFacts(
+            case_id, kinds.answer[k], kinds.scenario[k], block.cases.stake.item(row), cluster,
+            block.cases.fingerprint.item(row),
+        )  # fmt: skip
+        for name in ("weight", "audited", "today", "today_path"):
+            if (column := getattr(kinds, name)) is not None:
+                setattr(facts, name, column[k] if isinstance(column, Coded) else column.item(k))
+        if block.cases.time is not None:
+            facts.time = block.cases.time.item(row)
+        outcome = Outcome(
+            kinds.arm.item(k), kinds.trial.item(k), kinds.choice[k], kinds.path[k],
+            kinds.status[k], kinds.stop_reason[k], _bill(kinds.bill[k]),
+            kinds.model_cost.item(k), kinds.model_open.item(k), kinds.latency_ms.item(k),
+            block.wall_ms.item(decision), stored and stored.traces[slot],
+        )  # fmt: skip
+        return RunResult._of(self._origin, facts, outcome, stored and stored.detail)
+
+
+def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:
+    """Some runs as a batch in memory, under the first one's settings."""
+    strategies = list(dict.fromkeys(run.strategy for run in runs))
+    by_case: dict[str, list[RunResult]] = {}
+    for run in runs:
+        by_case.setdefault(run.case_id, []).append(run)
+    finished = []
+    for position, own in enumerate(by_case.values()):
+        outcomes = [
+            replace(run._outcome, arm=arm, trial=trial, trace=tuple(run._moves))
+            for arm, strategy in enumerate(strategies)
+            for trial, run in enumerate(run for run in own if run.strategy == strategy)
+        ]
+        details = [run._detail for run in own if run._detail] or [[None, "", {}]]
+        fetched = {source: held for detail in details for source, held in detail[2].items()}
+        finished.append(FinishedCase(position, own[0]._facts, outcomes, [*details[0][:2], fetched]))
+    trials = 1 + max(outcome.trial for case in finished for outcome in case.outcomes)
+    info = replace(runs[0]._origin.info, strategies=strategies, trials=trials)
+    store = Store(None)
+    batch = store.create(EVIDENCE, info.to_dict(), len(finished))
+    BatchWriter(store, batch).append(Parcel.of(finished))
+    return store, store.batch(batch.id, EVIDENCE)
+
+
+@lru_cache(maxsize=1024)
+def _bill(text: str) -> Any:
+    return tuple(parse_bill(text))
+
+
+def _members(run: RunResult, names: Sequence[str]) -> bytes:
+    """These of its attributes as JSON, without the braces."""
+    return _encode({name: getattr(run, name) for name in names})[1:-1].encode()

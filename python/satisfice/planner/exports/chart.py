@@ -1,0 +1,130 @@
+"""A plan's steps as the boxes of a flowchart."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from satisfice.planner.fits import PLANNED, Fits
+from satisfice.planner.policy import Plan
+from satisfice.planner.questions import OTHERWISE
+from satisfice.planner.steps import Ask, Check, Decide, Settle, Step
+from satisfice.render.document import Box, Flowchart
+from satisfice.render.formats import listing, money, percent
+
+MOST_EXITS = 12
+"""A ladder with more ways to stop than this shows one for each rung, not one for each label."""
+
+
+class _Way(NamedTuple):
+    """A branch that is still to be drawn."""
+
+    condition: str
+    at: int
+    settled: tuple[str, ...] = ()
+    """The labels with which it stops at a `Settle`."""
+    goes_on: bool = False
+
+
+def flowchart(plan: Plan) -> Flowchart:
+    """A run of checks is one box, and a run of questions after a no is one fork."""
+    boxes: list[Box] = []
+    merged = sum(len(step.limits) for step in plan.steps if isinstance(step, Settle)) > MOST_EXITS
+    waiting: deque[tuple[_Way, tuple[str, ...]]] = deque([(_Way("", 0), ())])
+    while waiting:
+        way, path = waiting.popleft()
+        at, checks = way.at, []
+        while not way.settled and isinstance(step := plan.steps[at], Check):
+            checks.append(
+                f"{step.source} ({money(plan.maker.tariff.next_price(step.source, path))})"
+            )
+            at, path = at + 1, (*path, step.source)
+        actions = [f"check {listing(checks, len(checks))}"] if checks else []
+        ways = [] if way.settled else list(_ways(plan, at, merged))
+        if not ways:
+            actions.append(_decision(plan, way.settled, plan.steps[at]))
+        elif not actions and not boxes:
+            actions.append("start with what is known")
+        first = len(boxes) + len(waiting) + 1
+        waiting += [(onward, path) for onward in ways]
+        branches, action = tuple(range(first, first + len(ways))), ", then ".join(actions)
+        boxes.append(Box(way.condition, action, *_traffic(plan, way), branches, way.goes_on))
+    return Flowchart(boxes)
+
+
+def stored_flowcharts(saved: Mapping[str, Plan], fits: Fits | None) -> list[dict[str, Any]]:
+    plans = {name: (plan, "") for name, plan in saved.items()}
+    if fits and (first := fits.fitted[0].plans.get(PLANNED)):
+        among = f"This is the first of {len(fits.fitted)} plans, one for each fold. "
+        plans[PLANNED] = first, among if fits.folds else ""
+    note = (
+        "Shares and costs are those of the cases that it was fitted on, at the prices of the fit."
+    )
+    return [
+        {"strategy": name, "note": among + note, "boxes": [*map(asdict, flowchart(plan).boxes)]}
+        for name, (plan, among) in plans.items()
+    ]
+
+
+def _traffic(plan: Plan, way: _Way) -> tuple[float, float | None]:
+    places = [f"{way.at} {label}" for label in way.settled] or [str(way.at)]
+    seen = [plan.traffic[place] for place in places if place in plan.traffic]
+    share = sum(part for part, _ in seen)
+    if not share or any(cost is None for _, cost in seen):
+        return share, None
+    return share, sum(part * (cost or 0) for part, cost in seen) / share
+
+
+def _decision(plan: Plan, settled: tuple[str, ...], step: Step) -> str:
+    if not plan.own_labels:
+        return "ask the decision-maker"
+    label = step.label if isinstance(step, Decide) else settled[0] if len(settled) == 1 else None
+    return "take the model's label" if label is None else f"decide {label}"
+
+
+def _ways(plan: Plan, at: int, merged: bool) -> Iterator[_Way]:
+    schema, step = plan.maker.schema, plan.steps[at]
+    if isinstance(step, Settle):
+        exits = [tuple(step.limits)] if merged else [(label,) for label in step.limits]
+        for labels in filter(None, exits):
+            yield _Way(_sure_enough(plan, {n: step.limits[n] for n in labels}), at, labels)
+        yield _Way(OTHERWISE, at + 1, goes_on=True)
+    asked = 0
+    while isinstance(step, Ask):
+        question, asked = step.question, asked + 1
+        yield _Way(question.text(schema), at + 1)
+        step = plan.steps[at := at + 1 + step.skip]
+        if not isinstance(step, Ask):
+            yield _Way(question.text(schema, False) if asked == 1 else OTHERWISE, at)
+
+
+def _sure_enough(plan: Plan, limits: dict[str, float]) -> str:
+    """As a chance where that can be told from the limit, and else as money."""
+    chances = [_least_chance(plan, label, limit) for label, limit in limits.items()]
+    known = [chance for chance in chances if chance is not None]
+    form, values = (money, [*limits.values()]) if None in chances else (_whole_percent, known)
+    span = " to ".join(dict.fromkeys([form(min(values)), form(max(values))]))
+    bound = f"expects to lose at most {span}" if None in chances else f"is at least {span} sure"
+    if len(limits) > 1:
+        return f"the model {bound}, by label"
+    picks = f"the model picks {next(iter(limits))}"
+    return picks if chances == [0] else f"{picks}, and {bound}"
+
+
+def _least_chance(plan: Plan, label: str, limit: float) -> float | None:
+    """None unless every case has the same stake, and every mistake of this label the same price."""
+    maker = plan.maker
+    penalties = {maker.tariff.penalty(label, truth) for truth in maker.classes if truth != label}
+    if plan.stake is None or label not in maker.classes or len(penalties) != 1:
+        return None
+    penalty = penalties.pop() * plan.stake
+    chance = 1 - limit / penalty if penalty > limit else 0.0
+    # With equal penalties, the label that is picked is never less likely than an even share.
+    even = len({p for row in maker.tariff.loss.values() for p in row.values() if p}) == 1
+    return 0.0 if even and chance <= 1 / len(maker.classes) else chance
+
+
+def _whole_percent(share: float | None) -> str:
+    return f"{share:.0%}" if share is not None and share < 0.985 else percent(share)

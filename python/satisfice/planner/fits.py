@@ -1,0 +1,62 @@
+"""The fits of one run: for each case, one that never saw it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from satisfice.domains.cases.case import Case
+from satisfice.domains.cases.datasets import CaseSet
+from satisfice.planner.fitting import Fit
+from satisfice.planner.folds import Folds
+from satisfice.strategies.makers.learned import Learned
+from satisfice.planner.policy import Plan, own_labels_note
+from satisfice.planner.training_set import pose
+from satisfice.domains.settings import Rules
+
+PLANNED, BEST_SUBSET = "planned", "best_subset"
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted:
+    decision_maker: Learned
+    plans: dict[str, Plan]
+
+    def strategy(self, name: str) -> Plan:
+        return self.plans[name]
+
+
+@dataclass(frozen=True, slots=True)
+class Fits:
+    fitted: list[Fitted]
+    folds: Folds | None
+    """None where one fit on all of `dev` decides other cases."""
+    warnings: list[str]
+
+    def for_case(self, case: Case) -> Fitted:
+        return self.fitted[self.folds.of(case) if self.folds else 0]
+
+
+def fit_for_run(
+    rules: Rules, dev: CaseSet, needs: Collection[str], *, cross_fit: bool, own_labels: bool
+) -> Fits:
+    """The decision-maker, and those of `planned` and `best_subset` that are among `needs`."""
+    problem = pose(rules, dev, own_labels=own_labels)
+    notes = problem.warnings + (
+        [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
+    )
+    if not cross_fit:
+        return Fits([_kept(Fit(problem), needs, shown=True)], None, notes)
+    folds = problem.examples.folds
+    folds.require_two()
+    shown = folds.count - 1 if folds.starts else 0
+    fitted = [_kept(Fit(problem, fold), needs, shown=fold == shown) for fold in range(folds.count)]
+    return Fits(fitted, folds, notes)
+
+
+def _kept(fit: Fit, needs: Collection[str], *, shown: bool) -> Fitted:
+    """Without the training rows. The plan that a page will show keeps its branches' figures."""
+    plans = {PLANNED: fit.with_traffic() if shown else fit.plan} if PLANNED in needs else {}
+    if BEST_SUBSET in needs:
+        plans[BEST_SUBSET] = fit.best_subset
+    return Fitted(fit.maker, plans)

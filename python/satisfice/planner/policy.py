@@ -1,0 +1,136 @@
+"""A plan: a flowchart of checks that serves as a strategy."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+
+from satisfice.domains.cases.datasets import CaseSet
+from satisfice.strategies.makers.learned import Learned
+from satisfice.planner.origin import FittedOn
+from satisfice.planner.questions import Finding, Question, findings
+from satisfice.planner.steps import Ask, Check, Settle, Step
+from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation
+from satisfice.strategies.session import Session
+from satisfice.domains.settings import Rules
+from satisfice.ledger.cost_model import Tariff
+
+ROUNDING = 1 + 1e-10
+"""So that checks of 0.10 and 0.20 fit a cap of 0.30."""
+
+Traffic = dict[str, tuple[float, float | None]]
+"""For each place in a plan, the share of past cases that came by it, and their mean cost.
+
+The cost is None where some of those cases are open.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """Call it with a `Session`. It holds its own model, and none of the cases it was fitted on."""
+
+    domain: str
+    steps: tuple[Step, ...] = field(repr=False)
+    maker: Learned = field(repr=False)
+    own_labels: bool = True
+    """False where the plan only picks the checks, and the shared decision-maker the label."""
+    stake: float | None = None
+    """The stake of every past case, unless they differed."""
+    traffic: Traffic = field(default_factory=dict, repr=False)
+    fitted_on: FittedOn = field(default_factory=FittedOn, repr=False)
+    identity: str = ""
+    """The hash of a saved plan's content."""
+
+    @property
+    def __name__(self) -> str:
+        return "plan"
+
+    def __call__(self, session: Session) -> Decision:
+        at, path = 0, []
+        while True:
+            step = self.steps[at]
+            at += 1
+            if isinstance(step, Check):
+                if not _may_fetch(session, step.source):
+                    return self._by_model(session)
+                session.fetch(step.source)
+            elif isinstance(step, Ask):
+                answer = self._answer(step.question, session)
+                if answer is None:
+                    return self._improvise(session)
+                path.append((step.question, answer))
+                at += 0 if answer else step.skip
+            elif isinstance(step, Settle):
+                decision, risk = self.maker.weigh(session.observation())
+                if risk <= step.limits.get(decision.action, -1.0):
+                    return decision if self.own_labels else session.classify()
+            elif step.label is None or not self.own_labels:
+                return self._by_model(session)
+            else:
+                return self._own_decision(step.label, path, session.observation())
+
+    def under(self, rules: Rules, *, own_labels: bool) -> Plan:
+        """A saved plan in a run. Only under the provider `learned` does it give the labels."""
+        maker = self.maker
+        if maker.switched_off != rules.switched_off:
+            maker = replace(maker, switched_off=rules.switched_off)
+        return replace(self, maker=maker, own_labels=own_labels)
+
+    def caveats(self, name: str, tariff: Tariff, cases: CaseSet) -> list[str]:
+        """What a report should say of this saved plan, run on these cases at these prices."""
+        notes = [own_labels_note(name)] if self.own_labels else []
+        if self.fitted_on.includes(cases.survey.data_hash, cases):
+            notes.append(
+                f"{name} was fitted on these cases, or on many of them, so it may look too good. "
+                "Run it on other cases, or use the strategy planned, which is cross-fitted."
+            )
+        if tariff != self.maker.tariff:
+            notes.append(f"{name} was fitted for other prices or penalties. Plan again for these.")
+        return notes
+
+    def _answer(self, question: Question, session: Session) -> bool | None:
+        """None if it turns on a value that no past case lacked."""
+        obs, schema = session.observation(), self.maker.schema
+        if isinstance(question, Finding):
+            return question.finding in findings(session.domain, obs.payloads(), _fetched(obs))[1]
+        values = schema.read(obs)[0]
+        if any(math.isnan(values[f]) and not schema.features[f].gaps for f in question.features):
+            return None
+        return bool(question.holds(values))
+
+    def _improvise(self, session: Session) -> Decision:
+        """The flowchart has no branch for this, so the model picks the remaining checks."""
+        while (source := self.maker.select(session.observation()).next_action) != STOP:
+            session.fetch(source)
+        return self._by_model(session)
+
+    def _by_model(self, session: Session) -> Decision:
+        return self.maker.classify(session.observation()) if self.own_labels else session.classify()
+
+    def _own_decision(
+        self, label: str, path: list[tuple[Question, bool]], obs: Observation
+    ) -> Decision:
+        schema = self.maker.schema
+        answers = [f"{asked.text(schema)}: {'yes' if yes else 'no'}" for asked, yes in path]
+        cited = [record.evidence_id for record in obs.evidence]
+        return Decision(label, "flowchart", "; ".join(answers) or "No check pays.", cited)
+
+
+def own_labels_note(name: str) -> str:
+    return (
+        f"With the learned provider, {name} gives its own labels: "
+        "its flowchart is the whole policy."
+    )
+
+
+def _fetched(obs: Observation) -> list[str]:
+    return [source for source, status in obs.source_status.items() if status != UNQUERIED]
+
+
+def _may_fetch(session: Session, source: str) -> bool:
+    """Limits may be tighter than they were when the plan was made."""
+    left = session.remaining()
+    if left.spend_usd == math.inf:
+        return left.fetches > 0
+    price = session._tariff.next_price(source, _fetched(session.observation()))
+    return left.fetches > 0 and price <= left.spend_usd * ROUNDING

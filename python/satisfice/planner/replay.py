@@ -1,0 +1,163 @@
+"""Takes many past cases through a plan at once, as `Plan` takes one through a `Session`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.planner.examples import Floats
+from satisfice.planner.policy import Plan, Traffic
+from satisfice.planner.training_set import Problem
+from satisfice.planner.questions import Finding, Question
+from satisfice.planner.rule_table import Rows
+from satisfice.planner.steps import Ask, Check, Settle
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.scoring.bounds import UNKNOWN
+from satisfice.scoring.pricing import path_prices, split_paths
+from satisfice.stats._learning import all_chances
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """Each array has an entry for each of the examples in `rows`."""
+
+    rows: Rows
+    checks: Floats
+    labels: NDArray[np.intp]
+    """`UNKNOWN` where the plan asked for a check that was not run."""
+    paths: Coded
+    penalties: Floats
+    """NaN where the label or the answer is not known."""
+    weights: Floats
+    arrivals: dict[str, Rows] = field(default_factory=dict, repr=False)
+    """The rows that came to each step (`"3"`), or stopped at it with a label (`"3 approve"`)."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Replay]) -> Replay:
+        keys = ("rows", "checks", "labels", "penalties", "weights")
+        joined = {key: np.concatenate([getattr(part, key) for part in parts]) for key in keys}
+        return cls(paths=Coded.join([part.paths for part in parts]), arrivals={}, **joined)
+
+    @property
+    def totals(self) -> Floats:
+        return self.checks + self.penalties
+
+    def bought(self, sources: Collection[str]) -> NDArray[np.bool_]:
+        """The rows for which any of these was bought."""
+        paths = (path.split(PATH_SEPARATOR) for path in self.paths.values)
+        return np.array([any(s in sources for s in path) for path in paths])[self.paths.codes]
+
+    def share(self, rows: NDArray[Any]) -> float:
+        return float(self.weights[rows].sum() / self.weights.sum())
+
+    def traffic(self) -> Traffic:
+        totals, found = self.totals, Traffic()
+        for place, at in self.arrivals.items():
+            if share := self.share(at):
+                cost = float(np.average(totals[at], weights=self.weights[at]))
+                found[place] = share, None if math.isnan(cost) else cost
+        return found
+
+
+def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
+    """Under a rulebook, `rows` must be among those that it assessed."""
+    examples, tariff, judge = problem.examples, problem.tariff, _Judge(problem, plan, rows)
+    checks, labels = np.zeros(len(rows)), np.full(len(rows), UNKNOWN, np.intp)
+    paths, path_of = {"": 0}, np.zeros(len(rows), np.uint32)
+    arrivals: dict[str, Rows] = {}
+    waiting: list[tuple[int, tuple[str, ...], Rows]] = [(0, (), np.arange(len(rows)))]
+    while waiting:
+        index, path, at = waiting.pop()
+        if not len(at):
+            continue
+        step, arrivals[str(index)] = plan.steps[index], at
+        if isinstance(step, Check):
+            checks[at] += tariff.next_price(step.source, path)
+            path = (*path, step.source)
+            path_of[at] = paths.setdefault(PATH_SEPARATOR.join(path), len(paths))
+            if step.source in examples.not_run and step.source not in problem.switched_off:
+                at = at[~examples.not_run[step.source][rows[at]]]
+            waiting.append((index + 1, path, at))
+        elif isinstance(step, Ask):
+            yes = judge.answers(step.question, path, at)
+            waiting += [(index + 1, path, at[yes]), (index + 1 + step.skip, path, at[~yes])]
+        elif isinstance(step, Settle):
+            chosen, risks = judge.weigh(path, at)
+            limits = np.array([step.limits.get(label, -1.0) for label in tariff.labels])
+            stops = risks <= limits[chosen]
+            labels[at[stops]] = chosen[stops]
+            for label in step.limits:
+                arrivals[f"{index} {label}"] = at[stops & (chosen == tariff.labels.index(label))]
+            waiting.append((index + 1, path, at[~stops]))
+        elif step.label is None:
+            labels[at] = judge.decide(path, at)
+        else:
+            labels[at] = tariff.labels.index(step.label)
+    return _priced(problem, rows, checks, labels, Coded(list(paths), path_of), arrivals)
+
+
+def replay_today(problem: Problem, rows: Rows) -> Replay:
+    """What was checked and decided at the time."""
+    today, paths = problem.examples.today, problem.examples.today_paths
+    assert today and paths
+    checks = path_prices(split_paths(paths), problem.tariff)[paths.codes[rows]]
+    labels = today.index_in(problem.tariff.labels)[rows]
+    return _priced(problem, rows, checks, labels, paths.take(rows), {})
+
+
+def _priced(
+    problem: Problem, rows: Rows, checks: Floats, labels: NDArray[np.intp], paths: Coded,
+    arrivals: dict[str, Rows],
+) -> Replay:  # fmt: skip
+    examples = problem.examples
+    penalties = (
+        examples.loss(problem.tariff)[labels, examples.answers[rows]] * examples.stakes[rows]
+    )
+    penalties[(labels == UNKNOWN) | ~examples.answered[rows]] = np.nan
+    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
+    return Replay(rows, checks, labels, paths, penalties, weights, arrivals)
+
+
+class _Judge:
+    """Answers and labels for some of the rows, from the sources on their path."""
+
+    def __init__(self, problem: Problem, plan: Plan, rows: Rows) -> None:
+        self._problem, self._model, self._rows = problem, plan.maker.model, rows
+        self._book, self._schema = problem.rulebook, problem.examples.schema
+
+    def answers(self, question: Question, path: tuple[str, ...], at: Rows) -> NDArray[np.bool_]:
+        if isinstance(question, Finding):
+            assert self._book
+            return self._book.answers(question, self._set(path), self._assessed(at))
+        values = self._problem.examples.values
+        return question.holds({f: values[f, self._rows[at]] for f in question.features})
+
+    def decide(self, path: tuple[str, ...], at: Rows) -> NDArray[np.intp]:
+        if self._book:
+            return np.asarray(self._book.labels[self._set(path), self._assessed(at)])
+        return self.weigh(path, at)[0]
+
+    def weigh(self, path: tuple[str, ...], at: Rows) -> tuple[NDArray[np.intp], Floats]:
+        """The model's labels, and their expected penalties."""
+        examples, off = self._problem.examples, self._problem.switched_off
+        features, rows = self._schema.features, self._rows[at]
+        values = examples.values.T[rows]
+        values[:, [feature.source in off for feature in features]] = np.nan
+        heard = {f.source for f in features if f.source not in off or f.gaps}
+        owned = self._set(tuple(heard.intersection(path)))
+        chances = all_chances(self._model, values, owned)
+        risks = chances @ examples.loss(self._problem.tariff).T
+        return risks.argmin(axis=1), risks.min(axis=1) * examples.stakes[rows]
+
+    def _set(self, path: tuple[str | None, ...]) -> int:
+        return sum(self._schema.bits.get(source or "", 0) for source in path)
+
+    def _assessed(self, at: Rows) -> Rows:
+        assert self._book
+        return np.searchsorted(self._book.rows, self._rows[at])

@@ -1,0 +1,282 @@
+"""A study as a document for people, and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from satisfice.planner.exports.chart import flowchart
+from satisfice.planner.fits import PLANNED
+from satisfice.planner.exports.plan_file import steps_to_dicts
+from satisfice.planner.steps import Decide, Settle, sources_of
+from satisfice.planner.plan_report import Row, Study
+from satisfice.ledger.outcome import TODAY
+from satisfice.render import formats
+from satisfice.scoring.wording import phrases as wording
+from satisfice.render.characters import shorten
+from satisfice.scoring.comparisons import COST
+from satisfice.render.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
+from satisfice.render.flowchart import abridged
+from satisfice.render.formats import about, count, interval, listing, money, percent, signed
+from satisfice.scoring.wording.layout import accuracy_text, cost_text, difference_text, period_tables
+from satisfice.stats._comparison import BETTER, WORSE, Comparison
+
+_LONGEST_NAME = 80
+
+
+def to_dict(study: Study) -> dict[str, Any]:
+    return {
+        "domain": study.plan.domain,
+        "headline": headline(study),
+        "n_cases": study.n_cases,
+        "n_held_out": study.n_held_out,
+        "own_labels": study.plan.own_labels,
+        "flowchart": [asdict(box) for box in flowchart(study.plan).boxes],
+        "steps": steps_to_dicts(study.plan),
+        "best_subset": study.subset,
+        "metrics": study.costs,
+        "paired_comparisons": _comparison_rows(study),
+        "audits_needed": [{"strategy": PLANNED, **study.audit}] if study.audit else [],
+        "saving_by_period": study.periods,
+        "volume": study.volume,
+        "sources": study.worth,
+        "warnings": study.warnings,
+        "caveats": _caveats(study),
+    }
+
+
+def to_document(study: Study, *, as_page: bool) -> Document:
+    parts: list[Part] = [
+        Paragraph(headline(study), "verdict"),
+        *(Paragraph(f"Warning: {text}", "warning") for text in study.warnings),
+        Heading("The plan"),
+        *_chart(study, as_page),
+        Paragraph(
+            "Take the first branch that fits. Prices are in brackets. A branch's cost is the mean "
+            "of checks and mistakes for the past cases that come by it; the plan was fitted on "
+            "them, so expect the held-out cost below.",
+            "note",
+        ),
+        Heading("Cost of a case, held out"),
+        *(_figures(study) if as_page else ()),
+        *_costs(study),
+        *period_tables(study.periods),
+        Heading("What each source is worth"),
+        *_worth(study),
+        Heading("Caveats"),
+        Bullets(_caveats(study)),
+    ]
+    return Document(f"Satisfice plan: {study.plan.domain}", parts)
+
+
+def headline(study: Study) -> str:
+    if study.doubts:
+        return wording.doubt_about(study.doubts)
+    cases = count(study.n_held_out, "held-out case")
+    if today := study.comparisons.get(TODAY):
+        return " ".join([*_against_today(study, today, cases), *_unused(study)])
+    planned, fixed, everything = map(cost_text, study.costs)
+    opening = (
+        f"Planned checks cost {planned} a case on {cases}, mistakes included, against {everything} "
+        f"for checking everything, and {fixed} for the best fixed set."
+    )
+    first, second = study.comparisons.values()
+    sentences = [opening, *_unused(study), _standing(first, second)]
+    if study.volume and first.ends and first.ends[1] < 0:
+        saving = first.margin if first.verdict == BETTER else -first.ends[1]
+        how = "expect to save at least" if first.verdict == BETTER else "it looks like a saving of"
+        yearly = wording.a_year(study.volume, saving)
+        sentences.append(f"Against checking everything, {how} {money(saving)} a case{yearly}.")
+    return " ".join(sentences + [wording.way_to_settle(first, study.audit)] * bool(study.audit))
+
+
+def _against_today(study: Study, found: Comparison, cases: str) -> list[str]:
+    finding = wording.finding("The plan", found, "today's policy", cases, study.volume)
+    if found.verdict == BETTER:
+        return [f"{finding}.", wording.settled_saving(found, study.volume)]
+    if found.verdict == WORSE:
+        return [f"{finding}.", "That is settled: keep today's policy."]
+    return [
+        f"{finding}, which is not settled.",
+        *filter(None, [wording.way_to_settle(found, study.audit)]),
+    ]
+
+
+def _unused(study: Study) -> list[str]:
+    bought = sources_of(study.plan.steps)
+    unused = [r["name"] for r in study.worth if r["kind"] == "source" and r["name"] not in bought]
+    if not bought:
+        return ["No check is shown to pay for itself, so the plan buys none."]
+    names = [shorten(name, _LONGEST_NAME) for name in unused]
+    return [f"The plan never buys {listing(names, 4, 'or')}."] if unused else []
+
+
+def _standing(everything: Comparison, fixed: Comparison) -> str:
+    def clause(found: Comparison, rival: str) -> str:
+        low, high = found.ends or (0, 0)
+        if low == high == 0:
+            return f"it costs the same as {rival}"
+        if low > 0:
+            return f"it {'costs' if found.verdict == WORSE else 'may cost'} more than {rival}"
+        if found.verdict == BETTER:
+            return f"its saving over {rival} is settled"
+        if found.hinges_on_unknown:
+            return f"open cases decide how it compares with {rival}"
+        more = (
+            f" (about {about(found.cases_needed)} cases would settle it)"
+            if found.cases_needed
+            else ""
+        )
+        return f"its saving over {rival} is not settled{more}"
+
+    if everything.verdict == fixed.verdict == BETTER:
+        return "Both savings are settled."
+    unsettled = all((c.ends or (0, 0))[1] < 0 and c.verdict != BETTER for c in (everything, fixed))
+    if unsettled and (needed := everything.cases_needed):
+        return f"Neither saving is settled; about {about(needed)} cases would settle the first."
+    text = f"{clause(everything, 'checking everything')}; {clause(fixed, 'the fixed set')}."
+    return text[0].upper() + text[1:]
+
+
+def _comparison_rows(study: Study) -> list[Row]:
+    return [
+        {"strategy": PLANNED, "reference": rival, **found.row(COST)}
+        for rival, found in study.comparisons.items()
+    ]
+
+
+def _chart(study: Study, as_page: bool) -> Iterator[Part]:
+    whole = flowchart(study.plan)
+    yield (short := abridged(whole))
+    if short != whole and as_page:
+        yield Details(f"All {len(whole.boxes):,} branches", [whole])
+    elif short != whole:
+        yield Paragraph("The rarer branches are left out here. --html and --output hold them all.")
+
+
+def _decimals(study: Study) -> int:
+    return formats.decimals_for(row["max_total_cost"] for row in study.costs)
+
+
+def _amount(study: Study, form: Any = money) -> formats.Format:
+    return partial(form, decimals=_decimals(study))
+
+
+def _figures(study: Study) -> Iterator[Part]:
+    from satisfice.scoring.wording.figures import cost_bars, difference_figure
+
+    yield cost_bars(
+        [
+            (
+                row["strategy"],
+                [row["max_retrieval_cost"], 0.0, row["max_decision_loss"]],
+                cost_text(row, "total", _decimals(study)),
+            )
+            for row in sorted(study.costs, key=lambda row: row["max_total_cost"])
+        ],
+        any(row["mean_decision_loss"] is None for row in study.costs),
+    )
+    rivals = [
+        row | {"strategy": f"planned against {row['reference']}"} for row in _comparison_rows(study)
+    ]
+    yield from difference_figure(rivals, "each rival")
+
+
+def _costs(study: Study) -> Iterator[Part]:
+    amount, change = _amount(study), _amount(study, signed)
+    yield Table(
+        ["strategy", "total", "plain 95% interval", "checks", "mistakes", "accuracy"],
+        [
+            [
+                row["strategy"],
+                cost_text(row, "total", _decimals(study)),
+                interval(row["ci95"], amount),
+                cost_text(row, "retrieval", _decimals(study)),
+                cost_text(row, "decision_loss", _decimals(study)),
+                accuracy_text(row),
+            ]
+            for row in study.costs
+        ],
+    )
+    yield Table(
+        ["planned against", "verdict", "difference", "safe 95% interval", "plain 95% interval"],
+        [
+            [
+                row["reference"],
+                row["verdict"],
+                difference_text(row, change),
+                *(interval(row[key], change) for key in ("safe_ci95", "ci95")),
+            ]
+            for row in _comparison_rows(study)
+        ],
+        (0, 1),
+    )
+    subset = listing([shorten(name, _LONGEST_NAME) for name in study.subset], 20) or "no check"
+    yield Paragraph(
+        f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
+        f"a costly mistake not yet seen, at a level made stricter for "
+        f"{len(study.comparisons)} comparisons.",
+        "note",
+    )
+
+
+def _worth(study: Study) -> Iterator[Part]:
+    change = _amount(study, signed)
+
+    def cells(row: Row) -> list[str]:
+        name = shorten(row["name"], _LONGEST_NAME)
+        rise = [change(row["rise_without"]), interval(row["ci95"], change)] if row["ci95"] else []
+        return [
+            name if row["kind"] == "source" else f"{name} (group)",
+            formats.price(row["price"]),
+            percent(row["bought_share"]) if row["bought_share"] else "never",
+            *(rise or ["", ""]),
+            _break_even(row),
+        ]
+
+    rows = sorted(study.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
+    header = ["source", "price", "bought for", "rise without it", "plain 95% interval"]
+    yield Table([*header, "worth about"], [cells(row) for row in rows])
+    yield Paragraph(
+        "The rise is in a case's held-out cost, when the plan is made again without that one "
+        "source. Its worth is the price at which it stops paying. Sources can stand in for each "
+        "other, so cancel one at a time and plan again.",
+        "note",
+    )
+
+
+def _break_even(row: Row) -> str:
+    price, ends = row["break_even_price"], row["break_even_ci95"]
+    if ends is None:
+        return "nothing" if price == 0 else formats.UNKNOWN
+    if ends[0] > 0:
+        return money(float(f"{price:.2g}"))
+    return f"unclear, 0 to {money(float(f'{ends[1]:.2g}'))}" if ends[1] else "nothing"
+
+
+def _caveats(study: Study) -> list[str]:
+    plan = study.plan
+    if not plan.own_labels:
+        labels = (
+            "The plan picks the checks, and the decision-maker gives the label. The figures take "
+            "it to follow the domain's rule, and leave out the price of its calls."
+        )
+    elif any(isinstance(step, Settle) or step == Decide() for step in plan.steps):
+        labels = (
+            "The plan gives its own labels, by a model that was fitted with it and is saved "
+            "with it."
+        )
+    else:
+        labels = "The plan gives its own labels: the flowchart is the whole policy."
+    held_out = f"without one of {study.n_folds} folds, and tried on that fold"
+    if study.in_time_order:
+        held_out = "on earlier cases alone, and tried on the period that followed"
+    return [
+        labels,
+        *study.caveats,
+        f"The plan is fitted on all {count(study.n_cases, 'case')} of dev. Held-out figures come "
+        f"from plans made the same way {held_out}.",
+        "Mistake penalties are assumptions. Try others with --set before acting.",
+    ]

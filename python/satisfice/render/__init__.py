@@ -1,0 +1,1 @@
+"""Documents as text, HTML and SVG."""

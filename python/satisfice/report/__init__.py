@@ -1,1 +1,0 @@
-"""Scoring a batch, and the one renderer that every command's report goes through."""

@@ -1,0 +1,1 @@
+"""Routing results as documents."""

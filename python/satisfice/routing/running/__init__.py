@@ -1,0 +1,1 @@
+"""Takes a pipeline over a golden set."""

@@ -1,0 +1,1 @@
+"""Prices decisions, compares arms, and judges the differences."""

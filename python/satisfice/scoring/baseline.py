@@ -1,0 +1,205 @@
+"""Compares two batches, strategy by strategy and case by case, under one set of prices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satisfice.inputs.config import DEFAULT_PRICING
+from satisfice.inputs.errors import quote
+from satisfice.ledger.block import Block
+from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.live import read_answered
+from satisfice.ledger.store import Batch, Store
+from satisfice.ledger.cost_model import merged
+from satisfice.providers.prices import load_prices
+from satisfice.scoring.comparisons import COST, ERROR, Contrast
+from satisfice.render.document import Paragraph, Part
+from satisfice.render.formats import count, listing, money, percent, points
+from satisfice.scoring.wording.layout import difference_tables
+from satisfice.scoring.pricing import model_costs, price_kinds
+from satisfice.scoring.scores import MOST_FAILED, Scores
+from satisfice.scoring.batch import chosen_strategies, unavailable_strategies
+from satisfice.scoring.terms import Terms, changes, scoring_terms
+from satisfice.stats._comparison import BETTER, WORSE, Comparison
+
+_NEW, _OLD = 0, 1
+
+
+@dataclass(frozen=True, slots=True)
+class BaselineComparison:
+    baseline: str
+    headline: str
+    measured: bool
+    regression: bool = False
+    comparisons: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def parts(self, as_page: bool = False) -> list[Part]:
+        parts: list[Part] = [Paragraph(self.headline, "verdict")]
+        parts += [Paragraph(note, "warning") for note in self.notes]
+        if any(row["n_cases"] for row in self.comparisons):
+            if as_page:
+                from satisfice.scoring.wording.figures import difference_figure
+
+                parts += difference_figure(self.comparisons, "the baseline")
+            parts += difference_tables(self.comparisons)
+        return parts
+
+
+def compare_batches(
+    candidate: tuple[Store, Batch],
+    baseline: tuple[Store, Batch],
+    overrides: Mapping[str, Any] | None = None,
+    strategies: Iterable[str] | None = None,
+) -> BaselineComparison:
+    """Candidate minus baseline, for each strategy that both ran, on the cases that both hold."""
+    info, old_info = (EvidenceInfo.from_dict(batch.info) for _, batch in (candidate, baseline))
+    new, old = (read_answered(store, batch) for store, batch in (candidate, baseline))
+    terms = scoring_terms(replace(info, tariff=merged(info.tariff, old_info.tariff)), overrides)
+    wanted = chosen_strategies(strategies, info.strategies)
+    absent = unavailable_strategies(old, old_info.strategies)
+    names = sorted(name for name in wanted if name in old_info.strategies and name not in absent)
+    name = baseline[1].id
+
+    twin = _twins(new, old)
+    if obstacle := _obstacle(new, old, twin, names):
+        blank = [{"strategy": s, **Comparison().row(m)} for s in names for m in (COST, ERROR)]
+        return BaselineComparison(name, _unmeasured(name, obstacle), False, comparisons=blank)
+
+    block = _side_by_side(new, old, twin, len(info.strategies))
+    terms, notes = _under_one_set(terms, block, info, old_info, candidate[1].id)
+    costs = price_kinds(block.kinds, terms.tariff, terms.model_prices)
+    rows, failing, shared, obstacles = [], [], set(), []
+    for strategy in names:
+        arms = [info.strategies.index(strategy), old_info.strategies.index(strategy)]
+        scores = Scores(block, costs, terms, [arms[0], len(info.strategies) + arms[1]])
+        contrast = Contrast(scores, _NEW, _OLD, len(names))
+        for metric, found in ((COST, contrast.costs()), (ERROR, contrast.errors())):
+            rows.append({"strategy": strategy, **found.row(metric)})
+        now, before = scores.failure_rate(_NEW), scores.failure_rate(_OLD)
+        if now - before > MOST_FAILED:
+            failing.append(
+                f"{strategy} fails {percent(now)} of its runs, up from {percent(before)}"
+            )
+        if not scores.n_cases:
+            obstacles.append(f"the two batches share no case for {strategy}")
+        elif before > 0.5:
+            obstacles.append(f"{strategy} failed {percent(before)} of its runs in the baseline")
+        elif any(scores.unbounded):
+            notes.append(f"A model cost of {strategy} is unknown, so only its errors are compared.")
+        shared.add(scores.n_cases)
+
+    if (candidate[0].path, candidate[1].id) == (baseline[0].path, name) and baseline[0].path:
+        notes.insert(0, "The baseline is this very batch, so nothing can differ. Name another.")
+    if unpaired := [strategy for strategy in wanted if strategy not in names]:
+        notes.append(f"The baseline has no runs of {listing(unpaired)} to compare with.")
+    if min(shared) < max(new.n_cases, old.n_cases):
+        notes.append(
+            f"This batch has {count(new.n_cases, 'case')} and the baseline has "
+            f"{count(old.n_cases)}. Each strategy is compared on those that it decided in both."
+        )
+    if len(obstacles) == len(names):
+        return BaselineComparison(name, _unmeasured(name, obstacles[0]), False, False, rows, notes)
+    notes += [f"Not measured: {obstacle}." for obstacle in obstacles]
+    regressions = failing + [_change(row) for row in rows if row["verdict"] == WORSE]
+    headline = _headline(name, regressions, rows, max(shared))
+    return BaselineComparison(name, headline, True, bool(regressions), rows, notes)
+
+
+def _twins(new: Block, old: Block) -> NDArray[np.intp]:
+    """For each old case, the row of the new case with its id, or -1."""
+    rows = {case_id: row for row, case_id in enumerate(new.cases.case_id)}
+    return np.fromiter((rows.get(case_id, -1) for case_id in old.cases.case_id), np.intp)
+
+
+def _obstacle(new: Block, old: Block, twin: NDArray[np.intp], names: list[str]) -> str | None:
+    theirs = np.flatnonzero(twin >= 0)
+    ours = twin[theirs]
+    if not len(ours):
+        return "the two batches share no case id"
+    labels = [*new.kinds.answer.values, *old.kinds.answer.values]
+    first, second = new.cases.fingerprint[ours], old.cases.fingerprint[theirs]
+    differs = (first != second) & (first != 0) & (second != 0)
+    differs |= new.cases.stake[ours] != old.cases.stake[theirs]
+    differs |= _answers(new, labels)[ours] != _answers(old, labels)[theirs]
+    if differs.any():
+        example = min(new.cases.case_id.take(ours[differs].tolist()))
+        return (
+            f"{count(int(differs.sum()))} of the {count(len(ours), 'shared id')} hold different "
+            f"cases in the two batches, such as {quote(example)}. Run both on the same cases"
+        )
+    return None if names else "the two batches share no strategy"
+
+
+def _answers(block: Block, labels: list[str]) -> NDArray[np.int64]:
+    answers = np.zeros(block.n_cases, np.int64)
+    answers[block.case] = block.kinds.answer.index_in(labels)[block.kind]
+    return answers
+
+
+def _side_by_side(new: Block, old: Block, twin: NDArray[np.intp], new_arms: int) -> Block:
+    """The new block, with the old decisions on its cases as further arms."""
+    kept = twin[old.case] >= 0
+    old_kinds = replace(old.kinds, arm=old.kinds.arm + np.uint32(new_arms))
+    moved = Block(old.cases, old_kinds, old.case[kept], old.kind[kept], old.wall_ms[kept])
+    case = np.concatenate([new.case, twin[moved.case].astype(np.uint32)])
+    return replace(Block.join([new, moved]), cases=new.cases, case=case).compacted()
+
+
+def _under_one_set(
+    terms: Terms, block: Block, info: EvidenceInfo, old_info: EvidenceInfo, batch_id: str
+) -> tuple[Terms, list[str]]:
+    """Terms that price both batches' model calls alike, and the notes that state them."""
+    changed = changes(old_info.tariff, terms.tariff)
+    notes = [
+        f"Both batches are scored under the prices and penalties of {batch_id}"
+        + (" as overridden" if changes(info.tariff, terms.tariff) else "")
+        + (f". For the baseline that moves {listing(changed)}." if changed else ".")
+    ]
+    if set(block.kinds.bill.values) <= {"[]"}:
+        return terms, notes
+    prices = terms.model_prices
+    if prices is None:
+        path = info.settings.get("pricing_file", DEFAULT_PRICING)
+        prices = load_prices(path if Path(path).is_file() else None)
+        if (model_costs(block.kinds, prices)[1] > block.kinds.model_open).any():
+            stay = "Some models no longer have a price, so each batch keeps its own model costs."
+            return terms, [*notes, f"{stay} Price both alike with --set pricing_file=FILE."]
+    notes[0] += f" Model prices: {prices.version_for(info.provider, info.model)}."
+    return replace(terms, model_prices=prices), notes
+
+
+def _unmeasured(baseline: str, obstacle: str) -> str:
+    return f"Nothing could be measured against {baseline}: {obstacle}."
+
+
+def _change(row: Mapping[str, Any]) -> str:
+    is_worse = row["verdict"] == WORSE
+    size = abs(row["mean_diff"] or row["mean_diff_range"][not is_worse])
+    if row["metric"] == COST:
+        return f"{row['strategy']} costs {money(size)} {'more' if is_worse else 'less'} a case"
+    amount = points(size).lstrip("+")
+    return f"the error rate of {row['strategy']} is {'up' if is_worse else 'down'} {amount} points"
+
+
+def _headline(baseline: str, regressions: list[str], rows: list[dict[str, Any]], cases: int) -> str:
+    where = f"against {baseline}, on {count(cases, 'shared case')}"
+    if regressions:
+        more = f" There are {len(regressions)} in all." if len(regressions) > 3 else ""
+        return f"A clear regression {where}: {'; '.join(regressions[:3])}.{more}"
+    sentences = [f"No regression is settled {where}."]
+    if gains := [_change(row) for row in rows if row["verdict"] == BETTER]:
+        sentences.append(f"It is settled that {listing(gains, 4)}.")
+    dearer = [row for row in rows if row["metric"] == COST and (row["mean_diff"] or 0) > 0]
+    if dearer:
+        row = max(dearer, key=lambda row: row["mean_diff"])
+        sentences.append(
+            f"{row['strategy']} cost {money(row['mean_diff'])} more a case, which may be real."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,113 @@
+"""How the ranking moves as the penalties for mistakes are scaled."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from satisfice.inputs.errors import InputError
+from satisfice.inputs.validation import amount
+from satisfice.scoring.pairs import Pair
+from satisfice.scoring.scores import Scores
+from satisfice.stats import penalty_sweep
+from satisfice.stats._tally import Tally
+
+MULTIPLIERS = (0.25, 0.5, 1.0, 2.0, 4.0)
+MOST_MULTIPLIERS = 1000
+
+
+def checked_multipliers(given: Iterable[Any] | None) -> list[float]:
+    if given is None:
+        return list(MULTIPLIERS)
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError("multipliers must be a list of numbers, like [0.5, 1, 2].")
+    grid = sorted({amount(value, "multipliers") for value in given})
+    if not 1 <= len(grid) <= MOST_MULTIPLIERS:
+        raise InputError(f"multipliers holds {len(grid):,}. Give from 1 to {MOST_MULTIPLIERS:,}.")
+    return grid
+
+
+def cost_lines(
+    scores: Scores, names: Sequence[str], grid: Sequence[float]
+) -> dict[str, list[dict[str, Any]]]:
+    def point(arm: int, multiplier: float) -> dict[str, Any]:
+        least, most = scores.total_cost(arm, multiplier)
+        if scores.is_exact(arm):
+            return {"penalty_multiplier": multiplier, "mean_total_cost": least}
+        return {
+            "penalty_multiplier": multiplier,
+            "mean_total_cost": None,
+            "known_total_cost": least,
+            "max_total_cost": most if math.isfinite(most) else None,
+        }
+
+    return {
+        name: [point(arm, m) for m in grid if scores.runs[arm]] for arm, name in enumerate(names)
+    }
+
+
+def contenders(scores: Scores) -> list[int]:
+    """The arms that may be called the cheapest, from the cheapest up. Ties keep their order."""
+    arms = range(scores.n_arms if scores.measured else 0)
+    sound = [arm for arm in arms if not scores.is_failing(arm) and not scores.unbounded[arm]]
+    return sorted(sound, key=lambda arm: scores.total_cost(arm)[1])
+
+
+def winners(
+    scores: Scores, names: Sequence[str], grid: Sequence[float], base: int
+) -> tuple[list[dict[str, Any]], dict[str, list[float]]]:
+    """Where the cheapest contender changes, and how often each wins a resample at each point.
+
+    With open cases, or with arms on different cases, no resample has a winner.
+    """
+    arms, tally, terms = sorted(contenders(scores)), scores.tally, scores.terms
+    if len(arms) < 2:
+        return [], {}
+    own, shares = [names[arm] for arm in arms], {}
+    if isinstance(tally, Tally) and not scores.has_open_cases:
+        # All arms share a resample's weight, so weighted sums pick its winner.
+        weights = 1.0 if scores.weights is None else scores.weights
+        penalty = weights * scores.bounds.penalties[1]
+        fixed = tally.columns(weights * scores.bounds.most_spend, penalty * scores.falls_back)
+        scaled = tally.columns(None, penalty * ~scores.falls_back)
+        sweep = penalty_sweep(
+            fixed.select(arms),
+            scaled.select(arms),
+            grid,
+            terms.resamples,
+            terms.seed,
+            scores.clusters,
+        )
+        shares = dict(zip(own, sweep.win_shares.T.tolist(), strict=True))
+    else:
+        lines = np.array([_line_at_worst(scores, arm, base) for arm in arms]).T
+        sweep = penalty_sweep(lines[:1], lines[1:], grid, 1)
+    break_even = [
+        {"penalty_multiplier": multiplier, "below": own[below], "above": own[above]}
+        for multiplier, below, above in sweep.break_even
+    ]
+    return break_even, shares
+
+
+def _line_at_worst(scores: Scores, arm: int, base: int) -> tuple[float, float]:
+    """The fixed and the scaled part of an arm's cost over the reference's, at their worst."""
+    if arm == base:
+        return 0.0, 0.0
+    if not isinstance(scores.tally, Tally):
+        at = [scores.total_cost(arm, m)[1] - scores.total_cost(base, m)[0] for m in (0, 1)]
+        return at[0], at[1] - at[0]
+    pair, bounds = Pair(scores, arm, base, merged=scores.stakes is None), scores.bounds
+    held = np.array(
+        [[label == scores.terms.tariff.fallback] for label in scores.terms.tariff.labels]
+    )
+    nothing = np.zeros(len(bounds.chosen))
+    parts = [
+        replace(bounds, loss=bounds.loss * held),
+        replace(bounds, least_spend=nothing, most_spend=nothing, loss=bounds.loss * ~held),
+    ]
+    found = [pair.differences(part, scores.worst_case) for part in parts]
+    return found[0].mean(found[0].ends[1]), found[1].mean(found[1].ends[1])

@@ -1,0 +1,1 @@
+"""Puts what scoring found into words, tables and charts."""

@@ -1,0 +1,1 @@
+"""What a strategy or an agent can do with a case."""

@@ -1,0 +1,176 @@
+"""Decision-makers other than the mock: those that are free, and those whose calls cost cash."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from time import monotonic
+from typing import Any
+
+from satisfice.engine.job import Unwind
+from satisfice.engine.meter import Meter, Receipt
+from satisfice.domains.observation import Observation
+from satisfice.strategies.makers.replies import failure, read_reply, reader, too_dear
+from satisfice.domains.settings import Rules
+from satisfice.strategies.state import INVALID_OUTPUT, PROVIDER_ERROR
+from satisfice.strategies.trace import SELECT, Call, Move, restore_move
+from satisfice.ledger.outcome import Charge
+from satisfice.providers.calls import CallFailed, CallRecord, Signal, Unserved
+from satisfice.providers.failures import error_meaning
+from satisfice.providers.prices import PriceTable
+from satisfice.providers.redaction import describe_error, redact
+from satisfice.providers.usage import tier_name
+
+UNPRICED_TIER_FACTOR = 10
+"""On a tier with no price, the budget is charged this many times the standard price. It is more
+than any listed tier costs."""
+_CHEAPER_TIERS = ("flex", "batch")
+
+
+@dataclass(frozen=True, slots=True)
+class FreeVoice:
+    """One of ours that makes no call, such as `learned`."""
+
+    maker: Any
+    rules: Rules
+
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> Move:
+        shown = [record.evidence_id for record in obs.evidence]
+        if kind == SELECT:
+            reply, options = self.maker.select(obs), tuple(obs.legal_actions)
+        else:
+            reply, options = self.maker.classify(obs), self.rules.tariff.labels
+        return read_reply(kind, reply, options, shown, self.rules.sources)
+
+
+@dataclass(frozen=True, slots=True)
+class PaidModel:
+    """A real model or a user's adapter. Every call passes the cashier and is journalled."""
+
+    factory: Any
+    provider: str
+    """Who bills a call whose record does not say."""
+    model: str
+    rules: Rules
+    prices: PriceTable
+    built_in: bool = False
+
+    def lost_call(self, bound: float | None) -> Call:
+        """A call that never said what it used."""
+        charge = Charge(self.provider, self.model, None, 0, 0, None, None, bound or None)
+        return Call(charge, *self.prices.price_bill([charge]))
+
+
+def question_of(source_status: Mapping[str, str]) -> str:
+    """What tells one of a decision's calls from another in the journal."""
+    return json.dumps(source_status)
+
+
+class PaidVoice:
+    """Each decision has an adapter of its own, so none carries anything over from another."""
+
+    __slots__ = ("_adapter", "_paid")
+
+    def __init__(self, paid: PaidModel) -> None:
+        self._paid = paid
+        self._adapter: Any = None
+
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> Move:
+        try:
+            if self._adapter is None:
+                self._adapter = self._paid.factory()
+            reservation = getattr(self._adapter, "reservation", None)
+            estimate = reservation(kind, obs) if callable(reservation) else None
+        except (Exception, SystemExit) as error:
+            return failure(kind, PROVIDER_ERROR, describe_error(error))
+        if room <= 0 if estimate is None else estimate > room:
+            return too_dear(kind)
+        question = question_of(obs.source_status)
+        return restore_move(
+            meter.pay(kind, question, estimate, lambda: self._call(kind, obs, meter))
+        )
+
+    def _call(self, kind: str, obs: Observation, meter: Meter) -> Receipt:
+        rules = self._paid.rules
+        options = tuple(obs.legal_actions) if kind == SELECT else rules.tariff.labels
+        shown = [record.evidence_id for record in obs.evidence]
+        began = monotonic()
+        signal: Signal | None = None
+        call = None
+        try:
+            reply = self._adapter.select(obs) if kind == SELECT else self._adapter.classify(obs)
+            paired = isinstance(reply, tuple) and len(reply) == 2
+            reply, record = reply if paired else (reply, None)
+            call = self._priced(record or CallRecord(), meter.bound, began)
+            if reader(record)("ok") is not False:
+                move = read_reply(kind, reply, options, shown, rules.sources, call)
+            else:
+                cause = reader(record)("error") or "it failed"
+                move = failure(kind, PROVIDER_ERROR, redact(str(cause)), call)
+        except CallFailed as error:
+            call, signal = self._priced(error.record, meter.bound, began), error.signal
+            move = failure(kind, error.stop_reason, redact(str(error)), call)
+        except (Unwind, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            reason = INVALID_OUTPUT if call else PROVIDER_ERROR
+            if call is None and (meaning := error_meaning(error)) and meaning.free:
+                call, signal = self._priced(CallRecord(cost_usd=0.0), None, began), meaning.signal
+            call = call or self._paid.lost_call(meter.bound)
+            move = failure(kind, reason, describe_error(error), call)
+        move = move._replace(reason_code=_clean(move.reason_code), summary=_clean(move.summary))
+        if isinstance(signal, Unserved):
+            signal = signal._replace(message=move.summary)
+        return Receipt(move, self._cash(call), signal)
+
+    def _cash(self, call: Call) -> float | None:
+        """What the budget is charged; None for the call's reservation."""
+        if not call.open_usd:
+            return call.known_usd
+        if call.charge.service_tier in (None, *_CHEAPER_TIERS):
+            return None
+        standard = self._paid.prices.price_charge(call.charge._replace(service_tier=None))
+        return None if standard is None else UNPRICED_TIER_FACTOR * standard
+
+    def _priced(self, record: Any, bound: float | None, began: float) -> Call:
+        """Usage is taken before the answer is judged, since a useless answer is billed too."""
+        paid = self._paid
+        get = reader(record)
+        provider, model = str(get("provider") or paid.provider), str(get("model") or paid.model)
+        counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+        tokens_in, cached, written, tokens_out = (_count(get(name)) for name in counts)
+        tier = tier_name(get("service_tier"))
+        charge = Charge(provider, model, tokens_in, cached or 0, written or 0, tokens_out,
+                        _amount(get("cost_usd")), None, tier)  # fmt: skip
+        # Other calls' costs bound this one's only if it has a price at all.
+        bounding = None if tier in _CHEAPER_TIERS else tier
+        unknown = paid.prices.price_charge(charge) is None
+        if unknown and paid.prices.has_price(provider, model, bounding):
+            charge = charge._replace(reserved_usd=bound)
+        version = get("model_version")
+        return Call(
+            charge,
+            *paid.prices.price_bill([charge]),
+            _amount(get("simulated_latency_ms")) or 0.0,
+            round(1000 * (monotonic() - began), 1),
+            None if version is None else str(version),
+            _count(get("reasoning_tokens")) or 0,
+        )
+
+
+def _amount(value: Any) -> float | None:
+    """A negative or absurd figure is unknown, never a refund."""
+    number = float(value) if isinstance(value, Real) or hasattr(value, "as_tuple") else math.nan
+    return number if 0 <= number < math.inf else None
+
+
+def _count(value: Any) -> int | None:
+    number = _amount(value)
+    return None if number is None else int(number)
+
+
+def _clean(text: str) -> str:
+    return redact(text) if len(text) >= 8 else text

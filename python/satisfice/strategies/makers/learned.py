@@ -1,0 +1,65 @@
+"""The `learned` decision-maker."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from operator import mul
+
+from satisfice.strategies.makers.features import Schema
+from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation, Selection
+from satisfice.ledger.cost_model import Tariff
+from satisfice.stats._learning import Model
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    schema: Schema
+    classes: tuple[str, ...]
+    model: Model
+    tariff: Tariff
+    switched_off: frozenset[str] = frozenset()
+    _rows: list[list[float]] = field(init=False, repr=False)
+    _loss: list[float] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        rows = [[self.tariff.penalty(a, y) for y in self.classes] for a in self.tariff.labels]
+        object.__setattr__(self, "_rows", rows)
+        object.__setattr__(self, "_loss", [penalty for row in rows for penalty in row])
+
+    def classify(self, obs: Observation) -> Decision:
+        """The label of least expected loss."""
+        return self.weigh(obs)[0]
+
+    def weigh(self, obs: Observation) -> tuple[Decision, float]:
+        """The decision, and its expected penalty at the case's stake."""
+        chances = self.model.chances(*self.schema.read(obs))
+        risks = [sum(map(mul, row, chances)) for row in self._rows]
+        risk = min(risks)
+        label = self.tariff.labels[risks.index(risk)]
+        odds = dict.fromkeys(self.tariff.labels, 0.0)
+        odds.update(zip(self.classes, chances, strict=True))
+        cited = [record.evidence_id for record in obs.evidence]
+        summary = f"Expected penalty {risk * obs.stake:.4g}."
+        return Decision(label, "least_expected_loss", summary, cited, odds), risk * obs.stake
+
+    def select(self, obs: Observation) -> Selection:
+        """The source whose expected drop in loss most exceeds its price, or `stop`."""
+        bits, tariff = self.schema.bits, self.tariff
+        fetched = [source for source, status in obs.source_status.items() if status != UNQUERIED]
+        prices = {
+            source: price
+            for source in obs.legal_actions
+            if source in bits
+            and source not in self.switched_off
+            and (price := tariff.next_price(source, fetched)) <= obs.remaining.spend_usd
+        }
+        values, owned = self.schema.read(obs)
+        savings = self.model.savings(values, owned, sum(map(bits.__getitem__, prices)), self._loss)
+        best, surplus, summary = STOP, 0.0, "No check is expected to save more than its price."
+        for source, saving in zip(self.schema.sources, savings, strict=True):
+            if source in prices and (saved := saving * obs.stake) - prices[source] > surplus:
+                best, surplus = source, saved - prices[source] + _ROUNDING * saved
+                summary = f"Expected to save {saved:.4g}, for {prices[source]:.4g}."
+        return Selection(best, "not_worth_it" if best == STOP else "worth_its_price", summary)

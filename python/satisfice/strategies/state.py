@@ -1,0 +1,66 @@
+"""The running account of one decision: what it did, what it spent, and why it stopped."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import NoReturn
+
+from satisfice.engine.job import Unwind
+from satisfice.strategies.trace import Move
+from satisfice.ledger.outcome import FAILED, Charge
+
+DECIDED = "classifier_decided"
+OWN_LABEL = "strategy_decided"
+AS_RECORDED = "recorded"
+CHECK_NOT_RUN = "check_not_run"
+NO_PROBABILITIES = "no_probabilities"
+ILLEGAL_ACTION = "illegal_action"
+INVALID_OUTPUT = "invalid_output"
+PROVIDER_ERROR = "provider_error"
+STRATEGY_ERROR = "strategy_error"
+OUT_OF_FETCHES = "budget_fetches"
+OUT_OF_SELECTS = "budget_selector"
+OUT_OF_CLASSIFIES = "budget_classifier"
+OUT_OF_MONEY = "budget_spend"
+
+
+class Stopped(Unwind):
+    """The decision is over, and its tab says why."""
+
+
+class Tab:
+    __slots__ = ("bill", "checks", "ended", "interrupt", "known", "latency_ms", "moves", "open",
+                 "path")  # fmt: skip
+
+    def __init__(self) -> None:
+        self.moves: list[Move] = []
+        self.path: list[str] = []
+        self.bill: list[Charge] = []
+        self.checks = self.known = self.open = self.latency_ms = 0.0
+        self.ended: tuple[str, str, str] | None = None
+        """The status, stop reason and message. It holds even if a strategy catches `Stopped`."""
+        self.interrupt: BaseException | None = None
+        """Why the whole run is pausing; the decision then leaves no outcome."""
+
+    def add_answer(self, move: Move) -> None:
+        self.moves.append(move)
+        if call := move.call:
+            self.bill.append(call.charge)
+            self.known += call.known_usd
+            self.open += call.open_usd
+            self.latency_ms += call.simulated_latency_ms
+
+    def snapshot(self) -> Tab:
+        """A copy that a decision still running in another thread cannot change."""
+        copied = copy(self)
+        copied.moves, copied.path, copied.bill = [*self.moves], [*self.path], [*self.bill]
+        return copied
+
+    def stop(self, reason: str, message: str, status: str = FAILED) -> NoReturn:
+        self.ended = self.ended or (status, reason, message)
+        raise Stopped(message)
+
+    def pause(self, cause: BaseException) -> NoReturn:
+        """For a fault of the run, such as a full disk, which must not pass for the strategy's."""
+        self.interrupt = cause
+        self.stop("", "the run is stopping")
