@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from satisfice.ledger.block import Block
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import COMPLETED, FAILED, CaseFacts, FinishedCase, Outcome
 from satisfice.ledger.store import Store
-from satisfice.ledger.cost_model import Tariff
 
-TARIFF = Tariff(
+COST_MODEL = CostModel(
     labels=("approve", "reject", "escalate"),
     fallback="escalate",
     prices={"order": 0.01, "policy": 0.02, "inspection": 0.10},
@@ -48,7 +48,7 @@ def finished_cases(n, strategies, facts=None):
 
 
 def save_cases(cases, names, *, block_size=1000, planned=None, **info):
-    settings = {"domain": "shop", "tariff": TARIFF, "provider": "log", **info}
+    settings = {"domain": "shop", "tariff": COST_MODEL, "provider": "log", **info}
     starts = range(0, len(cases), block_size)
     blocks = [Block.of(cases[start : start + block_size]) for start in starts]
     with Store("runs/satisfice.db") as store:

@@ -16,18 +16,17 @@ from satisfice.overview import overview
 
 if TYPE_CHECKING:
     from satisfice import connectors, stats
-    from satisfice.experiments.live import decide
-    from satisfice.domains.registry import get_domain
-    from satisfice.domains.registry import register_domain
     from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
     from satisfice.domains.domain import Assessment, Domain, Source
-    from satisfice.experiments.runs import RunResult
-    from satisfice.strategies.session import Session
-    from satisfice.strategies.built_in import register_strategy
+    from satisfice.domains.registry import get_domain, register_domain
     from satisfice.experiments.experiment import Experiment, ExperimentResult, run_case
+    from satisfice.experiments.live import decide
+    from satisfice.experiments.runs import RunResult
     from satisfice.inputs.errors import InputError
     from satisfice.providers.calls import CallRecord
     from satisfice.scoring.report import Report
+    from satisfice.strategies.built_in import register_strategy
+    from satisfice.strategies.session import Session
 
 _HOMES = {
     "Assessment": "domains.domain",

@@ -6,10 +6,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
+    from collections.abc import Iterable, Mapping
 
     from satisfice.inputs.config import ConfigLike
-    from satisfice.ledger.store import Batch, Store
     from satisfice.scoring.report import Report
 
 __all__ = ["compare_to_baseline", "evaluate"]
@@ -32,24 +31,17 @@ def evaluate(
     `{"loss": {"approve": 80}}`. `strategies` keeps only those, and `multipliers` is the grid of
     the penalty sweep.
     """
-    from functools import partial
+    from satisfice.experiments.evaluation import score_runs
 
-    from satisfice.experiments.batches import open_batch
-    from satisfice.scoring.batch import score_batch
-
-    store, batch = open_batch(runs, cfg) if domain is None else _of_domain(runs, cfg, domain)
-    with store:
-        return score_batch(
-            store,
-            batch,
-            reference=reference,
-            overrides=overrides,
-            strategies=strategies,
-            multipliers=multipliers,
-            runs_at=None
-            if batch.info["provider"] == "log" or batch.job == "live"
-            else partial(_runs_at, store, batch),
-        )
+    return score_runs(
+        runs,
+        cfg,
+        domain,
+        reference=reference,
+        overrides=overrides,
+        strategies=strategies,
+        multipliers=multipliers,
+    )
 
 
 def compare_to_baseline(
@@ -66,38 +58,9 @@ def compare_to_baseline(
     """
     import warnings
 
-    from satisfice.experiments.batches import open_batch
-    from satisfice.scoring.baseline import compare_batches
+    from satisfice.experiments.evaluation import compare_runs
 
-    new, old = open_batch(candidate, cfg), open_batch(baseline, cfg)
-    with new[0], old[0]:
-        found = compare_batches(new, old, overrides)
+    found = compare_runs(candidate, baseline, cfg, overrides)
     if not found.measured:
         warnings.warn(found.headline, stacklevel=2)
     return found.comparisons
-
-
-def _of_domain(runs: Any, cfg: ConfigLike, domain: Any) -> tuple[Store, Batch]:
-    """A batch holds all that scoring needs, so a domain only says which batch is meant."""
-    from satisfice.experiments.batches import open_batch
-    from satisfice.domains.registry import get_domain
-    from satisfice.inputs.errors import InputError, quote
-
-    store, batch = open_batch(runs, cfg)
-    with store:
-        is_latest = runs is None or (isinstance(runs, str) and runs == "latest")
-        batches = store.batches(batch.job) if is_latest else [batch]
-    saved = [other.info["domain"] for other in batches]
-    name = domain if domain in saved else get_domain(domain).name
-    if name not in saved:
-        where = f"{store.path} holds no batch" if is_latest else f"{batch.id} is not a batch"
-        raise InputError(f"{where} of the domain {quote(name)}. Leave the domain out, or run it.")
-    return store, batches[saved.index(name)]
-
-
-def _runs_at(store: Store, batch: Batch, positions: Sequence[int]) -> list[Any]:
-    from satisfice.experiments.stored import StoredRuns
-
-    with store:
-        stored = StoredRuns(store, batch)
-        return [run for position in positions for run in stored.at(position)]

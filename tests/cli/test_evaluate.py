@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from batches import TARIFF, decision, frugal, metrics_of, save, thorough
+from batches import COST_MODEL, decision, frugal, metrics_of, save, thorough
 from browsing import NARROW, WIDE, open_page  # noqa: F401
 from satisfice import Experiment, evaluate, register_strategy
 from satisfice.ledger.columns import Texts
@@ -92,13 +92,13 @@ def test_the_page_is_drawn_wide_and_narrow(cli, open_page):  # noqa: F811
 
 
 def test_users_text_stays_text_on_the_page(open_page):  # noqa: F811
-    tariff = replace(TARIFF, prices={**TARIFF.prices, MARKUP: 1})
+    cost_model = replace(COST_MODEL, prices={**COST_MODEL.prices, MARKUP: 1})
     arms = {MARKUP: lambda _: decision("approve"), "<b>": frugal, "fetch_all": thorough}
 
     def facts(i):
         return {"case_id": f"{MARKUP}{i}", "scenario": MARKUP * (i % 2)}
 
-    report = evaluate(save(9, arms, facts, domain=MARKUP, tariff=tariff))
+    report = evaluate(save(9, arms, facts, domain=MARKUP, tariff=cost_model))
     Path("odd.html").write_text(report.to_html(), encoding="utf-8")
     page = open_page("odd.html", NARROW)
     assert page.locator("b").count() == 0

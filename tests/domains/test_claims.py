@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from satisfice.domains.registry import get_domain
 from satisfice.domains.claims import ClaimsDomain
+from satisfice.domains.registry import get_domain
 from satisfice.inputs.errors import InputError
 
 ANSWERS = {

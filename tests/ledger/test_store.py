@@ -10,7 +10,7 @@ from satisfice.ledger import database, writer
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.outcome import CaseFacts, Charge, FinishedCase, Outcome, parse_bill
 from satisfice.ledger.store import Store
-from satisfice.ledger.writer import BatchWriter, Parcel
+from satisfice.ledger.writer import BatchWriter, PackedResults
 
 TEXTS = ["", "a", "=1+1", "\ud83d", "naïve\u2028", "'; DROP TABLE blocks; --", "\0", "長" * 300]
 
@@ -63,7 +63,7 @@ def test_cases_read_back_whole_however_they_arrive_and_are_folded(seed, monkeypa
         pen = BatchWriter(store, batch)
         while waiting:
             size = rng.randrange(1, 12)
-            pen.append(Parcel.of(waiting[:size]))
+            pen.append(PackedResults.of(waiting[:size]))
             del waiting[:size]
         if seed % 2:
             pen.close(None)
@@ -77,10 +77,10 @@ def test_a_batch_that_was_resumed_elsewhere_takes_no_more_from_its_first_writer(
     with Store("store.db") as store:
         batch = store.create("evidence", {}, 2)
         first, second = BatchWriter(store, batch), BatchWriter(store, batch)
-        parcel = Parcel.of([any_case(Random(0), 0)])
-        second.append(parcel)
+        packed = PackedResults.of([any_case(Random(0), 0)])
+        second.append(packed)
         with pytest.raises(StoreError, match="Another process has resumed"):
-            first.append(parcel)
+            first.append(packed)
         assert store.batch(batch.id, "evidence").done_cases == store.read(batch).n_cases == 1
 
 

@@ -4,8 +4,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 from browsing import NARROW, WIDE, open_page  # noqa: F401
-from satisfice.render import charts
-from satisfice.render import formats
+from satisfice.render import charts, formats
 from satisfice.render.characters import harmless, width, wrap
 from satisfice.render.document import (
     Bullets,
@@ -16,7 +15,7 @@ from satisfice.render.document import (
     Figure,
     Heading,
     Paragraph,
-    Table,
+    TextTable,
 )
 from satisfice.render.page import to_html
 from satisfice.render.terminal import to_text
@@ -32,7 +31,7 @@ def everything(text):
         charts.lines(text, series, "x", "y", logarithmic=True, rules=[1.3]),
     ]
     parts = [Paragraph(text, "verdict"), Heading(text), Bullets([text]), Facts([(text, text)])]
-    parts += [Table([text, "n"], [[text, "1"]]), Details(text, [Code(text)])]
+    parts += [TextTable([text, "n"], [[text, "1"]]), Details(text, [Code(text)])]
     return Document(text, parts + [Figure(svg, text) for svg in figures])
 
 
@@ -71,7 +70,7 @@ def test_control_characters_are_shown_and_not_obeyed():
 
 def test_wide_characters_keep_columns_aligned():
     rows = [["承認する", "1"], ["cafe\u0301", "22"], ["plain", "333"]]
-    lines = to_text(Document("", [Table(["name", "n"], rows)])).split("\n")
+    lines = to_text(Document("", [TextTable(["name", "n"], rows)])).split("\n")
     assert {width(line) for line in lines} == {13}
 
 
@@ -84,7 +83,7 @@ def test_any_table_fits_and_keeps_its_numbers():
 
         columns = draw.randrange(2, 25)
         numbers = [f"{draw.random():.7f}" for _ in range(columns - 2)]
-        table = Table([words() for _ in range(columns)], [[words(), words(), *numbers]], (0, 1))
+        table = TextTable([words() for _ in range(columns)], [[words(), words(), *numbers]], (0, 1))
         text = to_text(Document("", [table, Details(words(), [table])]))
         assert max(map(width, text.split("\n"))) <= 100
         assert all(number in text for number in numbers)

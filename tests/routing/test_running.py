@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 from processes import posix_only, wait_until
-from satisfice.routing.running import driver as _running
 from satisfice.routing import Decision, Harness
+from satisfice.routing.running import driver as _running
 
 GOLDEN = [{"input": n, "expected": n} for n in range(12)]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from batches import (
-    TARIFF,
+    COST_MODEL,
     comparison,
     decision,
     failure,
@@ -66,7 +66,7 @@ def test_a_baseline_that_mostly_failed_measures_nothing(cli):
 
 
 def test_both_are_scored_under_one_stated_set(cli):
-    dear = TARIFF.with_overrides({"loss": {"approve": 500}, "costs": {"order": 9}})
+    dear = COST_MODEL.with_overrides({"loss": {"approve": 500}, "costs": {"order": 9}})
     old = save(400, {"ours": sometimes_rash})
     new = save(400, {"ours": sometimes_rash}, tariff=dear)
     found = against(cli, old)
@@ -88,7 +88,7 @@ def test_model_calls_are_priced_alike():
 
 
 def test_a_source_that_was_dropped_keeps_its_old_price():
-    fewer = replace(TARIFF, prices={"order": 0.01})
+    fewer = replace(COST_MODEL, prices={"order": 0.01})
     rows = compare_to_baseline(save(9, {"ours": frugal}, tariff=fewer), save(9, {"ours": thorough}))
     assert comparison(rows, "ours")["mean_diff"] == pytest.approx(-0.12)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from batches import (
+    COST_MODEL,
     EVERYTHING,
-    TARIFF,
     comparison,
     decision,
     failure,
@@ -72,11 +72,11 @@ def test_equal_strategies_give_finite_intervals_and_no_difference_to_find():
 
 
 def test_rounding_is_no_difference():
-    tariff = replace(TARIFF, prices={"a": 0.1, "b": 0.2, "c": 0.3}).with_overrides(
-        {"loss": dict.fromkeys(TARIFF.labels, 0)}
+    cost_model = replace(COST_MODEL, prices={"a": 0.1, "b": 0.2, "c": 0.3}).with_overrides(
+        {"loss": dict.fromkeys(COST_MODEL.labels, 0)}
     )
     paths = {"two": lambda _: decision(path="a|b"), "one": lambda _: decision(path="c")}
-    report = evaluate(save(50, paths, tariff=tariff))
+    report = evaluate(save(50, paths, tariff=cost_model))
     assert comparison(report, "one")["mean_diff"] == 0
     assert "one cost the same" in report.headline
 
@@ -137,7 +137,7 @@ def test_over_five_percent_of_failures_bar_a_win(failing, failed, expected):
     def flaky(i):
         return failure(path=PAIR[failing](i).path) if i < failed else PAIR[failing](i)
 
-    dear = TARIFF.with_overrides({"costs": {"inspection": 10}})
+    dear = COST_MODEL.with_overrides({"costs": {"inspection": 10}})
     report = evaluate(save(2000, PAIR | {failing: flaky}, tariff=dear))
     assert comparison(report, "frugal")["verdict"] == expected
     assert ("is settled" in report.headline) == (expected == "better")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from batches import (
-    TARIFF,
+    COST_MODEL,
     comparison,
     decision,
     failure,
@@ -22,29 +22,29 @@ from batches import (
 )
 from satisfice import InputError, evaluate, stats
 from satisfice.ledger.outcome import Charge
-from satisfice.scoring import mistakes
 from satisfice.render.characters import width
+from satisfice.scoring import mistakes
 from satisfice.scoring.files import write_summary
 
 PAIR = {"fetch_all": thorough, "frugal": frugal}
 NAMES = ["a", "fetch_all", "c"]
-GROUPED = replace(TARIFF, group_of={"order": "erp", "policy": "erp"}, fees={"erp": 0.5})
+GROUPED = replace(COST_MODEL, group_of={"order": "erp", "policy": "erp"}, fees={"erp": 0.5})
 
 
 def random_cases(seed, n=150):
     draw = random.Random(seed)
 
     def one():
-        sources = draw.sample(list(TARIFF.prices), draw.randrange(4))
+        sources = draw.sample(list(COST_MODEL.prices), draw.randrange(4))
         times = {"latency_ms": draw.choice([5.0, 80.0, 900.0]), "wall_ms": draw.randrange(500)}
         cost = draw.choice([0.001, 0.007])
-        return decision(draw.choice(TARIFF.labels), "|".join(sources), model_cost=cost, **times)
+        return decision(draw.choice(COST_MODEL.labels), "|".join(sources), model_cost=cost, **times)
 
     def trials(_index):
         return [one() for _ in range(draw.randint(1, 3) if seed % 2 else 1)]
 
     def facts(_index):
-        known = {"answer": draw.choice(TARIFF.labels), "scenario": draw.choice("xyz")}
+        known = {"answer": draw.choice(COST_MODEL.labels), "scenario": draw.choice("xyz")}
         cluster = str(draw.randrange(50)) if seed % 3 == 0 else ""
         return {**known, "stake": draw.choice([0.3, 1, 7]), "cluster": cluster}
 
@@ -58,9 +58,11 @@ def per_case(cases, arm, value):
 
 def total(outcome, facts, multiplier=1):
     sources = outcome.path.split("|") if outcome.path else []
-    checks = sum(TARIFF.prices[s] for s in sources) + 0.5 * bool({"order", "policy"} & {*sources})
+    checks = sum(COST_MODEL.prices[s] for s in sources) + 0.5 * bool(
+        {"order", "policy"} & {*sources}
+    )
     scale = 1 if outcome.choice == "escalate" else multiplier
-    penalty = TARIFF.penalty(outcome.choice, facts.answer) * facts.stake
+    penalty = COST_MODEL.penalty(outcome.choice, facts.answer) * facts.stake
     return checks + outcome.model_cost + scale * penalty
 
 
@@ -132,7 +134,7 @@ def test_break_even_is_where_the_cheapest_changes():
 
 
 def test_saved_settings_apply_whatever_the_config_says_now():
-    dear = TARIFF.with_overrides({"loss": {"escalate": 50}})
+    dear = COST_MODEL.with_overrides({"loss": {"escalate": 50}})
     save(10, {"fetch_all": thorough, "shy": lambda _: decision("escalate")}, tariff=dear)
     Path("config").mkdir()
     Path("config/default.yaml").write_text("loss: {escalate: 3}")

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from satisfice.experiments.batches import open_batch
 from satisfice.cli._files import require_files, write_page
 from satisfice.cli._shared import (
     GATE_FAILED,
@@ -21,12 +20,13 @@ from satisfice.cli._shared import (
     show_json,
 )
 from satisfice.evaluate import evaluate
+from satisfice.experiments.batches import open_batch
 from satisfice.inputs.config import Config, load_config, parse_assignments
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount
 from satisfice.ledger.info import EVIDENCE
 from satisfice.ledger.store import Store
-from satisfice.render.document import Document, Heading, Table
+from satisfice.render.document import Document, Heading, TextTable
 from satisfice.render.formats import count
 from satisfice.render.terminal import to_text
 
@@ -132,4 +132,4 @@ def _list(cfg: Config, as_json: bool) -> None:
             for batch in batches
         ]
         header = ["batch, newest first", "domain", "split", "provider", "cases", "strategies"]
-        show(to_text(Document("", [Table(header, rows, (0, 1, 2, 3, 5))])))
+        show(to_text(Document("", [TextTable(header, rows, (0, 1, 2, 3, 5))])))

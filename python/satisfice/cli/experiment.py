@@ -101,8 +101,8 @@ def command(
 
 
 def _generate(experiment: Experiment, count: int | None, as_json: bool) -> None:
-    from satisfice.domains.cases.files import write_generated
     from satisfice.domains.cases.datasets import data_folder
+    from satisfice.domains.cases.files import write_generated
 
     folder = data_folder(experiment.dom, experiment.cfg)
     manifest = write_generated(experiment.dom, folder, experiment.cfg.seed, count)
@@ -172,9 +172,9 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
 
 
 def _offer_redo(result: ExperimentResult) -> None:
+    from satisfice.experiments.redo import failed_cases
     from satisfice.experiments.run_setup import LEARNED
     from satisfice.strategies.makers.mock import MOCK
-    from satisfice.experiments.redo import failed_cases
 
     if result.provider not in (MOCK, LEARNED):
         with result.runs.store as store:

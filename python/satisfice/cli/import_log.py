@@ -114,7 +114,7 @@ def _info(
 ) -> EvidenceInfo:
     """Prices come from --domain; else from the export, the configuration, or --set alone."""
     from satisfice.ledger.decision_logs.log import LOG
-    from satisfice.ledger.decision_logs.prices import tariff_from
+    from satisfice.ledger.decision_logs.prices import cost_model_from
     from satisfice.ledger.info import EvidenceInfo
 
     scoring = {kept: getattr(cfg, key) for key, kept in _SCORING.items()}
@@ -125,18 +125,23 @@ def _info(
         priced = _domain_prices(cfg.domain, cfg)
     if priced is None:
         configured = {} if cfg.domain else _configured_prices(cfg)
-        priced = {"domain": log.path.stem, "tariff": tariff_from(log, configured, overrides)}
+        priced = {
+            "domain": log.path.stem,
+            "tariff": cost_model_from(log, configured, overrides),
+        }
     return EvidenceInfo(strategies=[], provider=LOG, **priced, **scoring)
 
 
 def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
-    from satisfice.experiments.settings import resolve_rules
+    from satisfice.experiments.settings import resolve_settings
 
-    rules = resolve_rules(reference, cfg)
-    domain = rules.domain
-    return {"domain": domain.name, "tariff": rules.tariff, "description": domain.describe()} | {
-        key: value for key in _SHARES if (value := getattr(rules.cfg, key))
-    }
+    settings = resolve_settings(reference, cfg)
+    domain = settings.domain
+    return {
+        "domain": domain.name,
+        "tariff": settings.cost_model,
+        "description": domain.describe(),
+    } | {key: value for key in _SHARES if (value := getattr(settings.cfg, key))}
 
 
 def _configured_prices(cfg: Config) -> dict[str, Any]:

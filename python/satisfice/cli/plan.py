@@ -53,29 +53,29 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Find the cheapest way to check, on the cases of dev. It calls no model and spends nothing."""
-    from satisfice.experiments.settings import resolve_rules
     from satisfice.domains.cases.datasets import find_cases
     from satisfice.domains.domain import defines
-    from satisfice.planner import summary
-    from satisfice.planner.plan_report import study
+    from satisfice.experiments.settings import resolve_settings
     from satisfice.inputs.config import parse_assignments
+    from satisfice.planner import summary
+    from satisfice.planner.plan_report import report_on_plan
     from satisfice.render.terminal import to_text
 
     if provider not in (None, *_PROVIDERS):
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))
     overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
-    rules = resolve_rules(domain, config, overrides)
-    if provider == "mock" and not defines(rules.domain, "assess"):
+    settings = resolve_settings(domain, config, overrides)
+    if provider == "mock" and not defines(settings.domain, "assess"):
         raise InputError(
-            f"The mock follows a domain's assess method, and {quote(rules.domain.name)} has none. "
-            "Leave --provider out."
+            f"The mock follows a domain's assess method, and {quote(settings.domain.name)} has "
+            "none. Leave --provider out."
         )
     _check_suffixes(output or [])
     require_files(*output or (), html)
-    cases = find_cases(rules.domain, rules.cfg, "dev")
-    own_labels = (provider or rules.domain._source.default_provider) == "learned"
+    cases = find_cases(settings.domain, settings.cfg, "dev")
+    own_labels = (provider or settings.domain._source.default_provider) == "learned"
     with resumable(), progress_bar(cases.survey.count) as progress:
-        found = study(rules, cases, own_labels, progress)
+        found = report_on_plan(settings, cases, own_labels, progress)
     if as_json:
         for warning in found.warnings:
             warn(f"Warning: {warning}")

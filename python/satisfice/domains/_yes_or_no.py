@@ -9,8 +9,8 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
-from satisfice.domains.domain import Assessment
 from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.domain import Assessment
 from satisfice.domains.observation import STOP, UNQUERIED, Observation
 
 Payloads = dict[str, dict[str, Any]]

@@ -10,10 +10,10 @@ from types import MappingProxyType
 from typing import Any
 
 from satisfice.claims.bundle import evaluate_evidence
-from satisfice.domains.claims_cases import ARCHIVE, NEWS, REGISTER, SECOND_WEB, WEB, make_case
 from satisfice.domains.cases.case import Case
-from satisfice.domains.domain import Assessment, Source
 from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.claims_cases import ARCHIVE, NEWS, REGISTER, SECOND_WEB, WEB, make_case
+from satisfice.domains.domain import Assessment, Source
 from satisfice.domains.observation import Evidence, Observation
 from satisfice.inputs.errors import InputError
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Self
 
-from satisfice.domains.cases.source import CaseFiles, CaseSource
 from satisfice.domains.cases.case import Case, SourceRecord
+from satisfice.domains.cases.source import CaseFiles, CaseSource
 from satisfice.domains.observation import (
     NOT_RUN,
     STOP,
@@ -19,9 +19,9 @@ from satisfice.domains.observation import (
 )
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.validation import amount
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.ledger.prevalence import checked_prevalence
-from satisfice.ledger.cost_model import Tariff
 
 MAX_SOURCES = 1000
 MAX_LABELS = 1000
@@ -143,7 +143,7 @@ class Domain:
         return {source.id: source for source in self.sources}[source_id]
 
     def describe(self) -> dict[str, Any]:
-        tariff = declared_tariff(self)
+        cost_model = declared_cost_model(self)
         return {
             "name": self.name,
             "title": self.title or self.name,
@@ -152,7 +152,7 @@ class Domain:
                 {
                     "id": source.id,
                     "description": source.description,
-                    "cost": tariff.prices[source.id],
+                    "cost": cost_model.prices[source.id],
                     "latency_ms": float(source.latency_ms),
                     "group": source.group,
                     "kind": source.kind,
@@ -160,11 +160,11 @@ class Domain:
                 }
                 for source in self.sources
             ],
-            "groups": tariff.fees,
+            "groups": cost_model.fees,
             "actions": dict(self.actions),
             "fallback": self.fallback,
             "conditions": dict(self.conditions),
-            "loss": tariff.short_loss(),
+            "loss": cost_model.short_loss(),
             "subject_kind": self.subject_kind,
         }
 
@@ -176,15 +176,17 @@ class Domain:
         _check_sources(self, place)
         _check_labels(self, place)
         _check_history(self, place)
-        tariff = declared_tariff(self)
-        tariff.require_penalties([label for label in self.actions if label != self.fallback], place)
+        cost_model = declared_cost_model(self)
+        cost_model.require_penalties(
+            [label for label in self.actions if label != self.fallback], place
+        )
         return self
 
 
-def declared_tariff(domain: Domain) -> Tariff:
+def declared_cost_model(domain: Domain) -> CostModel:
     """The domain's own prices and penalties, before any configuration."""
     place = f"domain {quote(domain.name)}"
-    blank = Tariff(
+    blank = CostModel(
         labels=tuple(domain.actions),
         fallback=domain.fallback,
         prices=dict.fromkeys(domain.source_ids, 0.0),

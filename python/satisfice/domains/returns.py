@@ -6,11 +6,11 @@ from random import Random
 from types import MappingProxyType
 from typing import Any
 
-from satisfice.domains.returns_cases import make_return
 from satisfice.domains.cases.case import Case, SourceRecord
-from satisfice.domains.domain import Assessment, Source
 from satisfice.domains.cases.generation import SyntheticDomain
+from satisfice.domains.domain import Assessment, Source
 from satisfice.domains.observation import STOP, UNQUERIED, Evidence, Observation
+from satisfice.domains.returns_cases import make_return
 
 ORDER, POLICY, INSPECTION = "get_order", "get_policy", "get_inspection"
 

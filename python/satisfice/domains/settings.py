@@ -1,4 +1,4 @@
-"""A domain and a configuration, joined into the rules that every decision of a run obeys."""
+"""A domain and a configuration, joined into the settings that every decision of a run obeys."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType, SimpleNamespace
 from typing import Any, NoReturn
 
-from satisfice.domains.domain import Domain, declared_tariff
+from satisfice.domains.domain import Domain, declared_cost_model
 from satisfice.inputs.config import Config, Limits, SourceConfig
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.records import Record
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import fingerprint
 from satisfice.ledger.prevalence import checked_prevalence
-from satisfice.ledger.cost_model import Tariff
 
 FREE_SECONDS = 30.0
 _PLACES = ("data_dir", "db_path", "exports_dir", "log_path", "pricing_file", "volume")
@@ -22,13 +22,13 @@ _HASHED_IF_SET = ("prevalence",)
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class RunSettings:
     domain: Domain
     cfg: Config
     """With nothing left to a default."""
     view: Any
     """`cfg` as strategies see it: read-only, since they share it."""
-    tariff: Tariff
+    cost_model: CostModel
     sources: tuple[str, ...]
     latency_ms: dict[str, float]
     switched_off: frozenset[str]
@@ -46,16 +46,16 @@ class Rules:
         return f"{fingerprint(settings):016x}"[:12]
 
 
-def make_rules(
+def make_settings(
     domain: Domain, cfg: Config, overrides: Mapping[str, Any] | None = None, *, paid: bool = False
-) -> Rules:
+) -> RunSettings:
     """Only the prices of `overrides` are read. `paid` calls take time, so the limit is longer."""
     for name in cfg.sources:
         if name not in domain.source_ids:
             raise InputError(f"under sources, {not_one_of('source', name, domain.source_ids)}")
     costs = {name: source.cost for name, source in cfg.sources.items() if source.cost is not None}
-    tariff = (
-        declared_tariff(domain)
+    cost_model = (
+        declared_cost_model(domain)
         .with_overrides({"costs": costs, "groups": cfg.groups, "loss": cfg.loss}, "config")
         .with_overrides(overrides)
     )
@@ -63,7 +63,7 @@ def make_rules(
     for source in domain.sources:
         given = cfg.sources.get(source.id, SourceConfig())
         latency = latency_ms[source.id] = float(_or(given.latency_ms, source.latency_ms))
-        sources[source.id] = SourceConfig(tariff.prices[source.id], latency, given.available)
+        sources[source.id] = SourceConfig(cost_model.prices[source.id], latency, given.available)
     count, limits = len(sources), cfg.limits
     waiting = (count + 2) * cfg.provider.openai_timeout_s if paid else 0.0
     fetches = _or(limits.max_fetches, count)
@@ -74,17 +74,17 @@ def make_rules(
         cfg,
         domain=DomainName(domain),
         sources=sources,
-        groups=dict(tariff.fees),
-        loss=dict(tariff.short_loss()),
+        groups=dict(cost_model.fees),
+        loss=dict(cost_model.short_loss()),
         limits=Limits(fetches, selects, classifies, seconds, limits.spend_cap_usd),
         volume=cfg.volume or domain.volume,
-        prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, tariff.labels),
+        prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, cost_model.labels),
     )
-    return Rules(
+    return RunSettings(
         domain,
         effective,
         _read_only(effective),
-        tariff,
+        cost_model,
         domain.source_ids,
         latency_ms,
         frozenset(name for name, source in sources.items() if not source.available),

@@ -11,13 +11,13 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from satisfice.engine.job import Abandoned
+from satisfice.engine.interrupts import Abandoned
 from satisfice.engine.threads import current
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
-    from satisfice.engine.event_loop import Call, EventLoop
+    from satisfice.engine.event_loop import EventLoop, PendingCall
 
 _loops: list[EventLoop] = []
 """The shared loop, then any that stand in for it while code that does not await holds it."""
@@ -35,14 +35,16 @@ class Awaiter:
     def __init__(self, lent: AbstractEventLoop | None = None, *, in_caller: bool = False) -> None:
         self._in_caller = in_caller
         self._lent: EventLoop | None = None
-        self._calls: set[Call] = set()
+        self._calls: set[PendingCall] = set()
         self._cancelled = False
         if lent:
             from satisfice.engine import event_loop
 
             self._lent = event_loop.EventLoop(lent)
 
-    def wait(self, awaitable: Awaitable[Any], started: Callable[[Call], None] | None = None) -> Any:
+    def wait(
+        self, awaitable: Awaitable[Any], started: Callable[[PendingCall], None] | None = None
+    ) -> Any:
         """The result, or whatever it raises; `Abandoned` if it is cancelled from here.
 
         `started` is given the call, which another thread can cancel when its time is up.

@@ -1,6 +1,6 @@
 """The gate that every paid call passes: the budget, calls in flight, pacing, and the journal.
 
-There is one cashier for a run, whatever the number of workers.
+There is one budget for a run, whatever the number of workers.
 """
 
 from __future__ import annotations
@@ -40,8 +40,8 @@ class Grant(NamedTuple):
     """The reservation, or None where nothing says what the call may cost."""
 
 
-class Till(Protocol):
-    """The cashier, or a worker's line to it."""
+class BudgetClient(Protocol):
+    """The budget, or a worker's line to it."""
 
     def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant: ...
 
@@ -50,19 +50,19 @@ class Till(Protocol):
     ) -> bool: ...
 
 
-class _Ticket(NamedTuple):
+class _Reservation(NamedTuple):
     kind: str
     reserved: float
     issued: float
     estimate: float | None
 
 
-class Cashier:
+class Budget:
     def __init__(
         self,
         writer: BatchWriter | None = None,
         *,
-        budget: float | None = None,
+        limit: float | None = None,
         spent: float = 0.0,
         max_in_flight: int = 1,
         max_seconds: float = math.inf,
@@ -72,12 +72,12 @@ class Cashier:
         self.hopeless = False
         """Whether that is because they keep failing."""
         self._writer = writer
-        self._budget = budget
+        self._limit = limit
         self._spent = spent
         self._max_seconds = max_seconds
         self._pace = Pace(max_in_flight, single_decision=writer is None)
         self._changed = threading.Condition()
-        self._in_flight: dict[tuple[int, str], _Ticket] = {}
+        self._in_flight: dict[tuple[int, str], _Reservation] = {}
         self._dearest: dict[str, float] = {}
         self._trusted: dict[str, float] = {}
         """How many calls of each kind may be in flight under a budget."""
@@ -96,13 +96,13 @@ class Cashier:
             if (reply := self._replies.get(position, {}).get(key)) is not None:
                 return Grant("replay", reply)
             if (position, key) in self._in_flight:  # Its first worker was lost.
-                self._close_ticket(position, key, None)
+                self._close_reservation(position, key, None)
             if (verdict := self._await_turn(position, kind, estimate)) != "go":
                 return Grant(verdict)
             reserved, now = self._reservation(kind, estimate), time.monotonic()
-            self._in_flight[position, key] = _Ticket(kind, reserved, now, estimate)
+            self._in_flight[position, key] = _Reservation(kind, reserved, now, estimate)
             self._replies.setdefault(position, {})
-            if self._budget is not None:  # So that a call cut off by a kill still counts.
+            if self._limit is not None:  # So that a call cut off by a kill still counts.
                 self._commit_soon()
             known = estimate is not None or kind in self._dearest
             return Grant("go", None, reserved if known else None)
@@ -116,9 +116,9 @@ class Cashier:
                 return isinstance(signal, Unserved)
             if isinstance(signal, Unserved):
                 return self._put_off(self._in_flight.pop((position, key)), signal)
-            ticket = self._close_ticket(position, key, cash)
-            if not ticket.kind.startswith(LIVE_CHECK):
-                reason = self._pace.note(signal, position, ticket.issued)
+            reservation = self._close_reservation(position, key, cash)
+            if not reservation.kind.startswith(LIVE_CHECK):
+                reason = self._pace.note(signal, position, reservation.issued)
                 if reason and not self.stopped:
                     self.stopped, self.hopeless = reason, True
             if reply is not None and position in self._replies:
@@ -132,7 +132,7 @@ class Cashier:
         lost = set(positions)
         with self._changed:
             for position, key in [call for call in self._in_flight if call[0] in lost]:
-                self._close_ticket(position, key, None)
+                self._close_reservation(position, key, None)
 
     def stored(self, positions: Iterable[int]) -> None:
         """These cases' outcomes are in the store, so their calls need no journal."""
@@ -155,9 +155,9 @@ class Cashier:
                 self._writer.record_payments(calls, cash)
             self._unwritten, self._written_cash = [], cash
 
-    def _put_off(self, ticket: _Ticket, call: Unserved) -> bool:
+    def _put_off(self, reservation: _Reservation, call: Unserved) -> bool:
         """A run that can wait no longer leaves the decision for a resume. A lone one must fail."""
-        reason = self._pace.turned_away(call, ticket.issued, time.monotonic())
+        reason = self._pace.turned_away(call, reservation.issued, time.monotonic())
         self._changed.notify_all()
         if reason and self._writer is None:
             return False
@@ -188,62 +188,62 @@ class Cashier:
         # Earlier cases go first, so that the last of a budget goes on finishing cases.
         if len(self._in_flight) >= self._pace.width or position > min(self._queue):
             return "wait"
-        if self._budget is not None:
+        if self._limit is not None:
             if self._in_flight:
-                if not self._may_join(self._budget, kind, estimate):
+                if not self._may_join(self._limit, kind, estimate):
                     return "wait"
-            elif self._beyond_budget(self._budget, kind, estimate):
-                self.halt(f"{OVER_BUDGET} of ${self._budget:g}")
+            elif self._beyond_limit(self._limit, kind, estimate):
+                self.halt(f"{OVER_BUDGET} of ${self._limit:g}")
                 return "stop"
         return "wait" if self._pace.pause(time.monotonic()) else "go"
 
-    def _may_join(self, budget: float, kind: str, estimate: float | None) -> bool:
+    def _may_join(self, limit: float, kind: str, estimate: float | None) -> bool:
         """At most one call in flight is of a kind never seen; that is the one that may go over."""
-        kinds = [ticket.kind for ticket in self._in_flight.values()]
+        kinds = [reservation.kind for reservation in self._in_flight.values()]
         if kind in self._trusted:
             room = kinds.count(kind) < self._trusted[kind]
         else:
             room = all(other in self._trusted for other in kinds)
         at_risk = HEADROOM * (self._held() + self._reservation(kind, estimate))
-        return room and self._spent + at_risk < budget
+        return room and self._spent + at_risk < limit
 
-    def _beyond_budget(self, budget: float, kind: str, estimate: float | None) -> bool:
+    def _beyond_limit(self, limit: float, kind: str, estimate: float | None) -> bool:
         """An estimate is the most that a call can cost. Once calls are seen, they tell better."""
         expected = self._dearest.get(kind) or estimate
         if expected is None:
-            return self._spent >= budget
-        return self._spent + expected > budget * (1 + 1e-9)
+            return self._spent >= limit
+        return self._spent + expected > limit * (1 + 1e-9)
 
     def _reservation(self, kind: str, estimate: float | None) -> float:
         return max(estimate or 0.0, self._dearest.get(kind, 0.0))
 
     def _held(self) -> float:
-        return sum(ticket.reserved for ticket in self._in_flight.values())
+        return sum(reservation.reserved for reservation in self._in_flight.values())
 
-    def _close_ticket(self, position: int, key: str, cash: float | None) -> _Ticket:
-        ticket = self._in_flight.pop((position, key))
-        self._spent += ticket.reserved if cash is None else cash
+    def _close_reservation(self, position: int, key: str, cash: float | None) -> _Reservation:
+        reservation = self._in_flight.pop((position, key))
+        self._spent += reservation.reserved if cash is None else cash
         if cash is not None:
-            self._dearest[ticket.kind] = max(cash, self._dearest.get(ticket.kind, 0.0))
+            self._dearest[reservation.kind] = max(cash, self._dearest.get(reservation.kind, 0.0))
         # A call that was turned away for free says nothing of what the next will cost.
-        if cash != 0 or not ticket.reserved:
-            self._trusted[ticket.kind] = self._trust_after(ticket, cash)
+        if cash != 0 or not reservation.reserved:
+            self._trusted[reservation.kind] = self._trust_after(reservation, cash)
         self._changed.notify_all()
-        return ticket
+        return reservation
 
-    def _trust_after(self, ticket: _Ticket, cash: float | None) -> float:
+    def _trust_after(self, reservation: _Reservation, cash: float | None) -> float:
         """Whole while estimates hold; otherwise earned call by call, and lost by a surprise."""
-        earned = self._trusted.get(ticket.kind)
-        if cash is not None and cash > 2 * ticket.reserved:
+        earned = self._trusted.get(reservation.kind)
+        if cash is not None and cash > 2 * reservation.reserved:
             return 1
-        if earned is None and cash is not None and ticket.estimate is not None:
-            return math.inf if cash <= ticket.estimate else 1
+        if earned is None and cash is not None and reservation.estimate is not None:
+            return math.inf if cash <= reservation.estimate else 1
         return (earned or 0) + 1
 
     def _forget_lost_calls(self, now: float) -> None:
-        for (position, key), ticket in list(self._in_flight.items()):
-            if now - ticket.issued > self._max_seconds + _LOST_AFTER_SECONDS:
-                self._close_ticket(position, key, None)
+        for (position, key), reservation in list(self._in_flight.items()):
+            if now - reservation.issued > self._max_seconds + _LOST_AFTER_SECONDS:
+                self._close_reservation(position, key, None)
 
     def _commit_soon(self) -> None:
         now = time.monotonic()

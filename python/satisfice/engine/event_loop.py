@@ -11,7 +11,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from satisfice.engine.job import Abandoned
+from satisfice.engine.interrupts import Abandoned
 from satisfice.engine.threads import current, interrupt, start_thread
 
 BLOCKED_AFTER_SECONDS = 1.0
@@ -20,7 +20,7 @@ Result = tuple[Any, BaseException | None]
 """A value, or what was raised."""
 
 
-class Call:
+class PendingCall:
     """An awaitable on its way through a loop that another thread turns."""
 
     __slots__ = ("_awaitable", "_ended", "_owner", "_result", "_task")
@@ -81,7 +81,7 @@ class EventLoop:
         self.loop = lent or _new_loop()
         self._lent = lent is not None
         self._lock = threading.Lock()
-        self._calls: dict[Call, bool] = {}
+        self._calls: dict[PendingCall, bool] = {}
         self._turned = self._lent
         """Whether some thread turns the loop, or is about to."""
         self._wanted: threading.Event | None = None
@@ -91,15 +91,15 @@ class EventLoop:
         self._doubted_at = 0.0
         self._given_up: set[asyncio.Task[None] | None] = set()
 
-    def submit(self, awaitable: Awaitable[Any]) -> Call:
-        call = Call(self, awaitable)
+    def submit(self, awaitable: Awaitable[Any]) -> PendingCall:
+        call = PendingCall(self, awaitable)
         with self._lock:
             self._calls[call] = True
             self.loop.call_soon_threadsafe(call.start)
             self._keep_turning()
         return call
 
-    def forget(self, call: Call) -> bool:
+    def forget(self, call: PendingCall) -> bool:
         """True for the first that asks."""
         return self._calls.pop(call, False)
 

@@ -3,27 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+from satisfice.engine.meter import Meter
 from satisfice.ledger.outcome import CaseFacts, Outcome
-
-if TYPE_CHECKING:
-    from satisfice.engine.meter import Meter
 
 TIMED_OUT = "budget_time"
 CRASHED = "worker_crashed"
-
-
-class Unwind(BaseException):
-    """Ends a decision from inside the user's code, past any `except Exception` there."""
-
-
-class Paused(Unwind):
-    """The run is stopping. The decision leaves no outcome, and a resume picks it up."""
-
-
-class Abandoned(Unwind):
-    """The decision's time ran out and its outcome is already recorded."""
 
 
 class Attempt(Protocol):

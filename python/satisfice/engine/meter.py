@@ -8,8 +8,8 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
-from satisfice.engine.budget import Till
-from satisfice.engine.job import Abandoned, Paused
+from satisfice.engine.budget import BudgetClient
+from satisfice.engine.interrupts import Abandoned, Paused
 from satisfice.providers.calls import Signal, Unserved
 
 T = TypeVar("T")
@@ -39,11 +39,25 @@ def call_key(decision: tuple[int, int, int] | None, kind: str, question: str) ->
 class Meter:
     """A decision's clock and its paid calls. The clock stops while a call queues or is put off."""
 
-    __slots__ = ("_calls", "_expired", "_limit", "_lock", "_name", "_open_key", "_position",
-                 "_started", "_till", "_waiting", "bound", "in_call")  # fmt: skip
+    __slots__ = (
+        "_budget",
+        "_calls",
+        "_expired",
+        "_limit",
+        "_lock",
+        "_name",
+        "_open_key",
+        "_position",
+        "_started",
+        "_waiting",
+        "bound",
+        "in_call",
+    )  # fmt: skip
 
-    def __init__(self, till: Till, position: int, arm: int, trial: int, limit: float) -> None:
-        self._till = till
+    def __init__(
+        self, budget: BudgetClient, position: int, arm: int, trial: int, limit: float
+    ) -> None:
+        self._budget = budget
         self._position = position
         self._name = (arm, trial)
         self._limit = limit
@@ -73,7 +87,7 @@ class Meter:
 
         `question` tells this call from another that a changed path might make in its place.
         `call` reports failure in its receipt rather than by raising. It is made again for as long
-        as it is turned away unbilled and the cashier thinks it worth waiting.
+        as it is turned away unbilled and the budget thinks it worth waiting.
         """
         self._calls += not once_a_case  # Which decision makes a shared call differs run to run.
         key = call_key(None if once_a_case else (*self._name, self._calls), kind, question)
@@ -108,10 +122,12 @@ class Meter:
         """Gives up the call in flight, if any, at its reservation."""
         if key := self._open_key:
             self._open_key = None
-            self._till.settle(self._position, key, None, None, None)
+            self._budget.settle(self._position, key, None, None, None)
 
     def _reserve(self, key: str, kind: str, estimate: float | None) -> str | None:
-        while (grant := self._till.reserve(self._position, key, kind, estimate)).verdict == "wait":
+        while (
+            grant := self._budget.reserve(self._position, key, kind, estimate)
+        ).verdict == "wait":
             pass
         if grant.verdict == "stop":
             raise Paused
@@ -131,4 +147,4 @@ class Meter:
 
     def _settle(self, key: str, receipt: Receipt, text: str) -> bool:
         self._open_key = self.in_call = None
-        return self._till.settle(self._position, key, receipt.cash, text, receipt.signal)
+        return self._budget.settle(self._position, key, receipt.cash, text, receipt.signal)

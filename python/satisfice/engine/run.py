@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -12,10 +11,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from satisfice.engine.budget import Cashier
-from satisfice.engine.executors.executor import Crew, Delivery, LocalCrew, RunError
+from satisfice.engine.budget import Budget
+from satisfice.engine.executors.executor import Delivery, Executor, LocalExecutor, RunError
+from satisfice.engine.executors.thread_pool import Task
 from satisfice.engine.job import Job
-from satisfice.engine.executors.thread_pool import Order
 from satisfice.engine.problems import ProblemLog
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount, whole_number
@@ -90,82 +89,86 @@ class Runner:
         writer = BatchWriter(store, batch)
         batch = store.batch(batch.id, batch.job)
         in_flight = MAX_CONCURRENCY if options.scheduler else options.workers
-        cashier = Cashier(
+        budget = Budget(
             writer,
-            budget=options.budget,
+            limit=options.budget,
             spent=batch.cash,
             max_in_flight=options.concurrency or in_flight,
             max_seconds=self._job.max_seconds,
         )
-        backlog = _Backlog(_undecided(store, batch, items), batch, options.workers, cashier)
-        keeper = _Keeper(writer, cashier, ProblemLog(log_path, batch.id), batch, progress)
-        crew = self._crew(cashier)
+        backlog = _Backlog(_undecided(store, batch, items), batch, options.workers, budget)
+        result_writer = _ResultWriter(
+            writer, budget, ProblemLog(log_path, batch.id), batch, progress
+        )
+        executor = self._executor(budget)
         try:
-            keeper.keep([])
-            while crew.feed(backlog.take):
-                keeper.keep(crew.deliveries())
+            result_writer.keep([])
+            while executor.feed(backlog.take):
+                result_writer.keep(executor.deliveries())
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
-            cashier.halt("it was interrupted" if interrupted else str(error).rstrip("."))
+            budget.halt("it was interrupted" if interrupted else str(error).rstrip("."))
             with suppress(StoreError):
-                keeper.progress = None
-                keeper.keep(crew.close())
-                keeper.close()
+                result_writer.progress = None
+                result_writer.keep(executor.close())
+                result_writer.close()
             if store.path:
-                error.add_note(f"Cases saved: {keeper.done:,}. To go on, use --resume {batch.id}")
+                error.add_note(
+                    f"Cases saved: {result_writer.done:,}. To go on, use --resume {batch.id}"
+                )
             raise
-        crew.close()
-        keeper.close()
+        executor.close()
+        result_writer.close()
         batch = store.batch(batch.id, batch.job)
         if not batch.finished and not batch.stopped:
             raise RunError(f"the input ended after {batch.done_cases:,} cases; it has changed.")
         return batch
 
-    def _crew(self, cashier: Cashier) -> Crew:
+    def _executor(self, budget: Budget) -> Executor:
         options = self._options
-        lanes = -(-(options.concurrency or 1) // options.workers)
+        threads = -(-(options.concurrency or 1) // options.workers)
         if options.scheduler:
-            from satisfice.engine.executors.cluster import ClusterCrew
+            from satisfice.engine.executors.cluster import ClusterExecutor
 
-            return ClusterCrew(self._job, self._packed, cashier, self._client, lanes)
+            return ClusterExecutor(self._job, self._packed, budget, self._client, threads)
         if options.workers > 1:
-            from satisfice.engine.executors.processes import ProcessCrew
+            from satisfice.engine.executors.processes import ProcessExecutor
 
-            return ProcessCrew(self._job, self._packed, cashier, options.workers, lanes)
+            return ProcessExecutor(self._job, self._packed, budget, options.workers, threads)
         if options.in_caller:
-            from satisfice.engine.executors.caller import CallerCrew
+            from satisfice.engine.executors.caller import CallerExecutor
 
-            return CallerCrew(self._job, cashier)
-        return LocalCrew(self._job, cashier, lanes)
+            return CallerExecutor(self._job, budget)
+        return LocalExecutor(self._job, budget, threads)
 
 
 class _Backlog:
-    def __init__(self, orders: Iterator[Order], batch: Batch, workers: int, cashier: Cashier):
-        self._orders, self._workers, self._cashier = orders, workers, cashier
+    def __init__(self, tasks: Iterator[Task], batch: Batch, workers: int, budget: Budget):
+        self._tasks, self._workers, self._budget = tasks, workers, budget
         self._left = batch.planned_cases - batch.done_cases
 
-    def take(self, most: int) -> list[Order]:
-        if self._cashier.stopped or most <= 0:
+    def take(self, most: int) -> list[Task]:
+        if self._budget.stopped or most <= 0:
             return []
-        if self._workers > 1:  # Smaller helpings near the end, so that workers finish together.
+        if self._workers > 1:  # Smaller chunks near the end, so that workers finish together.
             most = min(most, self._left // (2 * self._workers) + 1)
-        orders = list(islice(self._orders, most))
-        self._left -= len(orders)
-        return orders
+        tasks = list(islice(self._tasks, most))
+        self._left -= len(tasks)
+        return tasks
 
 
-class _Keeper:
+class _ResultWriter:
     """Puts deliveries in the store, and tells those who want to know."""
 
     def __init__(
         self,
         writer: BatchWriter,
-        cashier: Cashier,
+        budget: Budget,
         log: ProblemLog,
         batch: Batch,
         progress: Progress | None,
     ) -> None:
-        self._writer, self._cashier, self._log = writer, cashier, log
+        self._writer, self._budget, self._log = writer, budget, log
         self._planned, self.done = batch.planned_cases, batch.done_cases
         self._shown = -1
         self._last_failure = ""
@@ -173,30 +176,30 @@ class _Keeper:
 
     def keep(self, deliveries: Iterable[Delivery]) -> None:
         for delivery in deliveries:
-            if parcel := delivery.parcel:
-                self._writer.append(parcel)
-                self.done += len(parcel.positions)
+            if packed := delivery.packed:
+                self._writer.append(packed)
+                self.done += len(packed.positions)
                 self._log.write(delivery.problems)
-                self._cashier.stored(parcel.positions)
+                self._budget.stored(packed.positions)
                 if delivery.problems:
                     self._last_failure = delivery.problems[-1]["message"]
-        self._cashier.commit()
+        self._budget.commit()
         if self.progress and self.done != self._shown:
             self._shown = self.done
             self.progress(self.done / self._planned)
 
     def close(self) -> None:
-        self._cashier.commit()
-        stopped = self._cashier.stopped if self.done < self._planned else None
-        if stopped and self._last_failure and self._cashier.hopeless:
+        self._budget.commit()
+        stopped = self._budget.stopped if self.done < self._planned else None
+        if stopped and self._last_failure and self._budget.hopeless:
             stopped += f" ({self._last_failure})"
         self._writer.close(stopped)
 
 
-def _undecided(store: Store, batch: Batch, items: Iterable[Any]) -> Iterator[Order]:
+def _undecided(store: Store, batch: Batch, items: Iterable[Any]) -> Iterator[Task]:
     done = np.zeros(batch.planned_cases, np.bool_)
     for block in store.blocks(batch):
         done[block.cases.position] = True
     for position, (is_done, item) in enumerate(zip(done.tobytes(), items, strict=False)):
         if not is_done:
-            yield Order(position, item)
+            yield Task(position, item)

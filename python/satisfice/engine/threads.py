@@ -12,7 +12,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from satisfice.engine.job import Abandoned
+from satisfice.engine.interrupts import Abandoned
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

@@ -9,33 +9,33 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satisfice.experiments.recipe import read_recipe, require_unchanged, write_recipe
-from satisfice.experiments.settings import resolve_rules
-from satisfice.domains.registry import DEFAULT_DOMAIN
-from satisfice.domains.registry import DomainLike
-from satisfice.engine.budget import Cashier
-from satisfice.engine.job import Job
-from satisfice.engine.executors.thread_pool import decide_now
-from satisfice.engine.run import Runner, RunOptions
-from satisfice.inputs.folders import require_writable
-from satisfice.experiments.run_setup import LEARNED, Lineup, as_references, line_up
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.datasets import CaseSet, find_cases, read_item
-from satisfice.domains.domain import Domain
-from satisfice.experiments.estimate import estimate
-from satisfice.strategies.makers.mock import MOCK
 from satisfice.domains.cases.periods import time_cuts
+from satisfice.domains.domain import Domain
+from satisfice.domains.registry import DEFAULT_DOMAIN, DomainLike
+from satisfice.domains.settings import make_settings
+from satisfice.engine.budget import Budget
+from satisfice.engine.executors.thread_pool import decide_now
+from satisfice.engine.job import Job
+from satisfice.engine.run import Runner, RunOptions
+from satisfice.experiments.estimate import estimate
+from satisfice.experiments.evaluation import score_runs
+from satisfice.experiments.recipe import read_recipe, require_unchanged, write_recipe
 from satisfice.experiments.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
+from satisfice.experiments.run_setup import LEARNED, RunSetup, as_references, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
-from satisfice.domains.settings import make_rules
+from satisfice.experiments.settings import resolve_settings
 from satisfice.experiments.stored import MAX_EXPORTED_TRACES, StoredRuns
 from satisfice.inputs.config import Config, ConfigLike, load_config
 from satisfice.inputs.errors import quote
+from satisfice.inputs.folders import require_writable
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import load_prices, prices_from
+from satisfice.strategies.makers.mock import MOCK
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits
@@ -58,9 +58,7 @@ class ExperimentResult:
     """Why the run ended before its last case, such as its budget; None if it finished."""
 
     def report(self, reference: str | None = None) -> Report:
-        from satisfice.evaluate import evaluate
-
-        return self._report if reference is None else evaluate(self, reference=reference)
+        return self._report if reference is None else score_runs(self, reference=reference)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -73,9 +71,7 @@ class ExperimentResult:
 
     @cached_property
     def _report(self) -> Report:
-        from satisfice.evaluate import evaluate
-
-        return evaluate(self)
+        return score_runs(self)
 
 
 @dataclass(eq=False)
@@ -106,9 +102,9 @@ class Experiment:
         whole_number(self.trials, "trials", 1, MAX_TRIALS)
         self._options()
         paid = self.provider not in (None, MOCK, LEARNED) or self.adapter_factory or self.connectors
-        rules = resolve_rules(self.domain, self.config, self.overrides, paid=bool(paid))
-        self.dom: Domain = rules.domain
-        self.cfg: Config = rules.cfg
+        settings = resolve_settings(self.domain, self.config, self.overrides, paid=bool(paid))
+        self.dom: Domain = settings.domain
+        self.cfg: Config = settings.cfg
         self.provider = self.provider or self.dom._source.default_provider
         if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
             self.cases = list(self.cases)
@@ -118,7 +114,7 @@ class Experiment:
         self._redo_failed = False
         self._found: tuple[Any, CaseSet] | None = None
         self._fitted: tuple[Any, Fits, str] | None = None
-        self._lineup(self.strategies)
+        self._setup(self.strategies)
 
     @classmethod
     def resume(
@@ -151,9 +147,7 @@ class Experiment:
             with Store(self.cfg.db_path) as store:
                 done -= sum(1 for _ in failed_cases(store, self._resumed))
         cases = self._to_decide()
-        return estimate(
-            self._lineup(self.strategies), cases, cases.survey.count - done, self.trials
-        )
+        return estimate(self._setup(self.strategies), cases, cases.survey.count - done, self.trials)
 
     def run(self, progress: Callable[[float], object] | None = None) -> ExperimentResult:
         """Decides every case under every strategy. `progress` is given the fraction done."""
@@ -161,29 +155,29 @@ class Experiment:
 
     def run_case(self, case: int | str | Case, strategy: Any = "selective") -> RunResult:
         """One decision, which is not saved. `case` is an index, an id, or the case itself."""
-        lineup = self._lineup([strategy])
-        lineup.check(self.budget)
+        setup = self._setup([strategy])
+        setup.check(self.budget)
         chosen = case if isinstance(case, Case) else self._cases().find(case)
-        fits = self._fit(lineup)[0] if lineup.to_fit else None
-        return _decide_one(lineup, fits, chosen, budget=self.budget, answers=self._past_answers())
+        fits = self._fit(setup)[0] if setup.to_fit else None
+        return _decide_one(setup, fits, chosen, budget=self.budget, answers=self._past_answers())
 
     def _run(self, cases: CaseSet, progress: Callable[[float], object] | None) -> ExperimentResult:
-        cfg, lineup = self.cfg, self._lineup(self.strategies)
-        lineup.check(self.budget)
-        lineup.check_cases(cases.survey)
+        cfg, setup = self.cfg, self._setup(self.strategies)
+        setup.check(self.budget)
+        setup.check_cases(cases.survey)
         store = Store(cfg.db_path if self.save else None)
         if store.path:
             require_writable(store.path.parent)
             require_writable(cfg.exports_dir)
-        fits, dev_hash = self._fit(lineup) if lineup.to_fit else (None, "")
-        info = self._info(lineup, cases, dev_hash, fits)
+        fits, dev_hash = self._fit(setup) if setup.to_fit else (None, "")
+        info = self._info(setup, cases, dev_hash, fits)
         if self._resumed:
             require_unchanged(self._resumed, info, cases.survey.count)
-        job: Job = lineup.job(fits, cases.read, self.trials, answers=self._past_answers())
+        job: Job = setup.job(fits, cases.read, self.trials, answers=self._past_answers())
         with store, Runner(ResumedJob(job) if self._resumed else job, self._options()) as runner:
             batch = self._resumed or store.create(EVIDENCE, info.to_dict(), cases.survey.count)
             if self._redo_failed:
-                reopen_failed(store, batch, lineup.rules.sources)
+                reopen_failed(store, batch, setup.settings.sources)
             items = with_kept_decisions(store, batch, cases.items())
             log_path = cfg.log_path if self.save else None
             batch = runner.run(store, batch, items, log_path=log_path, progress=progress)
@@ -200,10 +194,10 @@ class Experiment:
     def _options(self) -> RunOptions:
         return RunOptions(self.budget, self.concurrency, self.workers, self.scheduler)
 
-    def _lineup(self, strategies: Any) -> Lineup:
+    def _setup(self, strategies: Any) -> RunSetup:
         """From `cfg` as it stands now, since a program may have changed it."""
-        return line_up(
-            make_rules(self.dom, load_config(self.cfg)),
+        return set_up_run(
+            make_settings(self.dom, load_config(self.cfg)),
             strategies,
             self.provider,
             load_prices(self.cfg.pricing_file),
@@ -223,9 +217,9 @@ class Experiment:
         """The cases of a run. Where they say what was decided at the time, `today` joins it."""
         cases, given = self._cases(fresh=fresh), self.strategies
         is_new = cases.survey.has_today and not self._resumed
-        if is_new and TODAY not in self._lineup(given).strategies:
+        if is_new and TODAY not in self._setup(given).strategies:
             self.strategies = [TODAY, *as_references(given)]
-        if cases.survey.times is None or self.split != "dev" or not self._lineup(given).to_fit:
+        if cases.survey.times is None or self.split != "dev" or not self._setup(given).to_fit:
             return cases
         if self.limit is not None:
             cases = find_cases(self.dom, self.cfg, self.split, self.cases)
@@ -237,31 +231,31 @@ class Experiment:
             return {}
         return self.dom._source.answers("dev") or self._cases().survey.answers
 
-    def _fit(self, lineup: Lineup) -> tuple[Fits, str]:
+    def _fit(self, setup: RunSetup) -> tuple[Fits, str]:
         """On all of `dev`, whatever the limit. Cases that were given stand in for their split."""
         cross_fit = self.split == "dev"
         given = self.cases if cross_fit or isinstance(self.cases, int) else None
         whole = cross_fit and self.limit is None
         dev = self._cases() if whole else find_cases(self.dom, self.cfg, "dev", given)
-        key = (dev.survey.data_hash, cross_fit, lineup.rules.config_hash, lineup.to_fit)
+        key = (dev.survey.data_hash, cross_fit, setup.settings.config_hash, setup.to_fit)
         if self._fitted is None or self._fitted[0] != key:
-            fits = lineup.fit(dev, cross_fit=cross_fit)
+            fits = setup.fit(dev, cross_fit=cross_fit)
             self._fitted = key, fits, dev.survey.data_hash
         return self._fitted[1:]
 
     def _info(
-        self, lineup: Lineup, cases: CaseSet, dev_hash: str, fits: Fits | None
+        self, setup: RunSetup, cases: CaseSet, dev_hash: str, fits: Fits | None
     ) -> EvidenceInfo:
         survey = cases.survey
         absent = [s for s in survey.absent_sources if s not in (self.connectors or ())]
-        caveats = [*self.dom._source.caveats(lineup.rules.tariff), *cases.notes]
+        caveats = [*self.dom._source.caveats(setup.settings.cost_model), *cases.notes]
         caveats += fits.warnings if fits else []
-        for name, plan in lineup.saved_plans.items():
-            caveats += plan.caveats(name, lineup.rules.tariff, cases)
+        for name, plan in setup.saved_plans.items():
+            caveats += plan.caveats(name, setup.settings.cost_model, cases)
         meaning = "it was never run" if survey.has_today else "it is always unavailable"
         caveats += [f"No case holds the source {quote(s)}: {meaning}." for s in absent]
         domain_ref = self.domain or load_config(self.config).domain or DEFAULT_DOMAIN
-        return lineup.info(
+        return setup.info(
             split=self.split,
             trials=self.trials,
             data_hash=survey.data_hash,
@@ -269,8 +263,8 @@ class Experiment:
             caveats=caveats,
             doubtful_sources=survey.doubtful_sources,
             audit_doubt=survey.audit_doubt,
-            flowcharts=lineup.flowcharts(fits),
-            recipe=write_recipe(self, domain_ref, lineup, dev_hash),
+            flowcharts=setup.flowcharts(fits),
+            recipe=write_recipe(vars(self), domain_ref, setup, dev_hash),
         )
 
 
@@ -288,20 +282,20 @@ def run_case(
 ) -> RunResult:
     """One decision on one case, which is not saved. `pricing` is a pricing file's content."""
     paid = adapter is not None or provider not in (None, MOCK, LEARNED)
-    rules = resolve_rules(domain, cfg, None if seed is None else {"seed": seed}, paid=paid)
-    prices = prices_from(pricing, "pricing") if pricing else load_prices(rules.cfg.pricing_file)
+    settings = resolve_settings(domain, cfg, None if seed is None else {"seed": seed}, paid=paid)
+    prices = prices_from(pricing, "pricing") if pricing else load_prices(settings.cfg.pricing_file)
     factory = None if adapter is None else lambda: adapter
-    lineup = line_up(rules, [strategy], provider, prices, adapter_factory=factory)
-    lineup.check(None)
+    setup = set_up_run(settings, [strategy], provider, prices, adapter_factory=factory)
+    setup.check(None)
     fits = None
-    if lineup.to_fit:
-        dev = find_cases(rules.domain, rules.cfg, "dev")
-        fits = lineup.fit(dev, cross_fit=True)
-    return _decide_one(lineup, fits, case, trial=trial, batch_id=batch_id)
+    if setup.to_fit:
+        dev = find_cases(settings.domain, settings.cfg, "dev")
+        fits = setup.fit(dev, cross_fit=True)
+    return _decide_one(setup, fits, case, trial=trial, batch_id=batch_id)
 
 
 def _decide_one(
-    lineup: Lineup,
+    setup: RunSetup,
     fits: Fits | None,
     case: Case,
     *,
@@ -310,13 +304,15 @@ def _decide_one(
     budget: float | None = None,
     answers: Mapping[str, float] | None = None,
 ) -> RunResult:
-    rules = lineup.rules
-    (case,) = cases = find_cases(rules.domain, rules.cfg, "dev", [case])
-    lineup.check_cases(cases.survey)
-    job = lineup.job(fits, read_item, first_trial=trial, answers=answers)
-    finished = decide_now(job, Cashier(budget=budget), case)
-    info = lineup.info(split=case.split, generator_version=case.generator_version)
-    origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
+    settings = setup.settings
+    (case,) = cases = find_cases(settings.domain, settings.cfg, "dev", [case])
+    setup.check_cases(cases.survey)
+    job = setup.job(fits, read_item, first_trial=trial, answers=answers)
+    finished = decide_now(job, Budget(limit=budget), case)
+    info = setup.info(split=case.split, generator_version=case.generator_version)
+    origin = Origin(
+        info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), settings.domain
+    )
     return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
 
 

@@ -4,17 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from satisfice.domains.domain import Domain, defines
 from satisfice.domains.observation import Evidence, payloads_by_source
 
-if TYPE_CHECKING:
-    from satisfice.experiments.runs import RunResult
+
+class DecidedCase(Protocol):
+    """What the graph reads of a `RunResult`."""
+
+    @property
+    def run_id(self) -> str: ...
+    @property
+    def case_id(self) -> str: ...
+    @property
+    def domain(self) -> str: ...
+    @property
+    def split(self) -> str: ...
+    @property
+    def terminal(self) -> Any: ...
+    @property
+    def evidence(self) -> list[Evidence]: ...
 
 
 def evidence_graph(
-    run: RunResult, subject_id: str | None, description: dict[str, Any], domain: Domain | None
+    run: DecidedCase, subject_id: str | None, description: dict[str, Any], domain: Domain | None
 ) -> dict[str, list[dict[str, Any]]]:
     nodes: list[dict[str, Any]] = []
     links: list[dict[str, Any]] = []
@@ -47,7 +61,7 @@ def evidence_graph(
     return {"nodes": nodes, "links": links}
 
 
-def _relation(run: RunResult, domain: Domain | None) -> Callable[[Evidence], str]:
+def _relation(run: DecidedCase, domain: Domain | None) -> Callable[[Evidence], str]:
     if domain is None or not (defines(domain, "evidence_relation") and defines(domain, "assess")):
         return lambda record: "informs"
     assessment = domain.assess(deepcopy(payloads_by_source(run.evidence)))

@@ -6,21 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
-from satisfice.engine.job import TIMED_OUT, Abandoned
-from satisfice.engine.meter import Meter
-from satisfice.strategies import state as why
-from satisfice.strategies.makers.adapters import FreeVoice, PaidModel, PaidVoice
 from satisfice.domains.cases.case import Case
-from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
-from satisfice.strategies.makers.mock import Mock
 from satisfice.domains.observation import OK
-from satisfice.strategies.makers.replies import read_reply
-from satisfice.strategies.serving import CaseRecords, copier, to_serve
-from satisfice.strategies.session import Brief, Session, Voice
-from satisfice.domains.settings import Rules
-from satisfice.strategies.built_in import Recorded, Strategy
-from satisfice.strategies.state import Stopped, Tab
-from satisfice.strategies.trace import CLASSIFY, DECIDE, FALLBACK, SELECT, Move
+from satisfice.domains.settings import RunSettings
+from satisfice.engine.interrupts import Abandoned
+from satisfice.engine.job import TIMED_OUT
+from satisfice.engine.meter import Meter
 from satisfice.ledger.outcome import (
     COMPLETED,
     FAILED,
@@ -32,6 +23,16 @@ from satisfice.ledger.outcome import (
     digest,
 )
 from satisfice.providers.redaction import describe_error
+from satisfice.strategies import state as why
+from satisfice.strategies.built_in import Recorded, Strategy
+from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
+from satisfice.strategies.makers.adapters import FreeMaker, PaidMaker, PaidModel
+from satisfice.strategies.makers.mock import Mock
+from satisfice.strategies.makers.replies import read_reply
+from satisfice.strategies.serving import CaseRecords, copier, to_serve
+from satisfice.strategies.session import CaseView, DecisionMaker, Session
+from satisfice.strategies.state import DecisionState, Stopped
+from satisfice.strategies.trace import CLASSIFY, DECIDE, FALLBACK, SELECT, TraceStep
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits, Plan
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceJob:
-    rules: Rules
+    settings: RunSettings
     arms: Sequence[str]
     strategies: Sequence[Strategy | None]
     """None for one that `fits` supplies."""
@@ -56,79 +57,79 @@ class EvidenceJob:
 
     @property
     def max_seconds(self) -> float:
-        return self.rules.max_seconds
+        return self.settings.max_seconds
 
     def open(self, item: Any) -> OpenedCase:
         return OpenedCase(self, *self.read(item))
 
 
 class OpenedCase:
-    __slots__ = ("brief", "case", "detail", "facts", "fitted", "job", "seed")
+    __slots__ = ("case", "detail", "facts", "fitted", "job", "seed", "view")
 
     def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
         if job.connectors or type(case) is LiveCase:
-            records: CaseRecords = LiveRecords(case, job.rules, job.connectors or {})
+            records: CaseRecords = LiveRecords(case, job.settings, job.connectors or {})
         else:
-            records = CaseRecords(case, job.rules)
+            records = CaseRecords(case, job.settings)
         self.job, self.case, self.facts, self.detail = job, case, facts, records.detail
-        self.brief = Brief(case.request, copier(case.initial_facts), case.stake, records.serve)
+        self.view = CaseView(case.request, copier(case.initial_facts), case.stake, records.serve)
         self.fitted: Any = job.fits.for_case(case) if job.fits else None
-        self.seed = digest(f"{job.rules.cfg.seed}/{case.case_id}")
+        self.seed = digest(f"{job.settings.cfg.seed}/{case.case_id}")
 
-    def attempt(self, arm: int, trial: int, meter: Meter) -> Attempt:
-        return Attempt(self, arm, trial + self.job.first_trial, meter)
+    def attempt(self, arm: int, trial: int, meter: Meter) -> StrategyAttempt:
+        return StrategyAttempt(self, arm, trial + self.job.first_trial, meter)
 
 
-class Attempt:
-    __slots__ = ("_arm", "_case", "_meter", "_tab", "_trial")
+class StrategyAttempt:
+    __slots__ = ("_arm", "_case", "_meter", "_state", "_trial")
 
     def __init__(self, case: OpenedCase, arm: int, trial: int, meter: Meter) -> None:
         self._case, self._arm, self._trial, self._meter = case, arm, trial, meter
-        self._tab = Tab()
+        self._state = DecisionState()
 
     def run(self) -> Outcome:
-        case, tab, job = self._case, self._tab, self._case.job
+        case, state, job = self._case, self._state, self._case.job
         try:
             strategy = job.strategies[self._arm] or case.fitted.strategy(job.arms[self._arm])
             if isinstance(strategy, Recorded):
                 return self._as_recorded(strategy)
             seed = case.seed + self._trial
-            session = Session(job.rules, case.brief, self._voice(), self._meter, tab, seed)
+            session = Session(job.settings, case.view, self._maker(), self._meter, state, seed)
             result = strategy(session)
-            if self._meter.elapsed() > job.rules.max_seconds:
-                tab.stop(TIMED_OUT, f"no answer within {job.rules.max_seconds:g} s")
-            if not tab.ended:
+            if self._meter.elapsed() > job.settings.max_seconds:
+                state.stop(TIMED_OUT, f"no answer within {job.settings.max_seconds:g} s")
+            if not state.ended:
                 return self._completed(result)
         except Stopped:
             pass
         except (Abandoned, KeyboardInterrupt):
             raise
         except BaseException as error:
-            tab.ended = tab.ended or (FAILED, why.STRATEGY_ERROR, describe_error(error))
-        if tab.interrupt:
-            raise tab.interrupt
-        return self._fallback(tab, *tab.ended or (FAILED, why.STRATEGY_ERROR, "it was stopped"))
+            state.ended = state.ended or (FAILED, why.STRATEGY_ERROR, describe_error(error))
+        if state.interrupt:
+            raise state.interrupt
+        return self._fallback(state, *state.ended or (FAILED, why.STRATEGY_ERROR, "it was stopped"))
 
     def abandon(self, stop_reason: str, message: str) -> Outcome:
-        tab, maker = self._tab.snapshot(), self._case.job.maker
+        state, maker = self._state.snapshot(), self._case.job.maker
         if (kind := self._meter.in_call or "") in (SELECT, CLASSIFY) and isinstance(
             maker, PaidModel
         ):
             call = maker.lost_call(self._meter.bound)
-            tab.add_answer(Move(kind, "", FAILED, stop_reason, message, call=call))
-        return self._fallback(tab, FAILED, stop_reason, message)
+            state.add_answer(TraceStep(kind, "", FAILED, stop_reason, message, call=call))
+        return self._fallback(state, FAILED, stop_reason, message)
 
-    def _voice(self) -> Voice:
+    def _maker(self) -> DecisionMaker:
         job = self._case.job
         if job.maker is None:
             fitted, saved_plan = self._case.fitted, cast("Plan", job.strategies[self._arm])
-            return FreeVoice(fitted.decision_maker if fitted else saved_plan.maker, job.rules)
-        return PaidVoice(job.maker) if isinstance(job.maker, PaidModel) else job.maker
+            return FreeMaker(fitted.decision_maker if fitted else saved_plan.maker, job.settings)
+        return PaidMaker(job.maker) if isinstance(job.maker, PaidModel) else job.maker
 
     def _as_recorded(self, strategy: Recorded) -> Outcome:
         """Today's checks and label, under no limit. An audit buys all that has a connector."""
-        opened, tab = self._case, self._tab
-        rules, case = opened.job.rules, opened.case
+        opened, state = self._case, self._state
+        settings, case = opened.job.settings, opened.case
         if strategy.__name__ == TODAY:
             # A connector must not be paid for what the case says was bought long ago.
             sources, label = case.today["checks"], case.today["decision"]
@@ -136,49 +137,58 @@ class Attempt:
             sources, label = list(opened.job.connectors or ()), opened.job.safe_label
         for source in sources:
             is_held = source in case.hidden_evidence or strategy.__name__ != TODAY
-            served = opened.brief.serve(source, self._meter) if is_held else to_serve(source, None)
-            tab.path.append(source)
-            tab.moves.append(served.move)
-            tab.latency_ms += rules.latency_ms[source]
-        tab.moves.append(Move(DECIDE, label, OK, why.AS_RECORDED, "As it was decided at the time."))
-        return self._outcome(tab, label, COMPLETED, why.AS_RECORDED)
+            served = opened.view.serve(source, self._meter) if is_held else to_serve(source, None)
+            state.path.append(source)
+            state.steps.append(served.step)
+            state.latency_ms += settings.latency_ms[source]
+        state.steps.append(
+            TraceStep(DECIDE, label, OK, why.AS_RECORDED, "As it was decided at the time.")
+        )
+        return self._outcome(state, label, COMPLETED, why.AS_RECORDED)
 
     def _completed(self, result: Any) -> Outcome:
-        tab, rules = self._tab, self._case.job.rules
-        last = tab.moves[-1] if tab.moves else None
+        state, settings = self._state, self._case.job.settings
+        last = state.steps[-1] if state.steps else None
         if last and last.kind == CLASSIFY and getattr(result, "action", None) is last.action:
-            return self._outcome(tab, last.action, COMPLETED, why.DECIDED)
+            return self._outcome(state, last.action, COMPLETED, why.DECIDED)
         reply = {"action": result} if isinstance(result, str) else result
-        shown = [name for move in tab.moves for name in move.evidence_ids]
-        move = read_reply(DECIDE, reply, rules.tariff.labels, shown, rules.sources)
-        if move.status != OK:
-            tab.stop(move.reason_code, f"the strategy's answer is no label: {move.summary}")
-        tab.moves.append(move)
-        return self._outcome(tab, move.action, COMPLETED, why.OWN_LABEL)
+        shown = [name for step in state.steps for name in step.evidence_ids]
+        step = read_reply(DECIDE, reply, settings.cost_model.labels, shown, settings.sources)
+        if step.status != OK:
+            state.stop(step.reason_code, f"the strategy's answer is no label: {step.summary}")
+        state.steps.append(step)
+        return self._outcome(state, step.action, COMPLETED, why.OWN_LABEL)
 
-    def _fallback(self, tab: Tab, status: str, stop_reason: str, message: str) -> Outcome:
+    def _fallback(
+        self, state: DecisionState, status: str, stop_reason: str, message: str
+    ) -> Outcome:
         if status == OPEN:
-            tab.moves.append(Move(DECIDE, "", status, stop_reason, message))
-            return self._outcome(tab, "", status, stop_reason)
+            state.steps.append(TraceStep(DECIDE, "", status, stop_reason, message))
+            return self._outcome(state, "", status, stop_reason)
         label = self._case.job.safe_label
-        tab.moves.append(Move(FALLBACK, label, status, stop_reason, message))
-        return self._outcome(tab, label, status, stop_reason, message)
+        state.steps.append(TraceStep(FALLBACK, label, status, stop_reason, message))
+        return self._outcome(state, label, status, stop_reason, message)
 
     def _outcome(
-        self, tab: Tab, label: str, status: str, stop_reason: str, problem: str | None = None
+        self,
+        state: DecisionState,
+        label: str,
+        status: str,
+        stop_reason: str,
+        problem: str | None = None,
     ) -> Outcome:
         return Outcome(
             self._arm,
             self._trial,
             label,
-            PATH_SEPARATOR.join(tab.path),
+            PATH_SEPARATOR.join(state.path),
             status,
             stop_reason,
-            (*tab.bill,),
-            tab.known,
-            tab.open,
-            tab.latency_ms,
+            (*state.bill,),
+            state.known,
+            state.open,
+            state.latency_ms,
             1000 * self._meter.elapsed(),
-            (*tab.moves,),
+            (*state.steps,),
             problem,
         )

@@ -14,22 +14,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satisfice.experiments.settings import resolve_rules
+from satisfice.domains.cases.datasets import data_folder, find_cases, read_item
+from satisfice.domains.domain import Domain
 from satisfice.domains.registry import DomainLike
-from satisfice.engine.budget import Cashier
+from satisfice.engine.budget import Budget
 from satisfice.engine.executors.executor import failures_of
 from satisfice.engine.executors.thread_pool import decide_now
 from satisfice.engine.problems import ProblemLog
-from satisfice.inputs.folders import require_writable
-from satisfice.experiments.run_setup import Lineup, line_up
-from satisfice.domains.cases.datasets import data_folder, find_cases, read_item
-from satisfice.domains.domain import Domain
-from satisfice.strategies.live_records import Connector, LiveCase
+from satisfice.experiments.run_setup import RunSetup, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
-from satisfice.strategies.built_in import Recorded
+from satisfice.experiments.settings import resolve_settings
 from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.documents import check_nesting
 from satisfice.inputs.errors import InputError
+from satisfice.inputs.folders import require_writable
 from satisfice.inputs.validation import share
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.live import LIVE, append_live, live_batch_id
@@ -37,6 +35,8 @@ from satisfice.ledger.outcome import digest, fingerprint
 from satisfice.ledger.store import Store
 from satisfice.providers.prices import load_prices
 from satisfice.providers.redaction import redact
+from satisfice.strategies.built_in import Recorded
+from satisfice.strategies.live_records import Connector, LiveCase
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits
@@ -76,10 +76,10 @@ def decide(
     marks them, so that their answers can be found out. See docs/live.md.
     """
     paid = _calls_a_model(provider, adapter_factory) or bool(connectors)
-    rules = resolve_rules(domain, config, overrides, paid=paid)
-    cfg = rules.cfg
-    lineup = line_up(
-        rules,
+    settings = resolve_settings(domain, config, overrides, paid=paid)
+    cfg = settings.cfg
+    setup = set_up_run(
+        settings,
         [strategy],
         provider,
         load_prices(cfg.pricing_file),
@@ -87,27 +87,27 @@ def decide(
         model=model,
         base_url=base_url,
     ).with_connectors(connectors)
-    lineup.check(None)
-    if lineup.has_today:
+    setup.check(None)
+    if setup.has_today:
         raise InputError(
             "today repeats past decisions, and cannot make a new one. Name a strategy."
         )
     case = _live_case(case_id, request, subject, initial_facts, stake)
     case.audit = digest(f"audit/{case.case_id}") < share(audit, "audit") * 2**64
-    if gaps := rules.domain._source.live_gaps(case.initial_facts, case.stake):
+    if gaps := settings.domain._source.live_gaps(case.initial_facts, case.stake):
         said = f"The table's cases had {', '.join(gaps)}. Give that too, or this may decide badly."
         warnings.warn(said, RuntimeWarning, stacklevel=2)
     store = _open_store(Path(cfg.db_path).absolute()) if save else None
-    fits = _fitted(lineup) if lineup.to_fit else None
-    job = lineup.job(fits, read_item, answers=_past_answers(rules.domain))
+    fits = _fitted(setup) if setup.to_fit else None
+    job = setup.job(fits, read_item, answers=_past_answers(settings.domain))
     if case.audit:
         job = replace(job, arms=[*job.arms, _AUDIT], strategies=[*job.strategies, Recorded(_AUDIT)])
-    finished = decide_now(job, Cashier(), case)
+    finished = decide_now(job, Budget(), case)
     # The audit's checks are kept with the case, and are no part of what the decision cost.
     del finished.outcomes[1:]
     finished.facts.time, finished.detail = time.time(), [*finished.detail, case.initial_facts]
-    info, batch_id = lineup.info(split=LIVE), None
-    if categorical := sorted(rules.domain.categorical):
+    info, batch_id = setup.info(split=LIVE), None
+    if categorical := sorted(settings.domain.categorical):
         info.description["categorical"] = categorical
     if store:
         saved = info.to_dict()
@@ -117,7 +117,9 @@ def decide(
             append_live(store, batch_id, saved, finished)
         except (StoreError, InputError) as error:  # The decision is paid for, and still wanted.
             warnings.warn(f"The decision was not saved: {error}", RuntimeWarning, stacklevel=2)
-    origin = Origin(info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), rules.domain)
+    origin = Origin(
+        info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), settings.domain
+    )
     return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
 
 
@@ -152,20 +154,20 @@ def _live_case(
     )
 
 
-def _fitted(lineup: Lineup) -> Fits:
+def _fitted(setup: RunSetup) -> Fits:
     """Fitted on all of `dev`, and again only when its file or the settings change."""
-    domain, cfg = lineup.rules.domain, lineup.rules.cfg
+    domain, cfg = setup.settings.domain, setup.settings.cfg
     dev = Path(domain._source.splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
-    settings = fingerprint([lineup.rules.config_hash, domain.describe()])
+    settings = fingerprint([setup.settings.config_hash, domain.describe()])
     with _fitting:
         cases = None if dev.exists() else find_cases(domain, cfg, "dev")
         file = dev.stat()
-        key = (dev.absolute(), file.st_mtime_ns, file.st_size, settings, frozenset(lineup.to_fit))
+        key = (dev.absolute(), file.st_mtime_ns, file.st_size, settings, frozenset(setup.to_fit))
         if key not in _fits:
             if len(_fits) >= MAX_KEPT_FITS:
                 del _fits[next(iter(_fits))]
             cases = cases or find_cases(domain, cfg, "dev")
-            _fits[key] = lineup.fit(cases, cross_fit=False)
+            _fits[key] = setup.fit(cases, cross_fit=False)
         return _fits[key]
 
 

@@ -130,10 +130,10 @@ def _cell(cells: Cells | None, name: str) -> str:
 
 
 def _spec(info: EvidenceInfo, roles: dict[str, str], names: dict[Place, str]) -> dict[str, Any]:
-    described, tariff = info.description, info.tariff
+    described, cost_model = info.description, info.tariff
     sources = {
         source["id"]: {
-            "cost": tariff.prices[source["id"]],
+            "cost": cost_model.prices[source["id"]],
             "columns": [column for (s, _), column in names.items() if s == source["id"]],
             **{key: source[key] for key in ("group", "description", "latency_ms") if source[key]},
         }
@@ -150,9 +150,9 @@ def _spec(info: EvidenceInfo, roles: dict[str, str], names: dict[Place, str]) ->
         "stake": roles.get("stake"),
         "known": [column for (source, _), column in names.items() if source is None],
         "sources": sources,
-        "groups": tariff.fees,
-        "loss": tariff.short_loss(),
-        "fallback": tariff.fallback,
+        "groups": cost_model.fees,
+        "loss": cost_model.short_loss(),
+        "fallback": cost_model.fallback,
         "categorical": [column for (_, name), column in names.items() if name in categorical],
         "volume": info.volume,
     }

@@ -7,10 +7,10 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from satisfice.domains.registry import is_yaml
-from satisfice.experiments.run_setup import Lineup, split_names
+from satisfice.experiments.run_setup import RunSetup, split_names
 from satisfice.inputs.config import DEFAULT_PRICING, Config
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.loading import loaded_files
@@ -19,39 +19,40 @@ from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import fingerprint
 from satisfice.ledger.store import Batch, Store
 
-if TYPE_CHECKING:
-    from satisfice.experiments.experiment import Experiment
-
 _PLAIN = ("split", "limit", "trials", "model", "base_url", "budget", "concurrency", "workers")
 
 
 def write_recipe(
-    experiment: Experiment, domain_ref: Any, lineup: Lineup, dev_hash: str
+    arguments: Mapping[str, Any], domain_ref: Any, setup: RunSetup, dev_hash: str
 ) -> dict[str, Any]:
-    """Python objects cannot be stored, so those are listed as `needed` again."""
-    given = experiment.strategies
+    """An `Experiment`'s `arguments`, as stored. Python objects are listed as `needed` again."""
+    given = arguments["strategies"]
     listed = split_names(given) if isinstance(given, str) else given or ()
     strategies = [
         os.fspath(reference) if isinstance(reference, str | os.PathLike) else name
-        for name, reference in zip(lineup.strategies, listed or lineup.strategies, strict=True)
+        for name, reference in zip(setup.strategies, listed or setup.strategies, strict=True)
     ]
     domain_ref = os.fspath(domain_ref) if isinstance(domain_ref, str | os.PathLike) else None
-    cases = os.fspath(experiment.cases) if isinstance(experiment.cases, Path) else experiment.cases
+    cases = (
+        os.fspath(arguments["cases"])
+        if isinstance(arguments["cases"], Path)
+        else arguments["cases"]
+    )
     storable = isinstance(cases, int | str | None)
     objects = {
         "domain": domain_ref is None,
         "cases": not storable,
-        "adapter_factory": experiment.adapter_factory,
-        "connectors": experiment.connectors,
+        "adapter_factory": arguments["adapter_factory"],
+        "connectors": arguments["connectors"],
     }
     return {
-        "arguments": {name: getattr(experiment, name) for name in _PLAIN}
-        | {"domain": domain_ref, "strategies": strategies, "provider": experiment.provider}
+        "arguments": {name: arguments[name] for name in _PLAIN}
+        | {"domain": domain_ref, "strategies": strategies, "provider": arguments["provider"]}
         | {"cases": cases if storable else None},
         "needed": [name for name, used in objects.items() if used],
         "folder": str(Path.cwd()),
-        "domain_hash": _domain_hash(lineup, domain_ref),
-        "strategies_hash": fingerprint([_code(fn) for fn in lineup.strategies.values()]),
+        "domain_hash": _domain_hash(setup, domain_ref),
+        "strategies_hash": fingerprint([_code(fn) for fn in setup.strategies.values()]),
         "dev_hash": dev_hash,
     }
 
@@ -114,8 +115,8 @@ def _anchored(reference: Any, home: Path) -> Any:
     return str(home / file) + reference[len(file) :] if is_file else reference
 
 
-def _domain_hash(lineup: Lineup, reference: str | None) -> int:
-    domain = lineup.rules.domain
+def _domain_hash(setup: RunSetup, reference: str | None) -> int:
+    domain = setup.settings.domain
     content = [domain.describe(), domain.select_prompt, domain.classify_prompt, _code(type(domain))]
     if reference and is_yaml(reference):
         from satisfice.inputs.yaml_files import read_yaml

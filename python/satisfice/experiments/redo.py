@@ -14,19 +14,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from satisfice.domains.observation import UNQUERIED
 from satisfice.engine.budget import LIVE_CHECK
 from satisfice.engine.job import CRASHED, TIMED_OUT, Attempt, Job, OpenCase
 from satisfice.engine.meter import Meter, call_key
-from satisfice.strategies.makers.adapters import question_of
-from satisfice.domains.observation import UNQUERIED
 from satisfice.experiments.runs import RunResult
 from satisfice.experiments.stored import StoredRuns
-from satisfice.strategies.state import STRATEGY_ERROR
-from satisfice.strategies.trace import CLASSIFY, FAILED, FETCH, SELECT, Move, restore_move
 from satisfice.ledger.outcome import CaseFacts, Charge, Outcome
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.writer import BatchWriter, PaidCall, read_journal
 from satisfice.providers import failures
+from satisfice.strategies.makers.adapters import question_of
+from satisfice.strategies.state import STRATEGY_ERROR
+from satisfice.strategies.trace import CLASSIFY, FAILED, FETCH, SELECT, TraceStep, restore_step
 
 _KEPT = call_key(None, "kept", "")
 _MAY_PASS = (failures.TIMED_OUT, failures.BROKEN, failures.THROTTLED, failures.REJECTED,
@@ -45,7 +45,7 @@ def failed_cases(store: Store, batch: Batch) -> Iterator[tuple[int, list[RunResu
 
 
 def is_to_redo(run: RunResult) -> bool:
-    return run.status == FAILED and _may_pass(run._moves[-1])
+    return run.status == FAILED and _may_pass(run._trace[-1])
 
 
 def reopen_failed(store: Store, batch: Batch, sources: Sequence[str]) -> None:
@@ -127,7 +127,7 @@ class _Kept:
         return self.outcome
 
 
-def _may_pass(failure: Move) -> bool:
+def _may_pass(failure: TraceStep) -> bool:
     reason = failure.reason_code
     return reason in _MAY_PASS and not failures.is_the_model_s_answer(reason, failure.summary)
 
@@ -136,40 +136,40 @@ def _is_failed_call(call: PaidCall) -> bool:
     _, key, reply = call
     if json.loads(key)[1] not in (SELECT, CLASSIFY):
         return False
-    move = restore_move(json.loads(reply))
-    return move.status == FAILED and _may_pass(move)
+    step = restore_step(json.loads(reply))
+    return step.status == FAILED and _may_pass(step)
 
 
 def _worth_keeping(decisions: list[RunResult], sources: Sequence[str]) -> Iterator[tuple[str, Any]]:
     """A case's entries for the journal."""
     fetched = decisions[0]._detail[2]
     yield _KEPT, [[_stored_outcome(run) for run in decisions if not is_to_redo(run)], fetched]
-    checks = {m.action: m for run in decisions for m in run._moves if m.kind == FETCH}
-    for source, move in checks.items():  # Only a connector will ask for these.
+    checks = {m.action: m for run in decisions for m in run._trace if m.kind == FETCH}
+    for source, step in checks.items():  # Only a connector will ask for these.
         payloads = [record[0] for record in fetched.get(source, ())]
-        yield call_key(None, LIVE_CHECK + source, ""), [payloads, move.summary]
+        yield call_key(None, LIVE_CHECK + source, ""), [payloads, step.summary]
     for run in filter(is_to_redo, decisions):
         yield from _answered_calls(run, sources)
 
 
-def _answered_calls(run: RunResult, sources: Sequence[str]) -> Iterator[tuple[str, Move]]:
+def _answered_calls(run: RunResult, sources: Sequence[str]) -> Iterator[tuple[str, TraceStep]]:
     status, number = dict.fromkeys(sources, UNQUERIED), 0
-    for move in run._moves:
-        if move.kind == FETCH:
-            status[move.action] = move.status
-        elif move.call and move.status != FAILED:
+    for step in run._trace:
+        if step.kind == FETCH:
+            status[step.action] = step.status
+        elif step.call and step.status != FAILED:
             number += 1
             decision = (run._outcome.arm, run.trial, number)
-            yield call_key(decision, move.kind, question_of(status)), move
+            yield call_key(decision, step.kind, question_of(status)), step
 
 
 def _stored_outcome(run: RunResult) -> dict[str, Any]:
-    problem = run._moves[-1].summary if run.status == FAILED else None
+    problem = run._trace[-1].summary if run.status == FAILED else None
     return asdict(replace(run._outcome, problem=problem))
 
 
 def _restore_outcome(stored: dict[str, Any]) -> Outcome:
     outcome = Outcome(**stored)
     outcome.bill = tuple(Charge(*call) for call in stored["bill"])
-    outcome.trace = tuple(map(restore_move, stored["trace"]))
+    outcome.trace = tuple(map(restore_step, stored["trace"]))
     return outcome

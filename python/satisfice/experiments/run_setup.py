@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satisfice.strategies.makers.adapters import PaidModel
 from satisfice.domains.cases.datasets import CaseSet
-from satisfice.experiments.job import EvidenceJob
-from satisfice.strategies.live_records import Connector, checked_connectors
-from satisfice.strategies.makers.mock import MOCK, Mock
-from satisfice.domains.settings import Rules
-from satisfice.strategies.built_in import FITTED, Recorded, Strategy, name_of, registered
 from satisfice.domains.cases.survey import Survey
+from satisfice.domains.settings import RunSettings
+from satisfice.experiments.job import EvidenceJob
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.loading import load_object
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
-from satisfice.ledger.cost_model import Tariff
 from satisfice.providers.prices import PriceTable
+from satisfice.strategies.built_in import FITTED, Recorded, Strategy, name_of, registered
+from satisfice.strategies.live_records import Connector, checked_connectors
+from satisfice.strategies.makers.adapters import PaidModel
+from satisfice.strategies.makers.mock import MOCK, Mock
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits, Plan
@@ -40,10 +40,10 @@ MAX_STRATEGIES = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Lineup:
+class RunSetup:
     """Who competes and who decides. Nothing has been fitted or called yet."""
 
-    rules: Rules
+    settings: RunSettings
     strategies: dict[str, Strategy | None]
     """None for one that is to be fitted."""
     provider: str
@@ -54,10 +54,10 @@ class Lineup:
 
     def __post_init__(self) -> None:
         for name, plan in self.saved_plans.items():
-            self.strategies[name] = plan.under(self.rules, own_labels=self.maker is None)
+            self.strategies[name] = plan.under(self.settings, own_labels=self.maker is None)
 
-    def with_connectors(self, given: Mapping[str, Connector] | None) -> Lineup:
-        return replace(self, connectors=checked_connectors(given, self.rules))
+    def with_connectors(self, given: Mapping[str, Connector] | None) -> RunSetup:
+        return replace(self, connectors=checked_connectors(given, self.settings))
 
     @property
     def to_fit(self) -> set[str]:
@@ -92,7 +92,7 @@ class Lineup:
         if budget is not None and not self.prices.has_price(self.maker.provider, self.model):
             raise InputError(
                 f"The model {quote(self.model)} has no price, so no budget can be kept. Add it to "
-                f"{self.rules.cfg.pricing_file}, at 0 if it is free."
+                f"{self.settings.cfg.pricing_file}, at 0 if it is free."
             )
 
     def check_cases(self, survey: Survey) -> None:
@@ -102,15 +102,15 @@ class Lineup:
                 "The strategy today repeats what was decided at the time, and these cases do not "
                 "say. Name that column in the domain file: `today: COLUMN`."
             )
-        self.rules.tariff.require_penalties([*survey.answers, *[""][: survey.unanswered]])
-        if self.rules.cfg.prevalence and survey.unanswered:
+        self.settings.cost_model.require_penalties([*survey.answers, *[""][: survey.unanswered]])
+        if self.settings.cfg.prevalence and survey.unanswered:
             raise InputError(NEEDS_ANSWERS)
 
     def fit(self, dev: CaseSet, *, cross_fit: bool) -> Fits:
         from satisfice.planner import fit_for_run
 
         return fit_for_run(
-            self.rules, dev, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
+            self.settings, dev, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
         )
 
     def job(
@@ -123,11 +123,11 @@ class Lineup:
     ) -> EvidenceJob:
         """`answers` counts the right answers of past cases."""
         names, functions = list(self.strategies), list(self.strategies.values())
-        factors = label_weights(self.rules.cfg.prevalence, answers or {})[0]
+        factors = label_weights(self.settings.cfg.prevalence, answers or {})[0]
         weighted = {label: n * factors.get(label, 0) for label, n in (answers or {}).items()}
-        label = safe_label(self.rules.tariff, weighted)
+        label = safe_label(self.settings.cost_model, weighted)
         return EvidenceJob(
-            self.rules,
+            self.settings,
             names,
             functions,
             self.maker,
@@ -148,11 +148,11 @@ class Lineup:
         return stored_flowcharts(self.saved_plans, fits)
 
     def info(self, **particulars: Any) -> EvidenceInfo:
-        rules, cfg = self.rules, self.rules.cfg
+        settings, cfg = self.settings, self.settings.cfg
         return EvidenceInfo(
-            domain=rules.domain.name,
+            domain=settings.domain.name,
             strategies=list(self.strategies),
-            tariff=rules.tariff,
+            tariff=settings.cost_model,
             provider=self.provider,
             model=self.model,
             seed=cfg.seed,
@@ -160,17 +160,17 @@ class Lineup:
             reference=cfg.reference_strategy or (TODAY if self.has_today else None),
             volume=cfg.volume,
             prevalence=cfg.prevalence,
-            description=rules.domain.describe(),
+            description=settings.domain.describe(),
             settings=cfg.model_dump(mode="json"),
-            config_hash=rules.config_hash,
+            config_hash=settings.config_hash,
             prompt_version=cfg.prompt_version,
             pricing_version=self.pricing_version,
             **particulars,
         )
 
 
-def line_up(
-    rules: Rules,
+def set_up_run(
+    settings: RunSettings,
     strategies: Any,
     provider: str | None,
     prices: PriceTable,
@@ -178,18 +178,18 @@ def line_up(
     adapter_factory: Callable[[], Any] | None = None,
     model: str | None = None,
     base_url: str | None = None,
-) -> Lineup:
-    chosen = choose_strategies(rules, strategies)
+) -> RunSetup:
+    chosen = choose_strategies(settings, strategies)
     known = [*chosen, *registered, *FITTED, TODAY]
-    if (reference := rules.cfg.reference_strategy) and reference not in known:
+    if (reference := settings.cfg.reference_strategy) and reference not in known:
         raise InputError(not_one_of("reference_strategy", reference, dict.fromkeys(known)))
-    provider = provider or rules.domain._source.default_provider
+    provider = provider or settings.domain._source.default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
     if adapter_factory is not None:
         provider, model = _adapter_names(adapter_factory, model)
-        maker = PaidModel(adapter_factory, provider, model, rules, prices)
-        return Lineup(rules, chosen, provider, model, maker, prices)
+        maker = PaidModel(adapter_factory, provider, model, settings, prices)
+        return RunSetup(settings, chosen, provider, model, maker, prices)
     if provider not in PROVIDERS:
         raise InputError(not_one_of("provider", provider, PROVIDERS))
     if provider in (MOCK, LEARNED):
@@ -198,24 +198,30 @@ def line_up(
                 f"--model and --base-url are for a real model, and the provider is {provider}. "
                 "Add --provider openai-chat."
             )
-        mock = Mock(rules, prices) if provider == MOCK else None
-        return Lineup(rules, chosen, provider, mock.model if mock else "", mock, prices)
+        mock = Mock(settings, prices) if provider == MOCK else None
+        return RunSetup(settings, chosen, provider, mock.model if mock else "", mock, prices)
     from satisfice.strategies.makers.models import model_factory
 
     factory = model_factory(
-        provider, rules.domain, rules.cfg, rules.tariff, prices, model=model, base_url=base_url
+        provider,
+        settings.domain,
+        settings.cfg,
+        settings.cost_model,
+        prices,
+        model=model,
+        base_url=base_url,
     )
-    maker = PaidModel(factory, factory.biller, factory.model, rules, prices, built_in=True)
-    return Lineup(rules, chosen, provider, factory.model, maker, prices)
+    maker = PaidModel(factory, factory.biller, factory.model, settings, prices, built_in=True)
+    return RunSetup(settings, chosen, provider, factory.model, maker, prices)
 
 
-def choose_strategies(rules: Rules, wanted: Any) -> dict[str, Strategy | None]:
+def choose_strategies(settings: RunSettings, wanted: Any) -> dict[str, Strategy | None]:
     """Each is a name, a function, `file.py:NAME` or a saved plan; text may list several."""
     if wanted is None:
-        wanted = rules.domain._source.default_strategies
+        wanted = settings.domain._source.default_strategies
     chosen: dict[str, Strategy | None] = {}
     for reference in as_references(wanted):
-        name, strategy = _strategy(rules, reference)
+        name, strategy = _strategy(settings, reference)
         if name in chosen:
             raise InputError(f"The strategy {quote(name)} is listed twice. Use --trials to repeat.")
         chosen[name] = strategy
@@ -239,16 +245,16 @@ def split_names(listed: str) -> list[str]:
     return [name.strip() for name in listed.split(",") if name.strip()]
 
 
-def safe_label(tariff: Tariff, answers: Mapping[str, float]) -> str:
+def safe_label(cost_model: CostModel, answers: Mapping[str, float]) -> str:
     """The fallback; without one, the label of least expected loss when nothing is known."""
-    counts = answers or dict.fromkeys(tariff.labels, 1)
-    return tariff.fallback or min(
-        tariff.labels,
-        key=lambda label: sum(n * tariff.penalty(label, t) for t, n in counts.items()),
+    counts = answers or dict.fromkeys(cost_model.labels, 1)
+    return cost_model.fallback or min(
+        cost_model.labels,
+        key=lambda label: sum(n * cost_model.penalty(label, t) for t, n in counts.items()),
     )
 
 
-def _strategy(rules: Rules, reference: Any) -> tuple[str, Strategy | None]:
+def _strategy(settings: RunSettings, reference: Any) -> tuple[str, Strategy | None]:
     if callable(reference):
         names = [name for name, known in registered.items() if known is reference]
         return (names[0] if names else name_of(reference)), reference
@@ -260,11 +266,11 @@ def _strategy(rules: Rules, reference: Any) -> tuple[str, Strategy | None]:
     if text.lower().endswith(".json"):
         from satisfice.planner import load_plan
 
-        return Path(text).stem, load_plan(text, rules.domain)
+        return Path(text).stem, load_plan(text, settings.domain)
     if ":" in text:
         if not callable(found := load_object(text)):
             raise InputError(f"{text} is not a function of a Session.")
-        return _strategy(rules, found)
+        return _strategy(settings, found)
     raise InputError(not_one_of("strategy", text, [*registered, *FITTED]))
 
 

@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from satisfice.domains.domain import Domain
-from satisfice.experiments.graph import evidence_graph
 from satisfice.domains.observation import OK, Decision, Evidence, Remaining
-from satisfice.strategies.session import as_decision
-from satisfice.strategies.trace import CLASSIFY, FETCH, FORCED, SELECT, Move, restore_move
+from satisfice.experiments.graph import evidence_graph
 from satisfice.inputs.records import Record
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import OPEN, PATH_SEPARATOR, CaseFacts, Outcome, run_id
 from satisfice.providers.calls import CallRecord
+from satisfice.strategies.session import as_decision
+from satisfice.strategies.trace import CLASSIFY, FETCH, FORCED, SELECT, TraceStep, restore_step
 
 
 @dataclass(slots=True)
@@ -116,20 +116,20 @@ class RunResult(Record):
 
     @cached_property
     def steps(self) -> list[Step]:
-        return _steps(self._moves, self._origin.info)
+        return _steps(self._trace, self._origin.info)
 
     @cached_property
     def terminal(self) -> Decision:
-        return as_decision(self._moves[-1]) if self._moves else Decision(self._outcome.choice)
+        return as_decision(self._trace[-1]) if self._trace else Decision(self._outcome.choice)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
         """The records that this decision fetched."""
         return [
-            Evidence(name, move.action, *record)
-            for move in self._moves
-            if move.kind == FETCH and move.status == OK
-            for name, record in zip(move.evidence_ids, self._detail[2][move.action], strict=True)
+            Evidence(name, step.action, *record)
+            for step in self._trace
+            if step.kind == FETCH and step.status == OK
+            for name, record in zip(step.evidence_ids, self._detail[2][step.action], strict=True)
         ]
 
     @cached_property
@@ -146,7 +146,7 @@ class RunResult(Record):
     @property
     def model_version(self) -> str | None:
         """The model that the latest reply says it came from."""
-        versions = [move.call.model_version for move in self._moves if move.call]
+        versions = [step.call.model_version for step in self._trace if step.call]
         return next(filter(None, reversed(versions)), None)
 
     @property
@@ -154,16 +154,16 @@ class RunResult(Record):
         return f"{self.provider} ({self.model})" if self.model else self.provider
 
     @cached_property
-    def _moves(self) -> list[Move]:
+    def _trace(self) -> list[TraceStep]:
         trace: Any = self._outcome.trace
-        return [move if isinstance(move, Move) else restore_move(move) for move in trace or ()]
+        return [step if isinstance(step, TraceStep) else restore_step(step) for step in trace or ()]
 
     def _dumped_names(self) -> list[str]:
         return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
 
 
-def _steps(moves: Sequence[Move], info: EvidenceInfo) -> list[Step]:
-    if not moves:
+def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[Step]:
+    if not trace:
         return []
     limits, sources = info.settings["limits"], info.settings["sources"]
     left = {
@@ -174,35 +174,35 @@ def _steps(moves: Sequence[Move], info: EvidenceInfo) -> list[Step]:
     seconds, money = limits["max_seconds"], limits["spend_cap_usd"]
     path: list[str] = []
     steps = []
-    for index, move in enumerate(moves):
+    for index, step in enumerate(trace):
         price = latency = 0.0
-        if move.kind == FETCH:
-            price = info.tariff.next_price(move.action, path)
-            latency = sources[move.action]["latency_ms"]
-            path.append(move.action)
-        if move.kind in left and move.status != FORCED:
-            left[move.kind] -= 1
-        if move.call:
-            seconds -= move.call.elapsed_ms / 1000
+        if step.kind == FETCH:
+            price = info.tariff.next_price(step.action, path)
+            latency = sources[step.action]["latency_ms"]
+            path.append(step.action)
+        if step.kind in left and step.status != FORCED:
+            left[step.kind] -= 1
+        if step.call:
+            seconds -= step.call.elapsed_ms / 1000
         if money is not None:
-            money -= price + (move.call.known_usd if move.call else 0.0)
+            money -= price + (step.call.known_usd if step.call else 0.0)
         steps.append(
             Step(
-                index, move.kind, move.action, move.status, move.summary, move.reason_code,
-                [*move.evidence_ids], None if move.conditions is None else dict(move.conditions),
-                price, latency, _call_record(move),
+                index, step.kind, step.action, step.status, step.summary, step.reason_code,
+                [*step.evidence_ids], None if step.conditions is None else dict(step.conditions),
+                price, latency, _call_record(step),
                 Remaining(left[FETCH], left[SELECT], left[CLASSIFY], seconds, money),
             )
         )  # fmt: skip
     return steps
 
 
-def _call_record(move: Move) -> CallRecord | None:
-    if (call := move.call) is None:
+def _call_record(step: TraceStep) -> CallRecord | None:
+    if (call := step.call) is None:
         return None
-    charge, ok = call.charge, move.status == OK
+    charge, ok = call.charge, step.status == OK
     return CallRecord(
-        "selector" if move.kind == SELECT else "classifier",
+        "selector" if step.kind == SELECT else "classifier",
         charge.provider,
         charge.model,
         charge.input_tokens,
@@ -214,8 +214,8 @@ def _call_record(move: Move) -> CallRecord | None:
         call.model_version,
         call.simulated_latency_ms,
         call.elapsed_ms,
-        None if move.probabilities is None else dict(move.probabilities),
+        None if step.probabilities is None else dict(step.probabilities),
         ok,
-        None if ok else move.summary,
+        None if ok else step.summary,
         charge.service_tier,
     )

@@ -6,22 +6,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from satisfice.domains.registry import DEFAULT_DOMAIN
-from satisfice.domains.registry import DomainLike
-from satisfice.domains.registry import get_domain
-from satisfice.domains.settings import DomainName, Rules, make_rules
+from satisfice.domains.registry import DEFAULT_DOMAIN, DomainLike, get_domain
+from satisfice.domains.settings import DomainName, RunSettings, make_settings
 from satisfice.inputs.config import ConfigLike, Limits, load_config, with_overrides
 from satisfice.inputs.errors import InputError
 from satisfice.providers.keys import load_env
 
 
-def resolve_rules(
+def resolve_settings(
     domain: DomainLike | None,
     config: ConfigLike,
     overrides: Mapping[str, Any] | None = None,
     *,
     paid: bool = False,
-) -> Rules:
+) -> RunSettings:
     """The domain is the one given, else the configured one, else `returns`."""
     load_env()
     cfg = load_config(config)
@@ -35,7 +33,7 @@ def resolve_rules(
         # Prices, penalties and limits that were written for another domain do not carry over.
         cfg = replace(cfg, sources={}, groups={}, loss={}, limits=Limits())
         cfg.volume, cfg.prevalence = None, {}
-    return make_rules(chosen, with_overrides(cfg, overrides), overrides, paid=paid)
+    return make_settings(chosen, with_overrides(cfg, overrides), overrides, paid=paid)
 
 
 def _names(reference: str, name: str) -> bool:

@@ -6,29 +6,27 @@ import os
 from collections import defaultdict
 from typing import Any
 
-from satisfice.experiments.settings import resolve_rules
 from satisfice._version import __version__
-from satisfice.domains.registry import DomainLike
-from satisfice.domains.registry import domain_names
-from satisfice.domains.registry import get_domain
+from satisfice.domains.cases.datasets import data_folder, find_cases
+from satisfice.domains.registry import DomainLike, domain_names, get_domain
+from satisfice.domains.settings import RunSettings
 from satisfice.engine.problems import recent_problems
 from satisfice.experiments.run_setup import PROVIDERS
-from satisfice.domains.cases.datasets import data_folder, find_cases
-from satisfice.domains.settings import Rules
-from satisfice.strategies.built_in import describe_strategies
+from satisfice.experiments.settings import resolve_settings
 from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.documents import numbered_lines
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE
 from satisfice.ledger.store import Store
 from satisfice.providers.keys import OPENAI_KEY
-from satisfice.render.document import Bullets, Document, Facts, Heading, Paragraph, Part, Table
+from satisfice.render.document import Bullets, Document, Facts, Heading, Paragraph, Part, TextTable
 from satisfice.render.formats import count, money
+from satisfice.strategies.built_in import describe_strategies
 
 
 def gather(config: ConfigLike, domain: DomainLike | None, problems: int) -> dict[str, Any]:
-    rules = resolve_rules(domain, config)
-    cfg, described = rules.cfg, rules.domain.describe()
+    settings = resolve_settings(domain, config)
+    cfg, described = settings.cfg, settings.domain.describe()
     for source in described["sources"]:
         source |= cfg.sources[source["id"]].model_dump()
     with Store(cfg.db_path) as store:
@@ -41,15 +39,15 @@ def gather(config: ConfigLike, domain: DomainLike | None, problems: int) -> dict
         "providers": dict(PROVIDERS),
         "openai_key_present": bool(os.environ.get(OPENAI_KEY, "").strip()),
         "settings": {
-            "source_costs": rules.tariff.prices,
+            "source_costs": settings.cost_model.prices,
             "loss": cfg.loss,
             "limits": cfg.limits.model_dump(),
             "confidence_threshold": cfg.confidence_threshold,
             "reference_strategy": cfg.reference_strategy or "fetch_all",
             "seed": cfg.seed,
-            "config_hash": rules.config_hash,
+            "config_hash": settings.config_hash,
         },
-        "data": _data(rules),
+        "data": _data(settings),
         "results": {
             "db": str(store.path),
             "saved_experiments": len(batches),
@@ -62,12 +60,12 @@ def gather(config: ConfigLike, domain: DomainLike | None, problems: int) -> dict
     }
 
 
-def _data(rules: Rules) -> dict[str, Any]:
-    domain = rules.domain
+def _data(settings: RunSettings) -> dict[str, Any]:
+    domain = settings.domain
     if files := domain._source.splits():
-        splits = {split: find_cases(domain, rules.cfg, split).survey.count for split in files}
+        splits = {split: find_cases(domain, settings.cfg, split).survey.count for split in files}
         return {"dir": os.path.dirname(next(iter(files.values()))), "splits": splits}  # noqa: PTH120
-    folder = data_folder(domain, rules.cfg).absolute()
+    folder = data_folder(domain, settings.cfg).absolute()
     paths = sorted(folder.glob("*.jsonl"))
     return {
         "dir": str(folder),
@@ -96,8 +94,8 @@ def as_document(summary: dict[str, Any]) -> Document:
     latest = f"; the latest is {results['latest']}" if results["latest"] else ""
     parts: list[Part] = [
         Paragraph(f"Satisfice {summary['version']}. Domain: {domain['name']}. {domain['task']}"),
-        Table(["source", "price", "group", "what it is"], sources, (0, 2, 3)),
-        Table(["label", "penalty", "meaning"], labels, (0, 1, 2)),
+        TextTable(["source", "price", "group", "what it is"], sources, (0, 2, 3)),
+        TextTable(["label", "penalty", "meaning"], labels, (0, 1, 2)),
         Heading("Strategies"),
         Facts(list(summary["strategies"].items())),
         Heading("Decision-makers"),

@@ -21,7 +21,7 @@ from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import CaseFacts, FinishedCase, Outcome, parse_bill, run_id
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.traces import CaseTrace
-from satisfice.ledger.writer import BatchWriter, Parcel
+from satisfice.ledger.writer import BatchWriter, PackedResults
 
 MAX_EXPORTED_TRACES = 10_000
 
@@ -167,7 +167,7 @@ def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:
     finished = []
     for position, own in enumerate(by_case.values()):
         outcomes = [
-            replace(run._outcome, arm=arm, trial=trial, trace=tuple(run._moves))
+            replace(run._outcome, arm=arm, trial=trial, trace=tuple(run._trace))
             for arm, strategy in enumerate(strategies)
             for trial, run in enumerate(run for run in own if run.strategy == strategy)
         ]
@@ -178,7 +178,7 @@ def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:
     info = replace(runs[0]._origin.info, strategies=strategies, trials=trials)
     store = Store(None)
     batch = store.create(EVIDENCE, info.to_dict(), len(finished))
-    BatchWriter(store, batch).append(Parcel.of(finished))
+    BatchWriter(store, batch).append(PackedResults.of(finished))
     return store, store.batch(batch.id, EVIDENCE)
 
 

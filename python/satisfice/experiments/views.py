@@ -7,7 +7,7 @@ from typing import Any
 
 from satisfice.experiments.runs import RunResult
 from satisfice.ledger.outcome import OPEN
-from satisfice.render.document import Document, Facts, Paragraph, Table
+from satisfice.render.document import Document, Facts, Paragraph, TextTable
 from satisfice.render.formats import money
 
 
@@ -31,7 +31,7 @@ def trace_document(run: RunResult) -> Document:
         f"Case {run.case_id}",
         [
             opening,
-            Table(["step", "action", "status", "cost", "detail"], rows, (0, 1, 2, 4)),
+            TextTable(["step", "action", "status", "cost", "detail"], rows, (0, 1, 2, 4)),
             Paragraph(
                 f"Total {money(costs.total)} = checks {money(costs.retrieval)} + model "
                 f"{money(costs.model)} + mistakes {money(costs.decision_loss)}. "

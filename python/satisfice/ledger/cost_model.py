@@ -1,4 +1,4 @@
-"""What checks and mistakes cost. A tariff is applied to outcomes when they are read."""
+"""What checks and mistakes cost. A cost model is applied to outcomes when they are read."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from satisfice.inputs.validation import amount
 
 
 @dataclass(frozen=True, slots=True)
-class Tariff:
+class CostModel:
     """Prices by source, fees by group, and `loss[chosen][true]`.
 
     A row of `loss` may lack the fallback's cell, since a fallback need not be any case's answer.
@@ -28,11 +28,11 @@ class Tariff:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> Tariff:
+    def from_dict(cls, saved: Mapping[str, Any]) -> CostModel:
         return cls(**{**saved, "labels": tuple(saved["labels"])})
 
-    def with_overrides(self, overrides: Mapping[str, Any] | None, place: str = "") -> Tariff:
-        """This tariff with the `costs`, `groups` and `loss` of `overrides`; other keys are left."""
+    def with_overrides(self, overrides: Mapping[str, Any] | None, place: str = "") -> CostModel:
+        """A copy with the `costs`, `groups` and `loss` of `overrides`; other keys are left."""
         given = overrides or {}
         at = f"{place}: " if place else ""
         loss = dict(self.loss)
@@ -116,11 +116,11 @@ class Tariff:
         return [(key, str(truth), penalty) for truth, penalty in value.items()]
 
 
-def merged(new: Tariff, old: Tariff) -> Tariff:
+def merged(new: CostModel, old: CostModel) -> CostModel:
     """The new amounts, and the old ones for what the new batch does not know."""
     labels = tuple(dict.fromkeys([*new.labels, *old.labels]))
     old_groups = {source: g for source, g in old.group_of.items() if source not in new.prices}
-    return Tariff(
+    return CostModel(
         labels=labels,
         fallback=new.fallback,
         prices=old.prices | new.prices,

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
@@ -19,7 +19,8 @@ class EvidenceInfo:
     domain: str
     strategies: list[str]
     """In the order of the ledger's arms."""
-    tariff: Tariff
+    tariff: CostModel
+    """The cost model. These fields' names are stored keys."""
     provider: str
     """A provider's name, a custom adapter's, or `log` for an import."""
     split: str = ""
@@ -64,4 +65,4 @@ class EvidenceInfo:
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> EvidenceInfo:
-        return cls(**{**saved, "tariff": Tariff.from_dict(saved["tariff"])})
+        return cls(**{**saved, "tariff": CostModel.from_dict(saved["tariff"])})

@@ -13,11 +13,11 @@ import numpy as np
 from satisfice.inputs.errors import InputError
 from satisfice.ledger.block import Block, take_rows
 from satisfice.ledger.columns import Coded
+from satisfice.ledger.cost_model import merged
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import FinishedCase, fingerprint
 from satisfice.ledger.store import Batch, Store, insert_batch
-from satisfice.ledger.cost_model import merged
-from satisfice.ledger.writer import Parcel, store_parcel
+from satisfice.ledger.writer import PackedResults, store_packed
 
 LIVE = "live"
 """Their `job`, which keeps them from ever being the latest experiment."""
@@ -59,13 +59,13 @@ def live_history(store: Store, name: str | None) -> Batch | None:
     made_by = [(batch.info["strategies"][0], batch.info["model"]) for batch in batches]
     several = len({model for _, model in made_by}) > 1
     arms = Coded.of(f"{name}@{model}" if several and model else name for name, model in made_by)
-    tariff = info.tariff
+    cost_model = info.tariff
     for batch in reversed(batches):
-        tariff = merged(tariff, EvidenceInfo.from_dict(batch.info).tariff)
+        cost_model = merged(cost_model, EvidenceInfo.from_dict(batch.info).tariff)
     done = sum(batch.done_cases for batch in batches)
     whole = replace(
         newest, planned_cases=done, done_cases=done,
-        info=replace(info, strategies=arms.values, tariff=tariff, reference=None).to_dict(),
+        info=replace(info, strategies=arms.values, tariff=cost_model, reference=None).to_dict(),
     )  # fmt: skip
     parts = tuple(zip(batches, arms.codes.tolist(), strict=True))
     return LiveHistory(**{f.name: getattr(whole, f.name) for f in fields(Batch)}, parts=parts)
@@ -114,4 +114,4 @@ def append_live(store: Store, batch_id: str, info: dict[str, Any], case: Finishe
             "UPDATE batches SET planned_cases = ?1, done_cases = ?1 WHERE number = ?2",
             (done + 1, number),
         )
-        store_parcel(connection, number, Parcel.of([replace(case, position=done)]))
+        store_packed(connection, number, PackedResults.of([replace(case, position=done)]))

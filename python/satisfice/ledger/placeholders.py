@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 
 PLACEHOLDER_CAVEAT = "Placeholder "
 """How these caveats start, so that a report under other prices can work them out again."""
 
 
-def placeholder_caveats(placeholders: Mapping[str, float], tariff: Tariff) -> list[str]:
+def placeholder_caveats(placeholders: Mapping[str, float], cost_model: CostModel) -> list[str]:
     """`placeholders` gives the stand-in `cost` and `loss`; any other value counts as real."""
-    sources = [name for name, price in tariff.prices.items() if price == placeholders.get("cost")]
-    labels = [name for name, row in tariff.loss.items() if placeholders.get("loss") in row.values()]
+    sources = [
+        name for name, price in cost_model.prices.items() if price == placeholders.get("cost")
+    ]
+    labels = [
+        name for name, row in cost_model.loss.items() if placeholders.get("loss") in row.values()
+    ]
     return [
         f"{PLACEHOLDER_CAVEAT}{what} are still in use for {_some(names)}. The costs here mean "
         "little until you put real ones in the domain's YAML file."

@@ -24,7 +24,7 @@ PaidCall = tuple[int, str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
+class PackedResults:
     """Finished cases, packed by whoever decided them, so that the one writer has little to do."""
 
     positions: list[int]
@@ -33,7 +33,7 @@ class Parcel:
     traces: bytes
 
     @classmethod
-    def of(cls, finished: Sequence[FinishedCase]) -> Parcel:
+    def of(cls, finished: Sequence[FinishedCase]) -> PackedResults:
         block = Block.of(finished)
         positions = [case.position for case in finished]
         return cls(positions, block.n_decisions, encode_block(block), encode_traces(finished))
@@ -52,10 +52,10 @@ class BatchWriter:
                 (self._token, batch.number),
             )
 
-    def append(self, parcel: Parcel) -> None:
+    def append(self, packed: PackedResults) -> None:
         """Stores finished cases, and forgets the paid calls that their outcomes now account for."""
-        with self._writing("done_cases = done_cases + ?", len(parcel.positions)) as connection:
-            store_parcel(connection, self._batch.number, parcel)
+        with self._writing("done_cases = done_cases + ?", len(packed.positions)) as connection:
+            store_packed(connection, self._batch.number, packed)
 
     def record_payments(self, calls: Sequence[PaidCall], cash: float) -> None:
         with self._writing("cash = ?", cash) as connection:
@@ -106,17 +106,17 @@ def read_journal(store: Store, batch: Batch) -> list[PaidCall]:
     return [(row[0], row[1], reply) for row, reply in replies if reply is not None]
 
 
-def store_parcel(connection: sqlite3.Connection, number: int, parcel: Parcel) -> None:
-    span = min(parcel.positions), max(parcel.positions)
+def store_packed(connection: sqlite3.Connection, number: int, packed: PackedResults) -> None:
+    span = min(packed.positions), max(packed.positions)
     connection.execute(
         "INSERT INTO blocks (batch, folded, decisions, data) VALUES (?, 0, ?, ?)",
-        (number, parcel.decisions, parcel.block),
+        (number, packed.decisions, packed.block),
     )
-    connection.execute("INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, parcel.traces))
+    connection.execute("INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, packed.traces))
     if connection.execute("SELECT 1 FROM paid_calls WHERE batch = ?", (number,)).fetchone():
         connection.executemany(
             "DELETE FROM paid_calls WHERE batch = ? AND position = ?",
-            [(number, position) for position in parcel.positions],
+            [(number, position) for position in packed.positions],
         )
     blocks, decisions = connection.execute(
         "SELECT count(*), sum(decisions) FROM blocks WHERE batch = ? AND folded = 0",

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from satisfice.planner.fitting import Fit
-from satisfice.planner.training_set import Problem
 from satisfice.planner.replay import Replay
 from satisfice.planner.steps import sources_of
-from satisfice.stats._learning import Terms
+from satisfice.planner.training_set import TrainingSet
+from satisfice.stats._learning import PlanTerms
 
 MOST_TRIED_FREE = 40
 
@@ -19,7 +19,7 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class Ablation:
     """One that the plan buys is tried without; one that it does not is tried free."""
 
     kind: Literal["source", "group"]
@@ -32,36 +32,38 @@ class Offer:
     wanted_free: bool | None = None
     """Whether the plan would buy it at no price; None if that was not tried."""
 
-    def without(self, problem: Problem, used: Collection[str]) -> Terms | None:
+    def without(self, training: TrainingSet, used: Collection[str]) -> PlanTerms | None:
         """None where a plan that buys `used` would stay as it is."""
-        terms, needed = problem.terms, any(source in used for source in self.sources)
-        return terms._replace(allowed=terms.allowed & ~self._own(problem)) if needed else None
+        terms, needed = training.terms, any(source in used for source in self.sources)
+        return terms._replace(allowed=terms.allowed & ~self._own(training)) if needed else None
 
-    def free(self, problem: Problem) -> Terms:
-        terms, own = problem.terms, self._own(problem)
+    def free(self, training: TrainingSet) -> PlanTerms:
+        terms, own = training.terms, self._own(training)
         prices = [0.0 if own >> at & 1 else price for at, price in enumerate(terms.prices)]
         return terms._replace(prices=prices)
 
-    def _own(self, problem: Problem) -> int:
-        return sum(problem.examples.schema.bits.get(source, 0) for source in self.sources)
+    def _own(self, training: TrainingSet) -> int:
+        return sum(training.examples.schema.bits.get(source, 0) for source in self.sources)
 
 
-def offers(problem: Problem, fit: Fit, seen: Replay, run: Map) -> list[Offer]:
+def ablations(training: TrainingSet, fit: Fit, seen: Replay, run: Map) -> list[Ablation]:
     """Every source, and each group of several that the plan pays the fee of."""
-    tariff = problem.tariff
-    listed = [Offer("source", name, (name,), price) for name, price in tariff.prices.items()]
-    for group, fee in tariff.fees.items():
-        members = tuple(source for source, own in tariff.group_of.items() if own == group)
-        listed += [Offer("group", group, members, fee)] if len(members) > 1 else []
-    listed = [replace(offer, share=seen.share(seen.bought(offer.sources))) for offer in listed]
-    listed = [offer for offer in listed if offer.share or offer.kind == "source"]
-    usable = set(problem.examples.schema.sources) - problem.switched_off
+    cost_model = training.cost_model
+    listed = [Ablation("source", name, (name,), price) for name, price in cost_model.prices.items()]
+    for group, fee in cost_model.fees.items():
+        members = tuple(source for source, own in cost_model.group_of.items() if own == group)
+        listed += [Ablation("group", group, members, fee)] if len(members) > 1 else []
+    listed = [
+        replace(ablation, share=seen.share(seen.bought(ablation.sources))) for ablation in listed
+    ]
+    listed = [ablation for ablation in listed if ablation.share or ablation.kind == "source"]
+    usable = set(training.examples.schema.sources) - training.switched_off
     unused = [o for o in listed if not o.share and o.name in usable][:MOST_TRIED_FREE]
 
-    def wanted(offer: Offer) -> bool:
-        if not offer.price:
+    def wanted(ablation: Ablation) -> bool:
+        if not ablation.price:
             return False
-        return offer.name in sources_of(fit.plan_again(offer.free(problem)).steps)
+        return ablation.name in sources_of(fit.plan_again(ablation.free(training)).steps)
 
     answers = dict(zip(unused, run(wanted, unused), strict=True))
-    return [replace(offer, wanted_free=answers.get(offer)) for offer in listed]
+    return [replace(ablation, wanted_free=answers.get(ablation)) for ablation in listed]

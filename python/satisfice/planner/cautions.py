@@ -6,8 +6,8 @@ import numpy as np
 
 from satisfice.domains.cases.cells import STAKE
 from satisfice.domains.domain import Domain
-from satisfice.planner.examples import Examples
 from satisfice.inputs.errors import quote
+from satisfice.planner.examples import Examples
 from satisfice.render.formats import count
 from satisfice.stats._leaks import tells_the_answer
 

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.cells import STAKE, as_number, is_measure, text_of
-from satisfice.domains.cases.columns import Columnar, Columns, read_columns
-from satisfice.strategies.makers.features import Feature, Schema, key_of, words_of
-from satisfice.planner.folds import Folds, make_folds
-from satisfice.domains.settings import Rules
+from satisfice.domains.cases.columns import CaseColumns, Columnar, read_columns
+from satisfice.domains.settings import RunSettings
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.columns import Coded
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
-from satisfice.ledger.cost_model import Tariff
+from satisfice.planner.folds import Folds, make_folds
 from satisfice.stats._learning import MAX_CATEGORIES, MAX_CLASSES, MAX_SOURCES
+from satisfice.strategies.makers.features import Feature, Schema, key_of, words_of
 
 MAX_ROWS = 200_000
 MAX_CASES = 50_000
@@ -70,14 +70,18 @@ class Examples:
     def __len__(self) -> int:
         return len(self.answers)
 
-    def loss(self, tariff: Tariff) -> Floats:
+    def loss(self, cost_model: CostModel) -> Floats:
         """A row for each label that may be given, and a column for each class."""
-        return np.array([[tariff.penalty(a, y) for y in self.classes] for a in tariff.labels])
+        return np.array(
+            [[cost_model.penalty(a, y) for y in self.classes] for a in cost_model.labels]
+        )
 
 
-def read_examples(rules: Rules, cases: Sequence[Case], times: Sequence[float] | None) -> Examples:
+def read_examples(
+    settings: RunSettings, cases: Sequence[Case], times: Sequence[float] | None
+) -> Examples:
     """`times` are those of all the cases, if they have any."""
-    domain, tariff, seed = rules.domain, rules.tariff, rules.cfg.seed
+    domain, cost_model, seed = settings.domain, settings.cost_model, settings.cfg.seed
     if not len(cases):
         raise InputError("dev holds no cases, so there is nothing to learn from. Add some.")
     positions = np.arange(len(cases))
@@ -87,15 +91,15 @@ def read_examples(rules: Rules, cases: Sequence[Case], times: Sequence[float] | 
     # By id, so that the order of the cases changes nothing.
     order = np.array(sorted(range(len(positions)), key=columns.ids.__getitem__))
     answered = np.array(list(map(bool, columns.answers)))
-    _check_classes(set(columns.answers), tariff)
+    _check_classes(set(columns.answers), cost_model)
     stand_ins = columns.today or columns.answers
     labels = [answer or today for answer, today in zip(columns.answers, stand_ins, strict=True)]
     seen = set(labels)
-    classes = tuple(label for label in tariff.labels if label in seen)
+    classes = tuple(label for label in cost_model.labels if label in seen)
     code = {label: number for number, label in enumerate(classes)}
     answers = np.array([code[answer] for answer in labels], np.uint32)
     folds, fold_of, clusters = make_folds(columns, answers, domain.folds, seed, times)
-    cheapest = sorted(domain.source_ids, key=lambda source: tariff.next_price(source, ()))
+    cheapest = sorted(domain.source_ids, key=lambda source: cost_model.next_price(source, ()))
     sources = tuple(s for s in domain.source_ids if s in cheapest[:MAX_SOURCES])
     place = {source: number for number, source in enumerate([None, *sources])}
     cells = {key: held for key, held in columns.cells.items() if key[0] in place}
@@ -126,7 +130,7 @@ def read_examples(rules: Rules, cases: Sequence[Case], times: Sequence[float] | 
         fold_of[order],
         positions[order],
         len(found) - len(kept),
-        _weights(rules, columns, order),
+        _weights(settings, columns, order),
         answered[order],
         columns.audited[order],
         Coded.of(columns.today).take(order) if columns.today else None,
@@ -136,9 +140,9 @@ def read_examples(rules: Rules, cases: Sequence[Case], times: Sequence[float] | 
     )
 
 
-def _weights(rules: Rules, columns: Columns, order: NDArray[np.intp]) -> Floats | None:
+def _weights(settings: RunSettings, columns: CaseColumns, order: NDArray[np.intp]) -> Floats | None:
     weights, answers = columns.weights[order], Coded.of(columns.answers).take(order)
-    if prevalence := rules.cfg.prevalence:
+    if prevalence := settings.cfg.prevalence:
         if "" in answers.values:
             raise InputError(NEEDS_ANSWERS)
         seen = dict(zip(answers.values, np.bincount(answers.codes, weights).tolist(), strict=True))
@@ -151,15 +155,15 @@ def _weights(rules: Rules, columns: Columns, order: NDArray[np.intp]) -> Floats 
     return weights if weights.min() < weights.max() else None
 
 
-def _check_classes(seen: set[str], tariff: Tariff) -> None:
-    for answer in sorted(seen.difference(tariff.labels, [""])):
-        raise InputError(f"dev: {not_one_of('the answer', answer, tariff.labels)}")
+def _check_classes(seen: set[str], cost_model: CostModel) -> None:
+    for answer in sorted(seen.difference(cost_model.labels, [""])):
+        raise InputError(f"dev: {not_one_of('the answer', answer, cost_model.labels)}")
     if len(seen) > MAX_CLASSES:
         raise InputError(
             f"dev has {len(seen):,} different answers, such as {quote(min(seen))}, and at most "
             f"{MAX_CLASSES} can be learned. Merge the rare ones."
         )
-    tariff.require_penalties(sorted(seen), "dev")
+    cost_model.require_penalties(sorted(seen), "dev")
 
 
 def _within_limit(found: list[tuple[Feature, Floats]], most: int) -> list[tuple[Feature, Floats]]:

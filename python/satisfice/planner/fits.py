@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.datasets import CaseSet
+from satisfice.domains.settings import RunSettings
 from satisfice.planner.fitting import Fit
 from satisfice.planner.folds import Folds
-from satisfice.strategies.makers.learned import Learned
 from satisfice.planner.policy import Plan, own_labels_note
-from satisfice.planner.training_set import pose
-from satisfice.domains.settings import Rules
+from satisfice.planner.training_set import training_set
+from satisfice.strategies.makers.learned import Learned
 
 PLANNED, BEST_SUBSET = "planned", "best_subset"
 
@@ -38,19 +38,24 @@ class Fits:
 
 
 def fit_for_run(
-    rules: Rules, dev: CaseSet, needs: Collection[str], *, cross_fit: bool, own_labels: bool
+    settings: RunSettings,
+    dev: CaseSet,
+    needs: Collection[str],
+    *,
+    cross_fit: bool,
+    own_labels: bool,
 ) -> Fits:
     """The decision-maker, and those of `planned` and `best_subset` that are among `needs`."""
-    problem = pose(rules, dev, own_labels=own_labels)
-    notes = problem.warnings + (
+    training = training_set(settings, dev, own_labels=own_labels)
+    notes = training.warnings + (
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )
     if not cross_fit:
-        return Fits([_kept(Fit(problem), needs, shown=True)], None, notes)
-    folds = problem.examples.folds
+        return Fits([_kept(Fit(training), needs, shown=True)], None, notes)
+    folds = training.examples.folds
     folds.require_two()
     shown = folds.count - 1 if folds.starts else 0
-    fitted = [_kept(Fit(problem, fold), needs, shown=fold == shown) for fold in range(folds.count)]
+    fitted = [_kept(Fit(training, fold), needs, shown=fold == shown) for fold in range(folds.count)]
     return Fits(fitted, folds, notes)
 
 

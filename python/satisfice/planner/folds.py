@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.domains.cases.case import Case
-from satisfice.domains.cases.columns import Columns
+from satisfice.domains.cases.columns import CaseColumns
 from satisfice.domains.cases.periods import time_cuts
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables.dates import read_time
@@ -56,7 +56,7 @@ class Folds:
 
 
 def make_folds(
-    columns: Columns,
+    columns: CaseColumns,
     answers: NDArray[np.uint32],
     wanted: int,
     seed: int,

@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 
 from satisfice.domains.cases.case import Case, case_facts
-from satisfice.planner.examples import Examples
 from satisfice.inputs.validation import Checked
 from satisfice.ledger.outcome import digest
+from satisfice.planner.examples import Examples
 
 MARKS = 200
 MOST_COMPARED = 20_000

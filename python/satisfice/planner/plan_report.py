@@ -10,25 +10,25 @@ from typing import Any
 
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.domain import defines
+from satisfice.domains.settings import RunSettings
+from satisfice.ledger.outcome import TODAY
+from satisfice.planner.ablation import Ablation, Map, ablations
 from satisfice.planner.examples import Floats
 from satisfice.planner.fits import BEST_SUBSET, PLANNED
 from satisfice.planner.fitting import Fit
 from satisfice.planner.origin import fitted_on
 from satisfice.planner.policy import Plan
-from satisfice.planner.training_set import Problem, pose
 from satisfice.planner.replay import Replay, replay, replay_today
 from satisfice.planner.replay_scores import costs_at_worst, score_replays
 from satisfice.planner.rule_table import Rows
 from satisfice.planner.steps import checks_then_decide, sources_of
-from satisfice.planner.ablation import Map, Offer, offers
-from satisfice.domains.settings import Rules
-from satisfice.ledger.outcome import TODAY
-from satisfice.scoring.wording.caveats import history_caveats, history_warnings
+from satisfice.planner.training_set import TrainingSet, training_set
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.findings import Findings, judge
 from satisfice.scoring.scores import Scores
+from satisfice.scoring.wording.caveats import history_caveats, history_warnings
 from satisfice.stats._comparison import Comparison, Differences, compare
-from satisfice.stats._learning import Terms
+from satisfice.stats._learning import PlanTerms
 
 FETCH_ALL = "fetch_all"
 ENOUGH_HELD_OUT = 15_000
@@ -40,7 +40,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class PlanReport:
     plan: Plan
     subset: list[str]
     """The best fixed set, on all the cases."""
@@ -64,86 +64,97 @@ class Study:
 @dataclass(frozen=True, slots=True)
 class _Fold:
     replays: dict[str, Replay]
-    with_it: dict[Offer, Replay]
-    without: dict[Offer, Replay]
+    with_it: dict[Ablation, Replay]
+    without: dict[Ablation, Replay]
 
 
-def study(
-    rules: Rules, cases: CaseSet, own_labels: bool, progress: Callable[[float], object]
-) -> Study:
-    domain, cases = rules.domain, replace(cases, lazy=cases.as_sequence())
-    problem = pose(rules, cases, own_labels=own_labels or not defines(domain, "assess"))
-    problem = replace(problem, own_labels=problem.rulebook is None)
-    problem.examples.folds.require_two()
-    folds = _held_out_rows(problem)
-    whole = Fit(problem)
-    seen = replay(problem, whole.plan, problem.scored_rows)
-    origin = fitted_on(cases.survey.data_hash, cases.as_sequence(), problem.examples)
+def report_on_plan(
+    settings: RunSettings, cases: CaseSet, own_labels: bool, progress: Callable[[float], object]
+) -> PlanReport:
+    domain, cases = settings.domain, replace(cases, lazy=cases.as_sequence())
+    training = training_set(settings, cases, own_labels=own_labels or not defines(domain, "assess"))
+    training = replace(training, own_labels=training.rule_table is None)
+    training.examples.folds.require_two()
+    folds = _held_out_rows(training)
+    whole = Fit(training)
+    seen = replay(training, whole.plan, training.scored_rows)
+    origin = fitted_on(cases.survey.data_hash, cases.as_sequence(), training.examples)
     plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
     subset, tried = sources_of(whole.best_subset.steps), list[_Fold]()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
-        listed = offers(problem, whole, seen, pool.map)
+        listed = ablations(training, whole, seen, pool.map)
         del whole
         for number, rows in folds.items():
             progress((len(tried) + 1) / (len(folds) + 1))
-            tried.append(_try(problem, Fit(problem, number), rows, listed, pool.map))
-    scorer = _Scorer(problem, tried)
+            tried.append(_try(training, Fit(training, number), rows, listed, pool.map))
+    scorer = _Scorer(training, tried)
     found, scores = scorer.findings, scorer.scores
-    warnings = [*domain._source.caveats(rules.tariff), *cases.notes, *problem.warnings]
-    return Study(
+    warnings = [*domain._source.caveats(settings.cost_model), *cases.notes, *training.warnings]
+    return PlanReport(
         plan=plan,
         subset=subset,
         n_cases=cases.survey.count,
         n_held_out=sum(map(len, folds.values())),
-        n_folds=problem.examples.folds.count,
-        in_time_order=bool(problem.examples.folds.starts),
+        n_folds=training.examples.folds.count,
+        in_time_order=bool(training.examples.folds.starts),
         costs=scorer.costs(),
         comparisons=scorer.comparisons(),
         audit=found.audits.get(0),
         periods=found.periods.rows,
         doubts=cases.survey.doubtful_sources,
-        volume=rules.cfg.volume,
-        worth=[scorer.worth(offer) for offer in listed],
-        warnings=[*warnings, *_limits(rules), *history_warnings(scores), *found.periods.warnings],
+        volume=settings.cfg.volume,
+        worth=[scorer.worth(ablation) for ablation in listed],
+        warnings=[
+            *warnings,
+            *_limits(settings),
+            *history_warnings(scores),
+            *found.periods.warnings,
+        ],
         caveats=history_caveats(scores),
     )
 
 
-def _held_out_rows(problem: Problem) -> dict[int, Rows]:
-    rows, chosen, folds = problem.scored_rows, {}, problem.examples.folds
+def _held_out_rows(training: TrainingSet) -> dict[int, Rows]:
+    rows, chosen, folds = training.scored_rows, {}, training.examples.folds
     # The latest periods say most about what is to come.
     for fold in range(folds.count)[:: -1 if folds.starts else 1]:
-        if len(own := rows[problem.examples.fold_of[rows] == fold]):
+        if len(own := rows[training.examples.fold_of[rows] == fold]):
             chosen[fold] = own
         if sum(map(len, chosen.values())) >= ENOUGH_HELD_OUT:
             break
     return chosen
 
 
-def _try(problem: Problem, fit: Fit, rows: Rows, listed: Sequence[Offer], run: Map) -> _Fold:
+def _try(
+    training: TrainingSet, fit: Fit, rows: Rows, listed: Sequence[Ablation], run: Map
+) -> _Fold:
     plan = fit.plan
-    everything = replace(plan, steps=tuple(checks_then_decide(problem.domain.source_ids)))
-    planned = replay(problem, plan, rows)
+    everything = replace(plan, steps=tuple(checks_then_decide(training.domain.source_ids)))
+    planned = replay(training, plan, rows)
     replays = {
         PLANNED: planned,
-        BEST_SUBSET: replay(problem, fit.best_subset, rows),
-        FETCH_ALL: replay(problem, everything, rows),
-        **({TODAY: replay_today(problem, rows)} if problem.examples.today else {}),
+        BEST_SUBSET: replay(training, fit.best_subset, rows),
+        FETCH_ALL: replay(training, everything, rows),
+        **({TODAY: replay_today(training, rows)} if training.examples.today else {}),
     }
 
-    def under(terms: Terms | None) -> Replay:
-        return planned if terms is None else replay(problem, fit.plan_again(terms), rows)
+    def under(terms: PlanTerms | None) -> Replay:
+        return planned if terms is None else replay(training, fit.plan_again(terms), rows)
 
     used = sources_of(plan.steps)
-    with_it = run(under, [offer.free(problem) if offer.wanted_free else None for offer in listed])
+    with_it = run(
+        under, [ablation.free(training) if ablation.wanted_free else None for ablation in listed]
+    )
     without = run(
-        under, [o.without(problem, used) if o.share or o.wanted_free else None for o in listed]
+        under, [o.without(training, used) if o.share or o.wanted_free else None for o in listed]
     )
     return _Fold(replays, *(dict(zip(listed, r, strict=True)) for r in (with_it, without)))
 
 
-def _limits(rules: Rules) -> list[str]:
-    if rules.spend_cap < rules.tariff.price_of_all() or rules.max_fetches < len(rules.sources):
+def _limits(settings: RunSettings) -> list[str]:
+    if settings.spend_cap < settings.cost_model.price_of_all() or settings.max_fetches < len(
+        settings.sources
+    ):
         return [f"{FETCH_ALL} is shown as if there were no limits; under them it would fail."]
     return []
 
@@ -151,11 +162,11 @@ def _limits(rules: Rules) -> list[str]:
 class _Scorer:
     """Figures over the held-out rows of all folds. The plan is arm 0."""
 
-    def __init__(self, problem: Problem, folds: list[_Fold]) -> None:
-        self._problem, self._folds, self._names = problem, folds, list(folds[0].replays)
+    def __init__(self, training: TrainingSet, folds: list[_Fold]) -> None:
+        self._training, self._folds, self._names = training, folds, list(folds[0].replays)
         replays = [Replay.join([fold.replays[name] for fold in folds]) for name in self._names]
         self._planned = replays[0]
-        self.scores: Scores = score_replays(problem, replays)
+        self.scores: Scores = score_replays(training, replays)
         rivals = [name for name in (TODAY, FETCH_ALL, BEST_SUBSET) if name in self._names]
         self._rivals = {name: self._names.index(name) for name in rivals}
         base = self._rivals[rivals[0]]
@@ -180,30 +191,35 @@ class _Scorer:
             for name, contrast in contrasts.items()
         }
 
-    def worth(self, offer: Offer) -> Row:
-        row: Row = {"kind": offer.kind, "name": offer.name, "price": offer.price}
-        row |= {"bought_share": offer.share, "rise_without": 0.0, "ci95": None, "safe_ci95": None}
-        without = self._costs(Replay.join([fold.without[offer] for fold in self._folds]))
-        if offer.share:
+    def worth(self, ablation: Ablation) -> Row:
+        row: Row = {"kind": ablation.kind, "name": ablation.name, "price": ablation.price}
+        row |= {
+            "bought_share": ablation.share,
+            "rise_without": 0.0,
+            "ci95": None,
+            "safe_ci95": None,
+        }
+        without = self._costs(Replay.join([fold.without[ablation] for fold in self._folds]))
+        if ablation.share:
             found = self._compared(without - self._costs(self._planned))
             row |= {"rise_without": found.mean_diff, **_intervals(found)}
-        return row | self._break_even(offer, without)
+        return row | self._break_even(ablation, without)
 
-    def _break_even(self, offer: Offer, without: Floats) -> Row:
+    def _break_even(self, ablation: Ablation, without: Floats) -> Row:
         """The price at which the plans that buy it would cost as much as those that do not."""
-        with_it = Replay.join([fold.with_it[offer] for fold in self._folds])
-        bought = with_it.bought(offer.sources)
+        with_it = Replay.join([fold.with_it[ablation] for fold in self._folds])
+        bought = with_it.bought(ablation.sources)
         # Where a check was mostly not run, the cases cannot say that it is worth nothing.
-        is_patchy = any(source in self._problem.examples.not_run for source in offer.sources)
-        if not (offer.share or offer.wanted_free) or not (share := with_it.share(bought)):
-            price = 0.0 if offer.wanted_free is False and not is_patchy else None
+        is_patchy = any(source in self._training.examples.not_run for source in ablation.sources)
+        if not (ablation.share or ablation.wanted_free) or not (share := with_it.share(bought)):
+            price = 0.0 if ablation.wanted_free is False and not is_patchy else None
             return {"break_even_price": price, "break_even_ci95": None}
-        saved = self._compared(without - (self._costs(with_it) - offer.price * bought))
+        saved = self._compared(without - (self._costs(with_it) - ablation.price * bought))
         price, *ends = (max(x / share, 0.0) for x in (saved.mean_diff or 0.0, *(saved.ci95 or ())))
         return {"break_even_price": price, "break_even_ci95": ends}
 
     def _costs(self, replayed: Replay) -> Floats:
-        return costs_at_worst(self._problem, replayed)
+        return costs_at_worst(self._training, replayed)
 
     def _compared(self, differences: Floats) -> Comparison:
         scores = self.scores

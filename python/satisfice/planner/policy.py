@@ -6,14 +6,14 @@ import math
 from dataclasses import dataclass, field, replace
 
 from satisfice.domains.cases.datasets import CaseSet
-from satisfice.strategies.makers.learned import Learned
+from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation
+from satisfice.domains.settings import RunSettings
+from satisfice.ledger.cost_model import CostModel
 from satisfice.planner.origin import FittedOn
 from satisfice.planner.questions import Finding, Question, findings
 from satisfice.planner.steps import Ask, Check, Settle, Step
-from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation
+from satisfice.strategies.makers.learned import Learned
 from satisfice.strategies.session import Session
-from satisfice.domains.settings import Rules
-from satisfice.ledger.cost_model import Tariff
 
 ROUNDING = 1 + 1e-10
 """So that checks of 0.10 and 0.20 fit a cap of 0.30."""
@@ -69,14 +69,14 @@ class Plan:
             else:
                 return self._own_decision(step.label, path, session.observation())
 
-    def under(self, rules: Rules, *, own_labels: bool) -> Plan:
+    def under(self, settings: RunSettings, *, own_labels: bool) -> Plan:
         """A saved plan in a run. Only under the provider `learned` does it give the labels."""
         maker = self.maker
-        if maker.switched_off != rules.switched_off:
-            maker = replace(maker, switched_off=rules.switched_off)
+        if maker.switched_off != settings.switched_off:
+            maker = replace(maker, switched_off=settings.switched_off)
         return replace(self, maker=maker, own_labels=own_labels)
 
-    def caveats(self, name: str, tariff: Tariff, cases: CaseSet) -> list[str]:
+    def caveats(self, name: str, cost_model: CostModel, cases: CaseSet) -> list[str]:
         """What a report should say of this saved plan, run on these cases at these prices."""
         notes = [own_labels_note(name)] if self.own_labels else []
         if self.fitted_on.includes(cases.survey.data_hash, cases):
@@ -84,7 +84,7 @@ class Plan:
                 f"{name} was fitted on these cases, or on many of them, so it may look too good. "
                 "Run it on other cases, or use the strategy planned, which is cross-fitted."
             )
-        if tariff != self.maker.tariff:
+        if cost_model != self.maker.cost_model:
             notes.append(f"{name} was fitted for other prices or penalties. Plan again for these.")
         return notes
 
@@ -132,5 +132,5 @@ def _may_fetch(session: Session, source: str) -> bool:
     left = session.remaining()
     if left.spend_usd == math.inf:
         return left.fetches > 0
-    price = session._tariff.next_price(source, _fetched(session.observation()))
+    price = session._cost_model.next_price(source, _fetched(session.observation()))
     return left.fetches > 0 and price <= left.spend_usd * ROUNDING

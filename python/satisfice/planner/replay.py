@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan, Traffic
-from satisfice.planner.training_set import Problem
 from satisfice.planner.questions import Finding, Question
 from satisfice.planner.rule_table import Rows
 from satisfice.planner.steps import Ask, Check, Settle
-from satisfice.ledger.columns import Coded
-from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.planner.training_set import TrainingSet
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.scoring.pricing import path_prices, split_paths
 from satisfice.stats._learning import all_chances
@@ -65,9 +65,13 @@ class Replay:
         return found
 
 
-def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
-    """Under a rulebook, `rows` must be among those that it assessed."""
-    examples, tariff, judge = problem.examples, problem.tariff, _Judge(problem, plan, rows)
+def replay(training: TrainingSet, plan: Plan, rows: Rows) -> Replay:
+    """Under a rule table, `rows` must be among those that it assessed."""
+    examples, cost_model, judge = (
+        training.examples,
+        training.cost_model,
+        _Judge(training, plan, rows),
+    )
     checks, labels = np.zeros(len(rows)), np.full(len(rows), UNKNOWN, np.intp)
     paths, path_of = {"": 0}, np.zeros(len(rows), np.uint32)
     arrivals: dict[str, Rows] = {}
@@ -78,10 +82,10 @@ def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
             continue
         step, arrivals[str(index)] = plan.steps[index], at
         if isinstance(step, Check):
-            checks[at] += tariff.next_price(step.source, path)
+            checks[at] += cost_model.next_price(step.source, path)
             path = (*path, step.source)
             path_of[at] = paths.setdefault(PATH_SEPARATOR.join(path), len(paths))
-            if step.source in examples.not_run and step.source not in problem.switched_off:
+            if step.source in examples.not_run and step.source not in training.switched_off:
                 at = at[~examples.not_run[step.source][rows[at]]]
             waiting.append((index + 1, path, at))
         elif isinstance(step, Ask):
@@ -89,35 +93,37 @@ def replay(problem: Problem, plan: Plan, rows: Rows) -> Replay:
             waiting += [(index + 1, path, at[yes]), (index + 1 + step.skip, path, at[~yes])]
         elif isinstance(step, Settle):
             chosen, risks = judge.weigh(path, at)
-            limits = np.array([step.limits.get(label, -1.0) for label in tariff.labels])
+            limits = np.array([step.limits.get(label, -1.0) for label in cost_model.labels])
             stops = risks <= limits[chosen]
             labels[at[stops]] = chosen[stops]
             for label in step.limits:
-                arrivals[f"{index} {label}"] = at[stops & (chosen == tariff.labels.index(label))]
+                arrivals[f"{index} {label}"] = at[
+                    stops & (chosen == cost_model.labels.index(label))
+                ]
             waiting.append((index + 1, path, at[~stops]))
         elif step.label is None:
             labels[at] = judge.decide(path, at)
         else:
-            labels[at] = tariff.labels.index(step.label)
-    return _priced(problem, rows, checks, labels, Coded(list(paths), path_of), arrivals)
+            labels[at] = cost_model.labels.index(step.label)
+    return _priced(training, rows, checks, labels, Coded(list(paths), path_of), arrivals)
 
 
-def replay_today(problem: Problem, rows: Rows) -> Replay:
+def replay_today(training: TrainingSet, rows: Rows) -> Replay:
     """What was checked and decided at the time."""
-    today, paths = problem.examples.today, problem.examples.today_paths
+    today, paths = training.examples.today, training.examples.today_paths
     assert today and paths
-    checks = path_prices(split_paths(paths), problem.tariff)[paths.codes[rows]]
-    labels = today.index_in(problem.tariff.labels)[rows]
-    return _priced(problem, rows, checks, labels, paths.take(rows), {})
+    checks = path_prices(split_paths(paths), training.cost_model)[paths.codes[rows]]
+    labels = today.index_in(training.cost_model.labels)[rows]
+    return _priced(training, rows, checks, labels, paths.take(rows), {})
 
 
 def _priced(
-    problem: Problem, rows: Rows, checks: Floats, labels: NDArray[np.intp], paths: Coded,
+    training: TrainingSet, rows: Rows, checks: Floats, labels: NDArray[np.intp], paths: Coded,
     arrivals: dict[str, Rows],
 ) -> Replay:  # fmt: skip
-    examples = problem.examples
+    examples = training.examples
     penalties = (
-        examples.loss(problem.tariff)[labels, examples.answers[rows]] * examples.stakes[rows]
+        examples.loss(training.cost_model)[labels, examples.answers[rows]] * examples.stakes[rows]
     )
     penalties[(labels == UNKNOWN) | ~examples.answered[rows]] = np.nan
     weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
@@ -127,15 +133,15 @@ def _priced(
 class _Judge:
     """Answers and labels for some of the rows, from the sources on their path."""
 
-    def __init__(self, problem: Problem, plan: Plan, rows: Rows) -> None:
-        self._problem, self._model, self._rows = problem, plan.maker.model, rows
-        self._book, self._schema = problem.rulebook, problem.examples.schema
+    def __init__(self, training: TrainingSet, plan: Plan, rows: Rows) -> None:
+        self._training, self._model, self._rows = training, plan.maker.model, rows
+        self._book, self._schema = training.rule_table, training.examples.schema
 
     def answers(self, question: Question, path: tuple[str, ...], at: Rows) -> NDArray[np.bool_]:
         if isinstance(question, Finding):
             assert self._book
             return self._book.answers(question, self._set(path), self._assessed(at))
-        values = self._problem.examples.values
+        values = self._training.examples.values
         return question.holds({f: values[f, self._rows[at]] for f in question.features})
 
     def decide(self, path: tuple[str, ...], at: Rows) -> NDArray[np.intp]:
@@ -145,14 +151,14 @@ class _Judge:
 
     def weigh(self, path: tuple[str, ...], at: Rows) -> tuple[NDArray[np.intp], Floats]:
         """The model's labels, and their expected penalties."""
-        examples, off = self._problem.examples, self._problem.switched_off
+        examples, off = self._training.examples, self._training.switched_off
         features, rows = self._schema.features, self._rows[at]
         values = examples.values.T[rows]
         values[:, [feature.source in off for feature in features]] = np.nan
         heard = {f.source for f in features if f.source not in off or f.gaps}
         owned = self._set(tuple(heard.intersection(path)))
         chances = all_chances(self._model, values, owned)
-        risks = chances @ examples.loss(self._problem.tariff).T
+        risks = chances @ examples.loss(self._training.cost_model).T
         return risks.argmin(axis=1), risks.min(axis=1) * examples.stakes[rows]
 
     def _set(self, path: tuple[str | None, ...]) -> int:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satisfice.planner.examples import Floats
-from satisfice.planner.training_set import Problem
-from satisfice.planner.replay import Replay, replay_today
 from satisfice.ledger.block import Block, Cases, Kinds
 from satisfice.ledger.columns import Coded, Texts
 from satisfice.ledger.outcome import COMPLETED, OPEN
+from satisfice.planner.examples import Floats
+from satisfice.planner.replay import Replay, replay_today
+from satisfice.planner.training_set import TrainingSet
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.pricing import price_kinds
@@ -19,32 +19,34 @@ from satisfice.scoring.scores import Scores
 from satisfice.stats._comparison import Comparison
 
 
-def score_replays(problem: Problem, replays: Sequence[Replay]) -> Scores:
+def score_replays(training: TrainingSet, replays: Sequence[Replay]) -> Scores:
     """Each replay is an arm. All are of the same rows, which become the cases in that order."""
-    block = _block(problem, replays).compacted()
-    costs = price_kinds(block.kinds, problem.tariff)
-    return Scores(block, costs, problem.scoring, range(len(replays)))
+    block = _block(training, replays).compacted()
+    costs = price_kinds(block.kinds, training.cost_model)
+    return Scores(block, costs, training.scoring, range(len(replays)))
 
 
-def against_today(problem: Problem, replayed: Replay) -> Comparison:
-    return _contrast(problem, replayed).costs()
+def against_today(training: TrainingSet, replayed: Replay) -> Comparison:
+    return _contrast(training, replayed).costs()
 
 
-def costs_at_worst(problem: Problem, replayed: Replay) -> Floats:
+def costs_at_worst(training: TrainingSet, replayed: Replay) -> Floats:
     """For each row, what a plan minimises: with holes, its cost over today's at the worst."""
-    if not problem.examples.has_holes:
+    if not training.examples.has_holes:
         return replayed.totals
-    return _contrast(problem, replayed).differences(by_case=True).ends[1]
+    return _contrast(training, replayed).differences(by_case=True).ends[1]
 
 
-def _contrast(problem: Problem, replayed: Replay) -> Contrast:
-    if problem.examples.today is None:
-        return Contrast(score_replays(problem, [replayed]), 0, None)
-    return Contrast(score_replays(problem, [replayed, replay_today(problem, replayed.rows)]), 0, 1)
+def _contrast(training: TrainingSet, replayed: Replay) -> Contrast:
+    if training.examples.today is None:
+        return Contrast(score_replays(training, [replayed]), 0, None)
+    return Contrast(
+        score_replays(training, [replayed, replay_today(training, replayed.rows)]), 0, 1
+    )
 
 
-def _block(problem: Problem, replays: Sequence[Replay]) -> Block:
-    examples, rows, labels = problem.examples, replays[0].rows, problem.tariff.labels
+def _block(training: TrainingSet, replays: Sequence[Replay]) -> Block:
+    examples, rows, labels = training.examples, replays[0].rows, training.cost_model.labels
     count, arms = len(rows), len(replays)
     every, both = np.tile(rows, arms), Replay.join(replays)
     clusters = examples.clusters[rows].astype(np.uint64) + np.uint64(1)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.columns import payloads
 from satisfice.domains.domain import Domain
+from satisfice.ledger.cost_model import CostModel
 from satisfice.planner.examples import Examples, Floats
 from satisfice.planner.questions import (
     Finding,
@@ -24,8 +25,7 @@ from satisfice.planner.questions import (
     label_finding,
 )
 from satisfice.planner.steps import Ask, Check, Decide, Step, fork
-from satisfice.ledger.cost_model import Tariff
-from satisfice.stats._learning import Terms
+from satisfice.stats._learning import PlanTerms
 
 MAX_SOURCES = 12
 ASSESSMENTS = 200_000
@@ -40,7 +40,7 @@ Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True, slots=True)
-class Rulebook:
+class RuleTable:
     """What the rule makes of some examples, with a row for each set of sources."""
 
     examples: Examples
@@ -67,13 +67,13 @@ class Rulebook:
             {f: self.examples.values[f, self.rows[at]] for f in question.features}
         )
 
-    def best_subset(self, terms: Terms, rows: Rows) -> int:
+    def best_subset(self, terms: PlanTerms, rows: Rows) -> int:
         at = np.flatnonzero(np.isin(self.rows, rows))
         weights = self.weights[at]
         costs = _bills(terms) + (self.penalties[:, at] * weights).sum(axis=1) / (weights.sum() or 1)
         return int(costs.argmin())
 
-    def plan(self, terms: Terms, rows: Rows, extra: Iterable[Question]) -> list[Step]:
+    def plan(self, terms: PlanTerms, rows: Rows, extra: Iterable[Question]) -> list[Step]:
         """Cross-validation says how much to tell cases apart by; `extra` are on their payloads."""
         at = np.flatnonzero(np.isin(self.rows, rows))
         asked = [q for q in dict.fromkeys(extra) if not isinstance(q, Finding)][:MAX_QUESTIONS]
@@ -109,16 +109,20 @@ class Rulebook:
 
 
 def assess_all(
-    domain: Domain, tariff: Tariff, cases: Sequence[Case], examples: Examples, off: frozenset[str]
-) -> Rulebook:
+    domain: Domain,
+    cost_model: CostModel,
+    cases: Sequence[Case],
+    examples: Examples,
+    off: frozenset[str],
+) -> RuleTable:
     schema = examples.schema
     sets = [schema.names(owned) for owned in range(1 << len(schema.sources))]
     most = min(max(ASSESSMENTS // len(sets), LEAST_ROWS), MAX_ROWS)
     rows = np.sort(np.argsort(examples.clusters, kind="stable")[:most])
-    number = {label: index for index, label in enumerate(tariff.labels)}
-    loss = examples.loss(tariff)
+    number = {label: index for index, label in enumerate(cost_model.labels)}
+    loss = examples.loss(cost_model)
     blind = int((loss @ np.bincount(examples.answers)).argmin())
-    safe = number.get(tariff.fallback or "", blind)
+    safe = number.get(cost_model.fallback or "", blind)
     labels, outcomes = np.empty((2, len(sets), len(rows)), np.intp)
     seen: dict[frozenset[str], int] = {}
     for at, position in enumerate(examples.positions[rows].tolist()):
@@ -127,11 +131,11 @@ def assess_all(
         labels[:, at] = [number.get(label or "", safe) for label, _ in results]
         outcomes[:, at] = [seen.setdefault(found, len(seen)) for _, found in results]
     penalties = loss[labels, examples.answers[rows]] * examples.stakes[rows]
-    by_label = frozenset(map(label_finding, tariff.labels))
-    return Rulebook(examples, rows, labels, penalties, outcomes, list(seen), by_label)
+    by_label = frozenset(map(label_finding, cost_model.labels))
+    return RuleTable(examples, rows, labels, penalties, outcomes, list(seen), by_label)
 
 
-def _bills(terms: Terms) -> Floats:
+def _bills(terms: PlanTerms) -> Floats:
     """The price of each set; infinite where it is not allowed."""
     sets = np.arange(1 << len(terms.prices))
     bills = np.zeros(len(sets))
@@ -143,7 +147,7 @@ def _bills(terms: Terms) -> Floats:
 
 @dataclass(frozen=True, slots=True)
 class _Search:
-    book: Rulebook
+    book: RuleTable
     bills: Floats
     questions: list[Question]
     states: NDArray[np.intp]

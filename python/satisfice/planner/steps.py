@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from satisfice.planner.questions import Among, AtMost, Question
 from satisfice.strategies.makers.features import Schema
 from satisfice.strategies.makers.learned import Learned
-from satisfice.planner.questions import Among, AtMost, Question
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def sources_of(steps: Iterable[Step]) -> list[str]:
 
 def from_native(plan: tuple[Any, ...], maker: Learned, describe: Describe) -> list[Step]:
     """`describe` gives the sign, columns and cuts of each field that the plan asks about."""
-    labels = maker.tariff.labels
+    labels = maker.cost_model.labels
     match plan:
         case ("check", source, rest):
             return [Check(maker.schema.sources[source]), *from_native(rest, maker, describe)]

@@ -1,4 +1,4 @@
-"""A study as a document for people, and as JSON."""
+"""A plan's report as a document for people, and as JSON."""
 
 from __future__ import annotations
 
@@ -7,52 +7,63 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from satisfice.planner.exports.chart import flowchart
-from satisfice.planner.fits import PLANNED
-from satisfice.planner.exports.plan_file import steps_to_dicts
-from satisfice.planner.steps import Decide, Settle, sources_of
-from satisfice.planner.plan_report import Row, Study
 from satisfice.ledger.outcome import TODAY
+from satisfice.planner.exports.chart import flowchart
+from satisfice.planner.exports.plan_file import steps_to_dicts
+from satisfice.planner.fits import PLANNED
+from satisfice.planner.plan_report import PlanReport, Row
+from satisfice.planner.steps import Decide, Settle, sources_of
 from satisfice.render import formats
-from satisfice.scoring.wording import phrases as wording
 from satisfice.render.characters import shorten
-from satisfice.scoring.comparisons import COST
-from satisfice.render.document import Bullets, Details, Document, Heading, Paragraph, Part, Table
+from satisfice.render.document import (
+    Bullets,
+    Details,
+    Document,
+    Heading,
+    Paragraph,
+    Part,
+    TextTable,
+)
 from satisfice.render.flowchart import abridged
 from satisfice.render.formats import about, count, interval, listing, money, percent, signed
-from satisfice.scoring.wording.layout import accuracy_text, cost_text, difference_text, period_tables
+from satisfice.scoring.comparisons import COST
+from satisfice.scoring.wording import phrases as wording
+from satisfice.scoring.wording.cells import accuracy_text, cost_text, difference_text
+from satisfice.scoring.wording.layout import (
+    period_tables,
+)
 from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _LONGEST_NAME = 80
 
 
-def to_dict(study: Study) -> dict[str, Any]:
+def to_dict(report: PlanReport) -> dict[str, Any]:
     return {
-        "domain": study.plan.domain,
-        "headline": headline(study),
-        "n_cases": study.n_cases,
-        "n_held_out": study.n_held_out,
-        "own_labels": study.plan.own_labels,
-        "flowchart": [asdict(box) for box in flowchart(study.plan).boxes],
-        "steps": steps_to_dicts(study.plan),
-        "best_subset": study.subset,
-        "metrics": study.costs,
-        "paired_comparisons": _comparison_rows(study),
-        "audits_needed": [{"strategy": PLANNED, **study.audit}] if study.audit else [],
-        "saving_by_period": study.periods,
-        "volume": study.volume,
-        "sources": study.worth,
-        "warnings": study.warnings,
-        "caveats": _caveats(study),
+        "domain": report.plan.domain,
+        "headline": headline(report),
+        "n_cases": report.n_cases,
+        "n_held_out": report.n_held_out,
+        "own_labels": report.plan.own_labels,
+        "flowchart": [asdict(box) for box in flowchart(report.plan).boxes],
+        "steps": steps_to_dicts(report.plan),
+        "best_subset": report.subset,
+        "metrics": report.costs,
+        "paired_comparisons": _comparison_rows(report),
+        "audits_needed": [{"strategy": PLANNED, **report.audit}] if report.audit else [],
+        "saving_by_period": report.periods,
+        "volume": report.volume,
+        "sources": report.worth,
+        "warnings": report.warnings,
+        "caveats": _caveats(report),
     }
 
 
-def to_document(study: Study, *, as_page: bool) -> Document:
+def to_document(report: PlanReport, *, as_page: bool) -> Document:
     parts: list[Part] = [
-        Paragraph(headline(study), "verdict"),
-        *(Paragraph(f"Warning: {text}", "warning") for text in study.warnings),
+        Paragraph(headline(report), "verdict"),
+        *(Paragraph(f"Warning: {text}", "warning") for text in report.warnings),
         Heading("The plan"),
-        *_chart(study, as_page),
+        *_chart(report, as_page),
         Paragraph(
             "Take the first branch that fits. Prices are in brackets. A branch's cost is the mean "
             "of checks and mistakes for the past cases that come by it; the plan was fitted on "
@@ -60,53 +71,53 @@ def to_document(study: Study, *, as_page: bool) -> Document:
             "note",
         ),
         Heading("Cost of a case, held out"),
-        *(_figures(study) if as_page else ()),
-        *_costs(study),
-        *period_tables(study.periods),
+        *(_figures(report) if as_page else ()),
+        *_costs(report),
+        *period_tables(report.periods),
         Heading("What each source is worth"),
-        *_worth(study),
+        *_worth(report),
         Heading("Caveats"),
-        Bullets(_caveats(study)),
+        Bullets(_caveats(report)),
     ]
-    return Document(f"Satisfice plan: {study.plan.domain}", parts)
+    return Document(f"Satisfice plan: {report.plan.domain}", parts)
 
 
-def headline(study: Study) -> str:
-    if study.doubts:
-        return wording.doubt_about(study.doubts)
-    cases = count(study.n_held_out, "held-out case")
-    if today := study.comparisons.get(TODAY):
-        return " ".join([*_against_today(study, today, cases), *_unused(study)])
-    planned, fixed, everything = map(cost_text, study.costs)
+def headline(report: PlanReport) -> str:
+    if report.doubts:
+        return wording.doubt_about(report.doubts)
+    cases = count(report.n_held_out, "held-out case")
+    if today := report.comparisons.get(TODAY):
+        return " ".join([*_against_today(report, today, cases), *_unused(report)])
+    planned, fixed, everything = map(cost_text, report.costs)
     opening = (
         f"Planned checks cost {planned} a case on {cases}, mistakes included, against {everything} "
         f"for checking everything, and {fixed} for the best fixed set."
     )
-    first, second = study.comparisons.values()
-    sentences = [opening, *_unused(study), _standing(first, second)]
-    if study.volume and first.ends and first.ends[1] < 0:
+    first, second = report.comparisons.values()
+    sentences = [opening, *_unused(report), _standing(first, second)]
+    if report.volume and first.ends and first.ends[1] < 0:
         saving = first.margin if first.verdict == BETTER else -first.ends[1]
         how = "expect to save at least" if first.verdict == BETTER else "it looks like a saving of"
-        yearly = wording.a_year(study.volume, saving)
+        yearly = wording.a_year(report.volume, saving)
         sentences.append(f"Against checking everything, {how} {money(saving)} a case{yearly}.")
-    return " ".join(sentences + [wording.way_to_settle(first, study.audit)] * bool(study.audit))
+    return " ".join(sentences + [wording.way_to_settle(first, report.audit)] * bool(report.audit))
 
 
-def _against_today(study: Study, found: Comparison, cases: str) -> list[str]:
-    finding = wording.finding("The plan", found, "today's policy", cases, study.volume)
+def _against_today(report: PlanReport, found: Comparison, cases: str) -> list[str]:
+    finding = wording.finding("The plan", found, "today's policy", cases, report.volume)
     if found.verdict == BETTER:
-        return [f"{finding}.", wording.settled_saving(found, study.volume)]
+        return [f"{finding}.", wording.settled_saving(found, report.volume)]
     if found.verdict == WORSE:
         return [f"{finding}.", "That is settled: keep today's policy."]
     return [
         f"{finding}, which is not settled.",
-        *filter(None, [wording.way_to_settle(found, study.audit)]),
+        *filter(None, [wording.way_to_settle(found, report.audit)]),
     ]
 
 
-def _unused(study: Study) -> list[str]:
-    bought = sources_of(study.plan.steps)
-    unused = [r["name"] for r in study.worth if r["kind"] == "source" and r["name"] not in bought]
+def _unused(report: PlanReport) -> list[str]:
+    bought = sources_of(report.plan.steps)
+    unused = [r["name"] for r in report.worth if r["kind"] == "source" and r["name"] not in bought]
     if not bought:
         return ["No check is shown to pay for itself, so the plan buys none."]
     names = [shorten(name, _LONGEST_NAME) for name in unused]
@@ -140,15 +151,15 @@ def _standing(everything: Comparison, fixed: Comparison) -> str:
     return text[0].upper() + text[1:]
 
 
-def _comparison_rows(study: Study) -> list[Row]:
+def _comparison_rows(report: PlanReport) -> list[Row]:
     return [
         {"strategy": PLANNED, "reference": rival, **found.row(COST)}
-        for rival, found in study.comparisons.items()
+        for rival, found in report.comparisons.items()
     ]
 
 
-def _chart(study: Study, as_page: bool) -> Iterator[Part]:
-    whole = flowchart(study.plan)
+def _chart(report: PlanReport, as_page: bool) -> Iterator[Part]:
+    whole = flowchart(report.plan)
     yield (short := abridged(whole))
     if short != whole and as_page:
         yield Details(f"All {len(whole.boxes):,} branches", [whole])
@@ -156,15 +167,15 @@ def _chart(study: Study, as_page: bool) -> Iterator[Part]:
         yield Paragraph("The rarer branches are left out here. --html and --output hold them all.")
 
 
-def _decimals(study: Study) -> int:
-    return formats.decimals_for(row["max_total_cost"] for row in study.costs)
+def _decimals(report: PlanReport) -> int:
+    return formats.decimals_for(row["max_total_cost"] for row in report.costs)
 
 
-def _amount(study: Study, form: Any = money) -> formats.Format:
-    return partial(form, decimals=_decimals(study))
+def _amount(report: PlanReport, form: Any = money) -> formats.Format:
+    return partial(form, decimals=_decimals(report))
 
 
-def _figures(study: Study) -> Iterator[Part]:
+def _figures(report: PlanReport) -> Iterator[Part]:
     from satisfice.scoring.wording.figures import cost_bars, difference_figure
 
     yield cost_bars(
@@ -172,35 +183,36 @@ def _figures(study: Study) -> Iterator[Part]:
             (
                 row["strategy"],
                 [row["max_retrieval_cost"], 0.0, row["max_decision_loss"]],
-                cost_text(row, "total", _decimals(study)),
+                cost_text(row, "total", _decimals(report)),
             )
-            for row in sorted(study.costs, key=lambda row: row["max_total_cost"])
+            for row in sorted(report.costs, key=lambda row: row["max_total_cost"])
         ],
-        any(row["mean_decision_loss"] is None for row in study.costs),
+        any(row["mean_decision_loss"] is None for row in report.costs),
     )
     rivals = [
-        row | {"strategy": f"planned against {row['reference']}"} for row in _comparison_rows(study)
+        row | {"strategy": f"planned against {row['reference']}"}
+        for row in _comparison_rows(report)
     ]
     yield from difference_figure(rivals, "each rival")
 
 
-def _costs(study: Study) -> Iterator[Part]:
-    amount, change = _amount(study), _amount(study, signed)
-    yield Table(
+def _costs(report: PlanReport) -> Iterator[Part]:
+    amount, change = _amount(report), _amount(report, signed)
+    yield TextTable(
         ["strategy", "total", "plain 95% interval", "checks", "mistakes", "accuracy"],
         [
             [
                 row["strategy"],
-                cost_text(row, "total", _decimals(study)),
+                cost_text(row, "total", _decimals(report)),
                 interval(row["ci95"], amount),
-                cost_text(row, "retrieval", _decimals(study)),
-                cost_text(row, "decision_loss", _decimals(study)),
+                cost_text(row, "retrieval", _decimals(report)),
+                cost_text(row, "decision_loss", _decimals(report)),
                 accuracy_text(row),
             ]
-            for row in study.costs
+            for row in report.costs
         ],
     )
-    yield Table(
+    yield TextTable(
         ["planned against", "verdict", "difference", "safe 95% interval", "plain 95% interval"],
         [
             [
@@ -209,21 +221,21 @@ def _costs(study: Study) -> Iterator[Part]:
                 difference_text(row, change),
                 *(interval(row[key], change) for key in ("safe_ci95", "ci95")),
             ]
-            for row in _comparison_rows(study)
+            for row in _comparison_rows(report)
         ],
         (0, 1),
     )
-    subset = listing([shorten(name, _LONGEST_NAME) for name in study.subset], 20) or "no check"
+    subset = listing([shorten(name, _LONGEST_NAME) for name in report.subset], 20) or "no check"
     yield Paragraph(
         f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
         f"a costly mistake not yet seen, at a level made stricter for "
-        f"{len(study.comparisons)} comparisons.",
+        f"{len(report.comparisons)} comparisons.",
         "note",
     )
 
 
-def _worth(study: Study) -> Iterator[Part]:
-    change = _amount(study, signed)
+def _worth(report: PlanReport) -> Iterator[Part]:
+    change = _amount(report, signed)
 
     def cells(row: Row) -> list[str]:
         name = shorten(row["name"], _LONGEST_NAME)
@@ -236,9 +248,9 @@ def _worth(study: Study) -> Iterator[Part]:
             _break_even(row),
         ]
 
-    rows = sorted(study.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
+    rows = sorted(report.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
     header = ["source", "price", "bought for", "rise without it", "plain 95% interval"]
-    yield Table([*header, "worth about"], [cells(row) for row in rows])
+    yield TextTable([*header, "worth about"], [cells(row) for row in rows])
     yield Paragraph(
         "The rise is in a case's held-out cost, when the plan is made again without that one "
         "source. Its worth is the price at which it stops paying. Sources can stand in for each "
@@ -256,8 +268,8 @@ def _break_even(row: Row) -> str:
     return f"unclear, 0 to {money(float(f'{ends[1]:.2g}'))}" if ends[1] else "nothing"
 
 
-def _caveats(study: Study) -> list[str]:
-    plan = study.plan
+def _caveats(report: PlanReport) -> list[str]:
+    plan = report.plan
     if not plan.own_labels:
         labels = (
             "The plan picks the checks, and the decision-maker gives the label. The figures take "
@@ -270,13 +282,13 @@ def _caveats(study: Study) -> list[str]:
         )
     else:
         labels = "The plan gives its own labels: the flowchart is the whole policy."
-    held_out = f"without one of {study.n_folds} folds, and tried on that fold"
-    if study.in_time_order:
+    held_out = f"without one of {report.n_folds} folds, and tried on that fold"
+    if report.in_time_order:
         held_out = "on earlier cases alone, and tried on the period that followed"
     return [
         labels,
-        *study.caveats,
-        f"The plan is fitted on all {count(study.n_cases, 'case')} of dev. Held-out figures come "
+        *report.caveats,
+        f"The plan is fitted on all {count(report.n_cases, 'case')} of dev. Held-out figures come "
         f"from plans made the same way {held_out}.",
         "Mistake penalties are assumptions. Try others with --set before acting.",
     ]

@@ -12,11 +12,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.planner.examples import Examples, Floats
-from satisfice.planner.training_set import Problem
-from satisfice.planner.rule_table import Rows
 from satisfice.ledger.outcome import PATH_SEPARATOR
-from satisfice.stats._learning import MAX_CLASSES, Column, TrainingCases
+from satisfice.planner.examples import Examples, Floats
+from satisfice.planner.rule_table import Rows
+from satisfice.planner.training_set import TrainingSet
+from satisfice.stats._learning import MAX_CLASSES, FeatureColumn, TrainingCases
 
 Reliance = Literal["nothing", "answers", "everything"]
 """What an audit is relied on for."""
@@ -26,12 +26,12 @@ FEWEST_AUDITED = 30
 _PATTERNS = 4
 
 
-def weights_relying_on(problem: Problem, rows: Rows, reliance: Reliance) -> Floats:
+def weights_relying_on(training: TrainingSet, rows: Rows, reliance: Reliance) -> Floats:
     """Where the audit is relied on, its cases take over the weight of all those decided alike."""
-    examples = problem.examples
+    examples = training.examples
     weights = np.zeros(len(examples))
     weights[rows] = 1.0 if examples.weights is None else examples.weights[rows]
-    if reliance == "nothing" or examples.today is None or problem.scoring.audit_doubt:
+    if reliance == "nothing" or examples.today is None or training.scoring.audit_doubt:
         return weights
     holes = [~examples.answered, *(examples.not_run.values() if reliance == "everything" else ())]
     for decision in np.unique(examples.today.codes[np.any(holes, axis=0) & (weights > 0)]):
@@ -41,14 +41,14 @@ def weights_relying_on(problem: Problem, rows: Rows, reliance: Reliance) -> Floa
     return weights
 
 
-def for_the_model(problem: Problem, rows: Rows) -> tuple[TrainingCases, Rows]:
+def for_the_model(training: TrainingSet, rows: Rows) -> tuple[TrainingCases, Rows]:
     """The cases, and those of the rows that count."""
-    examples, weights = problem.examples, weights_relying_on(problem, rows, "answers")
-    possible = np.isin(examples.classes, problem.tariff.possible_answers())
+    examples, weights = training.examples, weights_relying_on(training, rows, "answers")
+    possible = np.isin(examples.classes, training.cost_model.possible_answers())
     weights *= examples.answered | possible[examples.answers]
     rows = rows[weights[rows] > 0] if weights.any() else rows
     values = list(examples.values)
-    random = np.random.default_rng(problem.seed % 2**64)
+    random = np.random.default_rng(training.seed % 2**64)
     for source in examples.not_run:
         lender = _lenders(examples, source, rows, random)
         for at, feature in enumerate(examples.schema.features):
@@ -56,14 +56,16 @@ def for_the_model(problem: Problem, rows: Rows) -> tuple[TrainingCases, Rows]:
     return _cases(examples, values, examples.answers, len(examples.classes), weights, rows), rows
 
 
-def for_trees(problem: Problem, weights: Floats) -> tuple[TrainingCases, Rows, Floats]:
+def for_trees(training: TrainingSet, weights: Floats) -> tuple[TrainingCases, Rows, Floats]:
     """The cases, the rows that count, and the penalty of each label for each class of case."""
-    examples, tariff, rows = problem.examples, problem.tariff, np.flatnonzero(weights)
-    loss = np.array(tariff.loss_matrix())[:, np.isin(tariff.labels, tariff.possible_answers())]
-    decided = [tariff.labels.index(label) for label in examples.classes]
+    examples, cost_model, rows = training.examples, training.cost_model, np.flatnonzero(weights)
+    loss = np.array(cost_model.loss_matrix())[
+        :, np.isin(cost_model.labels, cost_model.possible_answers())
+    ]
+    decided = [cost_model.labels.index(label) for label in examples.classes]
     departures = np.array([(loss - loss[today]).max(axis=1).clip(0) for today in decided])
     penalties, alike = np.unique(
-        np.vstack([examples.loss(tariff).T, departures]), axis=0, return_inverse=True
+        np.vstack([examples.loss(cost_model).T, departures]), axis=0, return_inverse=True
     )
     classes = alike.ravel()[examples.answers + len(decided) * ~examples.answered]
     # With a class for each pattern of holes, the search finds where the data ends.
@@ -88,7 +90,7 @@ def _cases(
 ) -> TrainingCases:  # fmt: skip
     number = {source: index for index, source in enumerate(examples.schema.sources)}
     columns = [
-        Column(
+        FeatureColumn(
             own, number.get(f.source or ""), 0 if f.categories is None else len(f.categories) + 1
         )
         for f, own in zip(examples.schema.features, values, strict=True)

@@ -41,7 +41,7 @@ class Code:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TextTable:
     """Cells are already formatted. The first column names the row."""
 
     header: Sequence[str]
@@ -70,7 +70,7 @@ class Box:
     branches: Sequence[int] = ()
     """The boxes that follow, by their place in the chart. The first that fits is taken."""
     goes_on: bool = False
-    """It is the next rung of a ladder, and is not indented."""
+    """It is the next stage of a cascade, and is not indented."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Details:
     parts: Sequence[Part]
 
 
-Part = Heading | Paragraph | Bullets | Facts | Code | Table | Figure | Flowchart | Details
+Part = Heading | Paragraph | Bullets | Facts | Code | TextTable | Figure | Flowchart | Details
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from satisfice.render.document import (
     Heading,
     Paragraph,
     Part,
-    Table,
+    TextTable,
 )
 from satisfice.render.flowchart import as_element
 from satisfice.render.markup import element
@@ -72,7 +72,7 @@ def _part(part: Part) -> Element:
             block = Element("pre")
             block.text = "\n".join(map(harmless, text.split("\n")))
             return block
-        case Table():
+        case TextTable():
             return _table(part)
         case Figure(svg, caption):
             return element("figure", svg, element("figcaption", caption))
@@ -82,7 +82,7 @@ def _part(part: Part) -> Element:
             return element("details", element("summary", summary), *map(_part, parts))
 
 
-def _table(table: Table) -> Element:
+def _table(table: TextTable) -> Element:
     def cell(tag: str, column: int, text: str, **attributes: str) -> Element:
         kind = "text" if column in table.text_columns else "number"
         return element(tag, text, class_=kind, **attributes)

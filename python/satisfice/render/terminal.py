@@ -17,7 +17,7 @@ from satisfice.render.document import (
     Heading,
     Paragraph,
     Part,
-    Table,
+    TextTable,
 )
 
 COLUMNS = 100
@@ -54,7 +54,7 @@ def _lines(part: Part, columns: int) -> list[str]:
             return [line for row in rows for line in _row(row, widths, [True, True])]
         case Code(text):
             return [harmless(line) for line in text.split("\n")]
-        case Table():
+        case TextTable():
             return _table(part, columns)
         case Flowchart():
             from satisfice.render.flowchart import as_lines
@@ -72,7 +72,7 @@ def _hanging(mark: str, text: str, columns: int) -> list[str]:
     return [mark + first, *(" " * len(mark) + line for line in rest)]
 
 
-def _table(table: Table, columns: int) -> list[str]:
+def _table(table: TextTable, columns: int) -> list[str]:
     header = [harmless(cell) for cell in table.header]
     rows = [[harmless(cell) for cell in row] for row in table.rows]
     is_text = [index in table.text_columns for index in range(len(header))]

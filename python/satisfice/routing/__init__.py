@@ -13,8 +13,8 @@ from satisfice.routing._decision import Decision
 
 if TYPE_CHECKING:
     from satisfice.routing.analysis.cost_frontier import frontier
-    from satisfice.routing.running.harness import Harness
     from satisfice.routing.reports.run import render_terminal
+    from satisfice.routing.running.harness import Harness
     from satisfice.routing.scorers import contains, exact, normalized
 
 __all__ = ["Decision", "Harness", "contains", "exact", "frontier", "normalized", "render_terminal"]

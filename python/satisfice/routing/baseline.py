@@ -12,9 +12,9 @@ from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.validation import amount
 from satisfice.render.formats import count
 from satisfice.routing.analysis import soundness
-from satisfice.routing.analysis.figures import Figures, Flags, Sample
+from satisfice.routing.analysis.figures import Clusters, Figures, Flags
 from satisfice.routing.analysis.golden_hashes import golden_hash_problem
-from satisfice.routing.metrics import Columns
+from satisfice.routing.metrics import ItemColumns
 
 __all__ = ["compare", "validate_run"]
 
@@ -109,7 +109,7 @@ def cost_gap(run: Mapping[str, Any], allowed: Tolerances) -> str | None:
 def _deltas(
     run: Mapping[str, Any], baseline: Mapping[str, Any], rows: Sequence[int], allowed: Tolerances
 ) -> dict[str, Figures]:
-    now, before = Columns(run["items"]), Columns([baseline["items"][row] for row in rows])
+    now, before = ItemColumns(run["items"]), ItemColumns([baseline["items"][row] for row in rows])
     everyone = np.ones(len(rows), np.bool_)
     parts = [
         {**soundness.by_item(run, side), "errors": (side.failed, everyone)}
@@ -136,11 +136,11 @@ def _deltas(
     return found
 
 
-def _ids(columns: Columns, rows: Flags) -> list[str]:
+def _ids(columns: ItemColumns, rows: Flags) -> list[str]:
     return [columns.items[row]["id"] for row in np.flatnonzero(rows).tolist()]
 
 
-def _ratio_change(sample: Sample, *sides: tuple[Any, Flags]) -> list[float]:
+def _ratio_change(sample: Clusters, *sides: tuple[Any, Flags]) -> list[float]:
     """Each ratio is made a mean of items (the delta method), so that the two can be paired."""
     ratios = [float(cost.sum() / hits.sum()) for cost, hits in sides]
     pulls = [

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from satisfice.routing.analysis.figures import Figures, Flags, Floats, Sample, figure, total
+from satisfice.routing.analysis.figures import Clusters, Figures, Flags, Floats, figure, total
 
 __all__ = ["accuracy_attempted", "stage_accuracy"]
 
@@ -19,15 +19,15 @@ UNKNOWN_ROUTE = "[unknown route]"
 Items = Sequence[Mapping[str, Any]]
 
 
-class Columns:
+class ItemColumns:
     """Items as arrays, each read on first use."""
 
     def __init__(self, items: Items) -> None:
         self.items = items
 
     @cached_property
-    def sample(self) -> Sample:
-        return Sample.of([item.get("cluster") for item in self.items])
+    def sample(self) -> Clusters:
+        return Clusters.of([item.get("cluster") for item in self.items])
 
     @cached_property
     def failed(self) -> Flags:
@@ -66,7 +66,7 @@ def is_in(names: np.ndarray[Any, Any], routes: Sequence[str]) -> Flags:
 
 def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figures:
     """`routing` is left out without route labels, and `stages` without scored stages."""
-    columns = Columns(items)
+    columns = ItemColumns(items)
     errors = int(columns.failed.sum())
     optional = {
         "routing": _routing(columns, route_policy.get("escalation_routes", ())),
@@ -86,7 +86,7 @@ def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figure
 
 def accuracy_attempted(items: Items) -> float:
     """Correct over attempted, failures included; 0 for no items."""
-    return int(Columns(items).correct.sum()) / max(len(items), 1)
+    return int(ItemColumns(items).correct.sum()) / max(len(items), 1)
 
 
 def stage_accuracy(items: Items) -> dict[str, Figures] | None:
@@ -100,11 +100,11 @@ def stage_accuracy(items: Items) -> dict[str, Figures] | None:
     found = {}
     for name in sorted(marks):
         hits, clusters = zip(*marks[name], strict=True)
-        found[name] = {"n": len(hits), **Sample.of(clusters).rate("accuracy", np.array(hits))}
+        found[name] = {"n": len(hits), **Clusters.of(clusters).rate("accuracy", np.array(hits))}
     return found or None
 
 
-def _per_route(columns: Columns) -> dict[str, Figures]:
+def _per_route(columns: ItemColumns) -> dict[str, Figures]:
     members: defaultdict[str, list[int]] = defaultdict(list)
     for row, route in enumerate(columns.route.tolist()):
         members[route or UNKNOWN_ROUTE].append(row)
@@ -126,7 +126,7 @@ def _per_route(columns: Columns) -> dict[str, Figures]:
     return found
 
 
-def _costs(sample: Sample, cost: Floats, key: str) -> Figures:
+def _costs(sample: Clusters, cost: Floats, key: str) -> Figures:
     """A total's interval is for as many items again, drawn alike."""
     unknown = int(np.isnan(cost).sum())
     known = np.nan_to_num(cost)
@@ -140,7 +140,7 @@ def _costs(sample: Sample, cost: Floats, key: str) -> Figures:
     }
 
 
-def _economics(columns: Columns, auto_routes: Sequence[str]) -> Figures:
+def _economics(columns: ItemColumns, auto_routes: Sequence[str]) -> Figures:
     sample = columns.sample
     costs = _costs(sample, columns.cost, "total_cost_usd")
     deflected = is_in(columns.route, auto_routes) & ~columns.failed
@@ -155,7 +155,7 @@ def _economics(columns: Columns, auto_routes: Sequence[str]) -> Figures:
     }
 
 
-def _routing(columns: Columns, escalation_routes: Sequence[str]) -> Figures | None:
+def _routing(columns: ItemColumns, escalation_routes: Sequence[str]) -> Figures | None:
     labelled, on_route, correct = columns.labelled, columns.on_route, columns.correct
     if not labelled.any():
         return None

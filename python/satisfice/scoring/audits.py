@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.scoring.bounds import UNKNOWN, KindBounds
 from satisfice.render.formats import about, count, listing, percent
+from satisfice.scoring.bounds import UNKNOWN, KindBounds
 from satisfice.scoring.pricing import Floats, path_prices, split_paths
 from satisfice.scoring.scores import Scores
 from satisfice.stats._association import chance_of, crossed, independence
@@ -92,7 +92,7 @@ def audit_to_settle(
     audited = np.ceil(cases * min(wanted / still_open.sum(), 1))
     total = min(int(about(audited.sum()).replace(",", "")), int(cases.sum()))
     prices = [_price_of_audit(scores, int(stratum) - 1, base) for stratum in chosen]
-    labels = scores.terms.tariff.labels
+    labels = scores.terms.cost_model.labels
     return {
         "cases": total,
         "decided": [labels[stratum - 1] for stratum in chosen if stratum],
@@ -105,22 +105,22 @@ def decided_at_the_time(scores: Scores) -> NDArray[np.int64]:
     """For each kind, today's label. Without one, its own choice if its answer is unknown."""
     today, costs = scores.block.kinds.today, scores.costs
     if today is not None:
-        return today.index_in(scores.terms.tariff.labels)
+        return today.index_in(scores.terms.cost_model.labels)
     return costs.chosen if any(scores.unanswered) else np.full(len(costs.chosen), UNKNOWN)
 
 
 def _price_of_audit(scores: Scores, label: int, base: int) -> float:
     """The checks that were not run, and the risk of giving the label that reveals the answer."""
-    kinds, tariff, tally = scores.block.kinds, scores.terms.tariff, scores.tally
+    kinds, cost_model, tally = scores.block.kinds, scores.terms.cost_model, scores.tally
     cases, decided = tally.weight * (scores.arm_of == base), decided_at_the_time(scores)
     own, paid = cases * (decided == label), scores.costs.checks
     if kinds.today_path is not None:
-        paid = path_prices(split_paths(kinds.today_path), tariff)[kinds.today_path.codes]
+        paid = path_prices(split_paths(kinds.today_path), cost_model)[kinds.today_path.codes]
     elif any(scores.undecided):
         paid = np.zeros(len(paid))
     if not own.any():
-        return tariff.price_of_all()
-    checks = max(tariff.price_of_all() - float(np.average(paid, weights=own)), 0.0)
+        return cost_model.price_of_all()
+    checks = max(cost_model.price_of_all() - float(np.average(paid, weights=own)), 0.0)
     answered = np.bincount(decided + 1, cases * (scores.costs.truth >= 0))
     shares = answered / np.maximum(np.bincount(decided + 1, cases), 1e-300)
     if label < 0 or shares[label + 1] > 0.5 or shares[1:].max() < 0.5:

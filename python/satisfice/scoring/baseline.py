@@ -13,19 +13,19 @@ from numpy.typing import NDArray
 from satisfice.inputs.config import DEFAULT_PRICING
 from satisfice.inputs.errors import quote
 from satisfice.ledger.block import Block
+from satisfice.ledger.cost_model import merged
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.live import read_answered
 from satisfice.ledger.store import Batch, Store
-from satisfice.ledger.cost_model import merged
 from satisfice.providers.prices import load_prices
-from satisfice.scoring.comparisons import COST, ERROR, Contrast
 from satisfice.render.document import Paragraph, Part
 from satisfice.render.formats import count, listing, money, percent, points
-from satisfice.scoring.wording.layout import difference_tables
+from satisfice.scoring.batch import chosen_strategies, unavailable_strategies
+from satisfice.scoring.comparisons import COST, ERROR, Contrast
 from satisfice.scoring.pricing import model_costs, price_kinds
 from satisfice.scoring.scores import MOST_FAILED, Scores
-from satisfice.scoring.batch import chosen_strategies, unavailable_strategies
 from satisfice.scoring.terms import Terms, changes, scoring_terms
+from satisfice.scoring.wording.layout import difference_tables
 from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _NEW, _OLD = 0, 1
@@ -74,7 +74,7 @@ def compare_batches(
 
     block = _side_by_side(new, old, twin, len(info.strategies))
     terms, notes = _under_one_set(terms, block, info, old_info, candidate[1].id)
-    costs = price_kinds(block.kinds, terms.tariff, terms.model_prices)
+    costs = price_kinds(block.kinds, terms.cost_model, terms.model_prices)
     rows, failing, shared, obstacles = [], [], set(), []
     for strategy in names:
         arms = [info.strategies.index(strategy), old_info.strategies.index(strategy)]
@@ -156,10 +156,10 @@ def _under_one_set(
     terms: Terms, block: Block, info: EvidenceInfo, old_info: EvidenceInfo, batch_id: str
 ) -> tuple[Terms, list[str]]:
     """Terms that price both batches' model calls alike, and the notes that state them."""
-    changed = changes(old_info.tariff, terms.tariff)
+    changed = changes(old_info.tariff, terms.cost_model)
     notes = [
         f"Both batches are scored under the prices and penalties of {batch_id}"
-        + (" as overridden" if changes(info.tariff, terms.tariff) else "")
+        + (" as overridden" if changes(info.tariff, terms.cost_model) else "")
         + (f". For the baseline that moves {listing(changed)}." if changed else ".")
     ]
     if set(block.kinds.bill.values) <= {"[]"}:

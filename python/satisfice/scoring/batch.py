@@ -13,8 +13,15 @@ from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.live import LIVE, read_answered
 from satisfice.ledger.outcome import COMPLETED, UNAVAILABLE
 from satisfice.ledger.store import Batch, Store
-from satisfice.scoring import metrics
-from satisfice.scoring import sensitivity
+from satisfice.scoring import metrics, sensitivity
+from satisfice.scoring.comparisons import COST, ERROR
+from satisfice.scoring.findings import judge
+from satisfice.scoring.mistakes import Mistakes
+from satisfice.scoring.pricing import price_kinds
+from satisfice.scoring.report import Report
+from satisfice.scoring.report_data import RunsAt
+from satisfice.scoring.scores import Scores
+from satisfice.scoring.terms import Terms, scoring_terms
 from satisfice.scoring.wording.caveats import (
     LOG,
     are_alike,
@@ -23,14 +30,7 @@ from satisfice.scoring.wording.caveats import (
     unbalanced,
     warnings_for,
 )
-from satisfice.scoring.comparisons import COST, ERROR
-from satisfice.scoring.findings import judge
 from satisfice.scoring.wording.headline import Headline
-from satisfice.scoring.mistakes import Mistakes
-from satisfice.scoring.pricing import price_kinds
-from satisfice.scoring.report import Report, RunsAt
-from satisfice.scoring.scores import Scores
-from satisfice.scoring.terms import Terms, scoring_terms
 from satisfice.stats._association import crossed
 from satisfice.stats._comparison import Comparison
 
@@ -65,7 +65,7 @@ def score_batch(
     blank = dict.fromkeys(others, Comparison())
     by_cost, by_error, audits = blank | found.costs, blank | found.errors, found.audits
     rows, periods = dict(zip(names, found.rows, strict=True)), found.periods
-    rows |= {n: metrics.blank_row(n, terms.tariff.labels, unavailable[n]) for n in left_out}
+    rows |= {n: metrics.blank_row(n, terms.cost_model.labels, unavailable[n]) for n in left_out}
     break_even, win_shares = (
         sensitivity.winners(scores, names, grid, base) if is_compared else ([], {})
     )
@@ -115,7 +115,7 @@ def _scores(
     block: Block, info: EvidenceInfo, terms: Terms, names: Sequence[str]
 ) -> tuple[Scores, int | None]:
     """Where each arm is scored on its own cases, also how many cases they all share."""
-    costs = price_kinds(block.kinds, terms.tariff, terms.model_prices)
+    costs = price_kinds(block.kinds, terms.cost_model, terms.model_prices)
     arms = [info.strategies.index(name) for name in names]
     paired = Scores(block, costs, terms, arms)
     is_partial = paired.n_cases < paired.tally.covered.max()
@@ -189,10 +189,10 @@ def _provenance(info: EvidenceInfo, terms: Terms) -> dict[str, Any]:
         "pricing_version": (
             prices.version_for(info.provider, info.model) if prices else info.pricing_version
         ),
-        "costs": dict(terms.tariff.prices),
-        "groups": dict(terms.tariff.fees),
-        "loss": terms.tariff.short_loss(),
-        "fallback": terms.tariff.fallback,
+        "costs": dict(terms.cost_model.prices),
+        "groups": dict(terms.cost_model.fees),
+        "loss": terms.cost_model.short_loss(),
+        "fallback": terms.cost_model.fallback,
         "volume": terms.volume,
         "prevalence": dict(terms.prevalence),
         "randomized": info.randomized,

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 from satisfice.scoring.pricing import Floats, KindCosts
 
 UNKNOWN = -1
@@ -59,7 +59,7 @@ class KindBounds:
         return tables
 
 
-def most_spent(costs: KindCosts, tariff: Tariff) -> tuple[Floats, Floats]:
+def most_spent(costs: KindCosts, cost_model: CostModel) -> tuple[Floats, Floats]:
     """The most for checks, and for the model where anything bounds that.
 
     A decision that is open may have gone on to buy every check, and to run up the dearest bill.
@@ -68,25 +68,27 @@ def most_spent(costs: KindCosts, tariff: Tariff) -> tuple[Floats, Floats]:
     if costs.model_open.any():
         model = model + np.nan_to_num(costs.model_open, posinf=0)
     if (undecided := costs.chosen == UNKNOWN).any():
-        checks = np.where(undecided, np.maximum(checks, tariff.price_of_all()), checks)
+        checks = np.where(undecided, np.maximum(checks, cost_model.price_of_all()), checks)
         model = model + undecided * model.max()
     return checks, model
 
 
-def cost_bounds(costs: KindCosts, tariff: Tariff) -> KindBounds:
-    checks, model = most_spent(costs, tariff)
+def cost_bounds(costs: KindCosts, cost_model: CostModel) -> KindBounds:
+    checks, model = most_spent(costs, cost_model)
     least = costs.checks + costs.model
     most = least if checks is costs.checks and model is costs.model else checks + model
-    loss = np.array(tariff.loss_matrix(), np.float64)
-    return KindBounds(least, most, costs.chosen, costs.truth, loss, _answers(tariff), True)
+    loss = np.array(cost_model.loss_matrix(), np.float64)
+    return KindBounds(least, most, costs.chosen, costs.truth, loss, _answers(cost_model), True)
 
 
-def error_bounds(costs: KindCosts, tariff: Tariff) -> KindBounds:
+def error_bounds(costs: KindCosts, cost_model: CostModel) -> KindBounds:
     """Each mistake counts as 1, and nothing else counts."""
-    nothing, loss = np.zeros(len(costs.chosen)), 1 - np.eye(len(tariff.labels))
-    return KindBounds(nothing, nothing, costs.chosen, costs.truth, loss, _answers(tariff), False)
+    nothing, loss = np.zeros(len(costs.chosen)), 1 - np.eye(len(cost_model.labels))
+    return KindBounds(
+        nothing, nothing, costs.chosen, costs.truth, loss, _answers(cost_model), False
+    )
 
 
-def _answers(tariff: Tariff) -> list[int]:
-    possible = set(tariff.possible_answers())
-    return [at for at, label in enumerate(tariff.labels) if label in possible]
+def _answers(cost_model: CostModel) -> list[int]:
+    possible = set(cost_model.possible_answers())
+    return [at for at, label in enumerate(cost_model.labels) if label in possible]

@@ -41,13 +41,13 @@ def blank_row(strategy: str, labels: Sequence[str], unavailable: int = 0) -> dic
 
 
 def metric_rows(scores: Scores, names: Sequence[str]) -> list[dict[str, Any]]:
-    kinds, costs, tariff = scores.block.kinds, scores.costs, scores.terms.tariff
-    rows = [blank_row(name, tariff.labels) for name in names]
+    kinds, costs, cost_model = scores.block.kinds, scores.costs, scores.terms.cost_model
+    rows = [blank_row(name, cost_model.labels) for name in names]
     if not scores.n_cases:
         return rows
     is_graded, least_error, most_error = scores.bounds.is_graded, *scores.error_bounds.penalties
     is_open = (costs.chosen == UNKNOWN) | (costs.truth == UNKNOWN) | (costs.model_open > 0)
-    most_checks, most_model = most_spent(costs, tariff)
+    most_checks, most_model = most_spent(costs, cost_model)
 
     def ends(least: Floats, most: Floats, staked: bool = False) -> list[tuple[float, float]]:
         lows = scores.means(None, least) if staked else scores.means(least)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.inputs.tables.dates import time_text
-from satisfice.scoring.comparisons import Contrast
 from satisfice.render.formats import listing
+from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.pairs import Pair
 from satisfice.scoring.pricing import Floats
 from satisfice.scoring.scores import Scores

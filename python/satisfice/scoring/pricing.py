@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from satisfice import stats
 from satisfice.ledger.block import Kinds
 from satisfice.ledger.columns import Coded
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import PATH_SEPARATOR, parse_bill
-from satisfice.ledger.cost_model import Tariff
 
 if TYPE_CHECKING:
     from satisfice.providers.prices import PriceTable
@@ -41,14 +41,19 @@ class KindCosts:
     """Like `chosen`, a place among the labels; -1 where it is not known."""
 
 
-def price_kinds(kinds: Kinds, tariff: Tariff, model_prices: PriceTable | None = None) -> KindCosts:
+def price_kinds(
+    kinds: Kinds, cost_model: CostModel, model_prices: PriceTable | None = None
+) -> KindCosts:
     """Without `model_prices`, bills keep the prices of their day."""
     paths = split_paths(kinds.path)
-    priced = path_prices(paths, tariff)[kinds.path.codes]
-    chosen, truth = kinds.choice.index_in(tariff.labels), kinds.answer.index_in(tariff.labels)
+    priced = path_prices(paths, cost_model)[kinds.path.codes]
+    chosen, truth = (
+        kinds.choice.index_in(cost_model.labels),
+        kinds.answer.index_in(cost_model.labels),
+    )
     known, still_open = model_costs(kinds, model_prices)
     graded = (chosen >= 0) & (truth >= 0)
-    penalty = stats.penalties(chosen * graded, truth * graded, tariff.loss_matrix())
+    penalty = stats.penalties(chosen * graded, truth * graded, cost_model.loss_matrix())
     return KindCosts(
         fetches=np.array([len(path) for path in paths], np.float64)[kinds.path.codes],
         checks=np.where(np.isnan(kinds.check_cost), priced, kinds.check_cost),
@@ -76,11 +81,11 @@ def model_costs(kinds: Kinds, prices: PriceTable | None) -> tuple[Floats, Floats
     return np.where(stated, kinds.model_cost, known), np.where(stated, kinds.model_open, still_open)
 
 
-def path_prices(paths: list[list[str]], tariff: Tariff) -> Floats:
+def path_prices(paths: list[list[str]], cost_model: CostModel) -> Floats:
     """What each path paid for its checks."""
-    column = {source: index for index, source in enumerate(tariff.prices)}
-    group = {name: index for index, name in enumerate(tariff.fees)}
-    groups = [group[tariff.group_of[s]] if s in tariff.group_of else -1 for s in column]
+    column = {source: index for index, source in enumerate(cost_model.prices)}
+    group = {name: index for index, name in enumerate(cost_model.fees)}
+    groups = [group[cost_model.group_of[s]] if s in cost_model.group_of else -1 for s in column]
     costs = np.zeros(len(paths))
     for start in range(0, len(paths) if column else 0, _PATHS_AT_ONCE):
         some = paths[start : start + _PATHS_AT_ONCE]
@@ -89,6 +94,6 @@ def path_prices(paths: list[list[str]], tariff: Tariff) -> Floats:
             # A log that states its costs may name sources which have no price.
             fetched[row, [column[source] for source in path if source in column]] = True
         costs[start : start + len(some)] = stats.check_costs(
-            fetched, [*tariff.prices.values()], groups, [*tariff.fees.values()]
+            fetched, [*cost_model.prices.values()], groups, [*cost_model.fees.values()]
         )
     return costs

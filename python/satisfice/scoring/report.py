@@ -2,84 +2,28 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
-from functools import cached_property
-from typing import Any
-
-from satisfice.scoring.mistakes import LISTED, Mistakes
-
-Row = dict[str, Any]
-RunsAt = Callable[[Sequence[int]], list[Any]]
-"""Gives the `RunResult`s of the cases at these positions."""
-
-_MOST_IN_A_LIST = 20_000
+from satisfice.scoring.report_data import ReportData
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(ReportData):
     """What `evaluate` found. Every row is a plain dict, and what is unknown is `None`."""
 
-    batch_id: str
-    domain: str
-    reference: str
-    strategies: list[str]
-    n_cases: int
-    """The cases that all scored strategies share."""
-    headline: str
-    measured: bool
-    """False where over half of the runs failed, or too few cases are shared."""
-    metrics: list[Row]
-    paired_comparisons: list[Row]
-    penalty_sensitivity: dict[str, list[Row]]
-    break_even: list[Row]
-    win_shares: dict[str, list[float]]
-    """At each multiplier, the share of resamples in which a strategy is the cheapest."""
-    accuracy_by_scenario: dict[str, dict[str, float | None]]
-    failures: dict[str, dict[str, int]]
-    caveats: list[str]
-    audits_needed: list[Row]
-    """For each strategy whose verdict open cases block, the audit that would settle it."""
-    saving_by_period: list[Row]
-    """Where cases have a time, each strategy's saving in each period."""
-    provenance: Row
-    """Where the batch came from, and the prices and penalties that it was scored under."""
-    _warnings: list[str] = field(kw_only=True)
-    _mistakes: Mistakes = field(kw_only=True)
-    _runs_at: RunsAt | None = field(kw_only=True)
-    _flowcharts: list[Row] = field(kw_only=True)
-
-    @cached_property
-    def mistakes(self) -> Sequence[Row]:
-        """Costliest first. A list, or with very many a sequence that builds rows on demand."""
-        return self._mistakes[:] if len(self._mistakes) <= _MOST_IN_A_LIST else self._mistakes
-
-    def to_dict(self) -> dict[str, Any]:
-        """Only JSON's types. It lists the 1,000 costliest mistakes, and counts them all."""
-        names = [entry.name for entry in fields(self) if not entry.name.startswith("_")]
-        return {
-            **copy.deepcopy({name: getattr(self, name) for name in names}),
-            "mistakes": self._mistakes[:LISTED],
-            "n_mistakes": len(self._mistakes),
-        }
-
     def to_text(self) -> str:
-        from satisfice.scoring.wording.layout import lay_out
         from satisfice.render.terminal import to_text
+        from satisfice.scoring.wording.layout import lay_out
 
         return to_text(lay_out(self))
 
     def to_html(self) -> str:
         """One self-contained page."""
-        from satisfice.scoring.wording.layout import lay_out
         from satisfice.render.page import to_html
+        from satisfice.scoring.wording.layout import lay_out
 
         return to_html(lay_out(self, as_page=True))
 
     def _repr_html_(self) -> str:
-        from satisfice.scoring.wording.layout import lay_out
         from satisfice.render.page import to_fragment
+        from satisfice.scoring.wording.layout import lay_out
 
         return to_fragment(lay_out(self, as_page=True))
 

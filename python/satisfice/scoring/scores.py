@@ -57,7 +57,7 @@ class Scores:
         self.undecided = self.counts(costs.chosen == UNKNOWN)
         self.unanswered = self.counts(costs.truth == UNKNOWN)
         self.has_open_cases = any(self.undecided) or any(self.unanswered)
-        self.bounds = cost_bounds(costs, terms.tariff)
+        self.bounds = cost_bounds(costs, terms.cost_model)
         self.lacking_labels: list[str] = []
         """Those that have a share under prevalence, and no case."""
         self.weights = self._weights()
@@ -81,7 +81,7 @@ class Scores:
 
     @cached_property
     def error_bounds(self) -> KindBounds:
-        return error_bounds(self.costs, self.terms.tariff)
+        return error_bounds(self.costs, self.terms.cost_model)
 
     def counts(self, flags: NDArray[np.bool_]) -> list[int]:
         """Each arm's decisions of the flagged kinds."""
@@ -137,7 +137,7 @@ class Scores:
     @cached_property
     def falls_back(self) -> NDArray[np.bool_]:
         """The kinds whose penalty a sweep holds fixed. It scales the others."""
-        return self.block.kinds.choice.where(self.terms.tariff.fallback)
+        return self.block.kinds.choice.where(self.terms.cost_model.fallback)
 
     @cached_property
     def _lines(self) -> list[tuple[list[float], list[float]]]:
@@ -152,7 +152,7 @@ class Scores:
 
     @cached_property
     def worst_mistake(self) -> float:
-        rows = self.terms.tariff.loss.values()
+        rows = self.terms.cost_model.loss.values()
         return self.largest_stake * max((max(row.values(), default=0) for row in rows), default=0)
 
     @cached_property
@@ -160,7 +160,7 @@ class Scores:
         """The most that one decision could cost."""
         checks = float(self.costs.checks[self.used].max())
         model = float((self.bounds.most_spend - self.costs.checks)[self.used].max())
-        return self.worst_mistake + max(self.terms.tariff.price_of_all(), checks) + model
+        return self.worst_mistake + max(self.terms.cost_model.price_of_all(), checks) + model
 
     @cached_property
     def clusters(self) -> NDArray[np.uint32] | None:

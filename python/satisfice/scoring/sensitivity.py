@@ -102,7 +102,7 @@ def _line_at_worst(scores: Scores, arm: int, base: int) -> tuple[float, float]:
         return at[0], at[1] - at[0]
     pair, bounds = Pair(scores, arm, base, merged=scores.stakes is None), scores.bounds
     held = np.array(
-        [[label == scores.terms.tariff.fallback] for label in scores.terms.tariff.labels]
+        [[label == scores.terms.cost_model.fallback] for label in scores.terms.cost_model.labels]
     )
     nothing = np.zeros(len(bounds.chosen))
     parts = [

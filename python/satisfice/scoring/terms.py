@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from satisfice.inputs.config import PRICE_KEYS, Config, with_overrides
 from satisfice.inputs.errors import InputError
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.prevalence import checked_prevalence
-from satisfice.ledger.cost_model import Tariff
 from satisfice.render import formats
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _SCORING_KEYS = (
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    tariff: Tariff
+    cost_model: CostModel
     model_prices: PriceTable | None
     """None leaves each bill at the prices of its day."""
     seed: int
@@ -61,7 +61,7 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
 
         model_prices = load_prices(config.pricing_file)
     return Terms(
-        tariff=info.tariff.with_overrides({"costs": costs}).with_overrides(given),
+        cost_model=info.tariff.with_overrides({"costs": costs}).with_overrides(given),
         model_prices=model_prices,
         seed=config.seed,
         resamples=config.bootstrap_samples,
@@ -73,7 +73,7 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
     )
 
 
-def changes(before: Tariff, after: Tariff) -> list[str]:
+def changes(before: CostModel, after: CostModel) -> list[str]:
     """Each amount that differs, as `loss.approve from 20.00 to 80.00`."""
     pairs = [(f"costs.{name}", old, after.prices[name]) for name, old in before.prices.items()]
     pairs += [(f"groups.{name}", old, after.fees[name]) for name, old in before.fees.items()]

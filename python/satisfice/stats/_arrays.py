@@ -27,20 +27,20 @@ LARGEST_VALUE = 1e100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Columns:
+class ArrayColumns:
     """Values shaped `(n,)` or `(n, k)`, as the core reads them: in place, a column at a time."""
 
     shape: tuple[int, ...]
     parts: list[_native.Column]
 
-    def column(self, index: int) -> Columns:
-        return Columns(self.shape[:1], [self.parts[index]])
+    def column(self, index: int) -> ArrayColumns:
+        return ArrayColumns(self.shape[:1], [self.parts[index]])
 
-    def select(self, indices: Iterable[int]) -> Columns:
+    def select(self, indices: Iterable[int]) -> ArrayColumns:
         parts = [self.parts[index] for index in indices]
-        return Columns((self.shape[0], len(parts)), parts)
+        return ArrayColumns((self.shape[0], len(parts)), parts)
 
-    def minus(self, other: Columns) -> Floats:
+    def minus(self, other: ArrayColumns) -> Floats:
         """The first column less the other's first."""
         return _native.read_column(self.parts[0], other.parts[0])
 
@@ -49,9 +49,9 @@ class Columns:
         return np.array([_native.read_column(part) for part in self.parts]).T.reshape(self.shape)
 
 
-def as_columns(name: str, values: ArrayLike | Columns) -> Columns:
+def as_columns(name: str, values: ArrayLike | ArrayColumns) -> ArrayColumns:
     """Wraps an array without copying it, if it holds floats in row or column order."""
-    if not isinstance(values, Columns):
+    if not isinstance(values, ArrayColumns):
         array = as_floats(name, values, 1, 2)
         width = array.shape[1] if array.ndim == 2 else 1
         if array.flags.f_contiguous:
@@ -59,7 +59,7 @@ def as_columns(name: str, values: ArrayLike | Columns) -> Columns:
         else:
             flat = array.ravel()
             parts = [(flat[index:], width) for index in range(width)]
-        values = Columns(array.shape, list(parts))
+        values = ArrayColumns(array.shape, list(parts))
     if 0 in values.shape:
         raise InputError(f"{name} is empty. Give at least one row and one column.")
     if values.shape[0] > MOST_ROWS:
@@ -117,7 +117,7 @@ def require_length(name: str, length: int, other: str, wanted: int) -> None:
 
 
 @contextmanager
-def naming_bad_values(**inputs: Columns) -> Iterator[None]:
+def naming_bad_values(**inputs: ArrayColumns) -> Iterator[None]:
     """The core finds a NaN in passing; only then is it worth a pass to say where."""
     try:
         yield

@@ -10,7 +10,7 @@ import numpy as np
 from satisfice import _native
 from satisfice.inputs.errors import InputError
 from satisfice.stats._arrays import (
-    Columns,
+    ArrayColumns,
     Floats,
     Labels,
     as_columns,
@@ -70,8 +70,8 @@ class BootstrapResult:
 
 
 def paired_bootstrap(
-    a: ArrayLike | Columns,
-    b: ArrayLike | Columns,
+    a: ArrayLike | ArrayColumns,
+    b: ArrayLike | ArrayColumns,
     resamples: int = 2000,
     seed: int = 0,
     confidence: float = 0.95,
@@ -117,8 +117,8 @@ def paired_bootstrap(
 
 
 def resample(
-    a: Columns,
-    b: Columns | None,
+    a: ArrayColumns,
+    b: ArrayColumns | None,
     resamples: int,
     seed: int,
     bounds: tuple[ArrayLike, ArrayLike] | None,

@@ -17,7 +17,7 @@ MAX_CLASSES = 255
 MAX_CATEGORIES = 63
 
 
-class Terms(NamedTuple):
+class PlanTerms(NamedTuple):
     prices: list[float]
     groups: list[tuple[int, float]]
     """Each group's sources, and its fee."""
@@ -26,7 +26,7 @@ class Terms(NamedTuple):
     most_spent: float
 
 
-class Column(NamedTuple):
+class FeatureColumn(NamedTuple):
     values: NDArray[np.float64]
     """NaN where it is missing; a category's number if it has categories."""
     source: int | None
@@ -36,7 +36,7 @@ class Column(NamedTuple):
 class TrainingCases(NamedTuple):
     """Past cases as the core reads them. Every array has an entry for each."""
 
-    columns: list[Column]
+    columns: list[FeatureColumn]
     labels: NDArray[np.uint32]
     stakes: NDArray[np.float64]
     clusters: NDArray[np.uint32]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from satisfice import _native
 from satisfice.inputs.errors import InputError
 from satisfice.stats._arrays import (
-    Columns,
+    ArrayColumns,
     Floats,
     Labels,
     as_amounts,
@@ -47,8 +47,8 @@ class SweepResult:
 
 
 def penalty_sweep(
-    fixed: ArrayLike | Columns,
-    scaled: ArrayLike | Columns,
+    fixed: ArrayLike | ArrayColumns,
+    scaled: ArrayLike | ArrayColumns,
     multipliers: ArrayLike = (0.25, 0.5, 1, 2, 4),
     resamples: int = 2000,
     seed: int = 0,

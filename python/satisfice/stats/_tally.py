@@ -28,7 +28,7 @@ import numpy as np
 
 from satisfice import _native
 from satisfice.inputs.errors import InputError
-from satisfice.stats._arrays import MOST_ROWS, Columns, Floats, require_length
+from satisfice.stats._arrays import MOST_ROWS, ArrayColumns, Floats, require_length
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -56,11 +56,13 @@ class Tally:
     _has_stakes: bool
     _pairs: dict[tuple[int, int], Any] = field(default_factory=dict)
 
-    def columns(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> Columns:
+    def columns(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> ArrayColumns:
         """Each shared case's mean of `flat[kind] + per_stake[kind] * stake`, a column an arm."""
         base, rate = self._tables(flat, per_stake)
         arms = range(len(self.covered))
-        return Columns((self.n_shared, len(arms)), [(self._panel, arm, base, rate) for arm in arms])
+        return ArrayColumns(
+            (self.n_shared, len(arms)), [(self._panel, arm, base, rate) for arm in arms]
+        )
 
     def means(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> Floats:
         """The mean of each of those columns, from the totals of kinds alone.

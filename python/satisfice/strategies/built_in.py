@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, overload
 
 from satisfice.domains.observation import STOP, Decision
+from satisfice.inputs.errors import InputError, quote
 from satisfice.strategies.session import Session
 from satisfice.strategies.state import NO_PROBABILITIES
-from satisfice.inputs.errors import InputError, quote
 
 Strategy = Callable[[Session], Any]
 S = TypeVar("S", bound=Strategy)

@@ -12,17 +12,17 @@ from datetime import date, time
 from decimal import Decimal
 from typing import Any
 
+from satisfice.domains.cases.case import Case, SourceRecord
+from satisfice.domains.domain import was_not_run
+from satisfice.domains.settings import RunSettings
 from satisfice.engine.awaiting import Awaiter
 from satisfice.engine.budget import LIVE_CHECK
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.engine.threads import note_time_out, start_thread
-from satisfice.domains.cases.case import Case, SourceRecord
-from satisfice.domains.domain import was_not_run
-from satisfice.strategies.serving import CaseRecords, Served, to_serve
-from satisfice.domains.settings import Rules
 from satisfice.inputs.documents import MAX_LINE_CHARACTERS, check_nesting
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.providers.redaction import describe_error
+from satisfice.strategies.serving import CaseRecords, Served, to_serve
 
 Connector = Callable[[Any], Any]
 """From the subject to a payload, a list of them, or None for unavailable."""
@@ -31,12 +31,14 @@ SHARE_OF_TIME_LEFT = 0.5
 """What a connector may take, so that one that hangs still leaves time to decide."""
 
 
-def checked_connectors(given: Mapping[str, Connector] | None, rules: Rules) -> dict[str, Connector]:
+def checked_connectors(
+    given: Mapping[str, Connector] | None, settings: RunSettings
+) -> dict[str, Connector]:
     if not isinstance(given, Mapping | None):
         raise InputError("connectors must map each source's id to a function of the subject.")
     for source, connector in (given or {}).items():
-        if source not in rules.sources:
-            raise InputError(f"under connectors, {not_one_of('source', source, rules.sources)}")
+        if source not in settings.sources:
+            raise InputError(f"under connectors, {not_one_of('source', source, settings.sources)}")
         if not callable(connector):
             raise InputError(
                 f"The connector for {quote(source)} must be a function of the subject."
@@ -62,18 +64,20 @@ class LiveRecords(CaseRecords):
 
     __slots__ = ("_bought", "_connectors", "_subject", "_turn")
 
-    def __init__(self, case: Case, rules: Rules, connectors: Mapping[str, Connector]) -> None:
-        super().__init__(case, rules)
+    def __init__(
+        self, case: Case, settings: RunSettings, connectors: Mapping[str, Connector]
+    ) -> None:
+        super().__init__(case, settings)
         self._connectors, self._subject = connectors, _subject_of(case)
         self._bought: list[str] = []
         self._turn = threading.Lock()
 
     def _look_up(self, source: str, meter: Meter) -> Served:
-        if source in self._case.hidden_evidence or source in self._rules.switched_off:
+        if source in self._case.hidden_evidence or source in self._settings.switched_off:
             return super()._look_up(source, meter)
         if source not in self._connectors:
             if not isinstance(self._case, LiveCase) and was_not_run(
-                self._rules.domain, self._case, source
+                self._settings.domain, self._case, source
             ):
                 return super()._look_up(source, meter)
             return to_serve(source, None, summary="It has no connector.")
@@ -86,7 +90,7 @@ class LiveRecords(CaseRecords):
             self._turn.release()
 
     def _buy(self, source: str, meter: Meter) -> Served:
-        price = self._rules.tariff.next_price(source, self._bought)
+        price = self._settings.cost_model.next_price(source, self._bought)
 
         awaiter = Awaiter()
         if awaiter.in_doubt:
@@ -95,10 +99,10 @@ class LiveRecords(CaseRecords):
         def look_up() -> list[Any]:
             found = self._connectors[source](copy(self._subject))
             found = awaiter.wait(found) if isinstance(found, Awaitable) else found
-            return self._rules.domain._source.live_payloads(source, _payloads(found))
+            return self._settings.domain._source.live_payloads(source, _payloads(found))
 
         def call() -> Receipt:
-            seconds = SHARE_OF_TIME_LEFT * max(0.0, self._rules.max_seconds - meter.elapsed())
+            seconds = SHARE_OF_TIME_LEFT * max(0.0, self._settings.max_seconds - meter.elapsed())
             try:
                 return Receipt(_within(seconds, look_up), price)
             finally:

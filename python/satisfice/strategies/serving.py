@@ -7,37 +7,37 @@ from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
 
-from satisfice.engine.meter import Meter
 from satisfice.domains.cases.case import Case, SourceRecord
 from satisfice.domains.domain import was_not_run
 from satisfice.domains.observation import LINK_REJECTED, NOT_RUN, OK, UNAVAILABLE, Evidence
-from satisfice.domains.settings import Rules
-from satisfice.strategies.trace import FETCH, Move
+from satisfice.domains.settings import RunSettings
+from satisfice.engine.meter import Meter
+from satisfice.strategies.trace import FETCH, TraceStep
 
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 
 
 class Served(NamedTuple):
-    move: Move
+    step: TraceStep
     records: list[SourceRecord]
     copiers: list[Callable[[], dict[str, Any]]]
 
     def evidence(self) -> list[Evidence]:
         """Fresh copies, so that no decision can alter what another sees."""
-        source = self.move.action
+        source = self.step.action
         return [
             Evidence(
                 name, source, copy(), r.captured_at, r.effective_from, r.effective_to, r.version
             )
-            for name, r, copy in zip(self.move.evidence_ids, self.records, self.copiers)  # noqa: B905
+            for name, r, copy in zip(self.step.evidence_ids, self.records, self.copiers)  # noqa: B905
         ]
 
 
 class CaseRecords:
-    __slots__ = ("_case", "_rules", "_served")
+    __slots__ = ("_case", "_served", "_settings")
 
-    def __init__(self, case: Case, rules: Rules) -> None:
-        self._case, self._rules = case, rules
+    def __init__(self, case: Case, settings: RunSettings) -> None:
+        self._case, self._settings = case, settings
         self._served: dict[str, Served] = {}
 
     def serve(self, source: str, meter: Meter) -> Served:
@@ -58,11 +58,13 @@ class CaseRecords:
         return [self._case.subject_id, self._case.request, fetched]
 
     def _look_up(self, source: str, meter: Meter) -> Served:
-        if source in self._rules.switched_off:
+        if source in self._settings.switched_off:
             return to_serve(source, None, summary="It is switched off in the settings.")
-        records, rejected = self._rules.domain.admissible(self._case, source)
-        if not (records or rejected) and was_not_run(self._rules.domain, self._case, source):
-            return Served(Move(FETCH, source, NOT_RUN, "", "It was not run on this case."), [], [])
+        records, rejected = self._settings.domain.admissible(self._case, source)
+        if not (records or rejected) and was_not_run(self._settings.domain, self._case, source):
+            return Served(
+                TraceStep(FETCH, source, NOT_RUN, "", "It was not run on this case."), [], []
+            )
         return to_serve(source, records, len(rejected))
 
 
@@ -73,10 +75,10 @@ def to_serve(
         summary = f"{rejected} record(s) of another case or subject were rejected."
     if not records:
         status = LINK_REJECTED if rejected else UNAVAILABLE
-        return Served(Move(FETCH, source, status, "", summary), [], [])
+        return Served(TraceStep(FETCH, source, status, "", summary), [], [])
     names = tuple([f"ev_{source}_{index + 1}" for index in range(len(records))])
     copiers = [copier(record.payload) for record in records]
-    return Served(Move(FETCH, source, OK, "", summary, names), list(records), copiers)
+    return Served(TraceStep(FETCH, source, OK, "", summary, names), list(records), copiers)
 
 
 def copier(values: dict[str, Any]) -> Callable[[], dict[str, Any]]:

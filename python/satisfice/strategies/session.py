@@ -7,9 +7,6 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple, NoReturn, Protocol
 
-from satisfice.engine.job import TIMED_OUT, Paused
-from satisfice.engine.meter import Meter
-from satisfice.strategies import state as why
 from satisfice.domains.domain import Domain
 from satisfice.domains.observation import (
     NOT_RUN,
@@ -21,27 +18,31 @@ from satisfice.domains.observation import (
     Remaining,
     Selection,
 )
-from satisfice.strategies.serving import Served
-from satisfice.domains.settings import Rules
-from satisfice.strategies.state import Tab
-from satisfice.strategies.trace import CLASSIFY, FAILED, FORCED, SELECT, Move
+from satisfice.domains.settings import RunSettings
+from satisfice.engine.interrupts import Paused
+from satisfice.engine.job import TIMED_OUT
+from satisfice.engine.meter import Meter
 from satisfice.inputs.errors import not_one_of, quote
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.outcome import OPEN, UNAVAILABLE
-from satisfice.ledger.cost_model import Tariff
+from satisfice.strategies import state as why
+from satisfice.strategies.serving import Served
+from satisfice.strategies.state import DecisionState
+from satisfice.strategies.trace import CLASSIFY, FAILED, FORCED, SELECT, TraceStep
 
-_FORCED_STOP = Move(SELECT, STOP, FORCED, "no_choice", "No check is left, so no call is made.")
+_FORCED_STOP = TraceStep(SELECT, STOP, FORCED, "no_choice", "No check is left, so no call is made.")
 _ROUNDING = 1 + 1e-9
 
 
-class Voice(Protocol):
+class DecisionMaker(Protocol):
     """The decision-maker, for the length of one decision."""
 
-    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> Move:
-        """A checked answer, or a failed move. No call is made that is expected to exceed `room`."""
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
+        """A checked answer, or a failed step. No call is made that is expected to exceed `room`."""
 
 
-class Brief(NamedTuple):
+class CaseView(NamedTuple):
     """What is known of a case from the start."""
 
     request: str
@@ -56,47 +57,66 @@ class Session:
     A call that breaks a limit or a rule does not return: the decision ends with the fallback label.
     """
 
-    __slots__ = ("_brief", "_classifies", "_evidence", "_facts", "_meter", "_rng", "_rules",
-                 "_seed", "_selects", "_status", "_tab", "_unfetched", "_voice")  # fmt: skip
+    __slots__ = (
+        "_classifies",
+        "_evidence",
+        "_facts",
+        "_maker",
+        "_meter",
+        "_rng",
+        "_seed",
+        "_selects",
+        "_settings",
+        "_state",
+        "_status",
+        "_unfetched",
+        "_view",
+    )  # fmt: skip
 
     def __init__(
-        self, rules: Rules, brief: Brief, voice: Voice, meter: Meter, tab: Tab, seed: int
+        self,
+        settings: RunSettings,
+        view: CaseView,
+        maker: DecisionMaker,
+        meter: Meter,
+        state: DecisionState,
+        seed: int,
     ) -> None:
-        self._rules, self._brief, self._voice = rules, brief, voice
-        self._meter, self._tab, self._seed = meter, tab, seed
-        self._facts = brief.initial_facts()
+        self._settings, self._view, self._maker = settings, view, maker
+        self._meter, self._state, self._seed = meter, state, seed
+        self._facts = view.initial_facts()
         self._evidence: list[Evidence] = []
-        self._status = dict.fromkeys(rules.sources, UNQUERIED)
-        self._unfetched = list(rules.sources)
-        self._selects, self._classifies = rules.max_selects, rules.max_classifies
+        self._status = dict.fromkeys(settings.sources, UNQUERIED)
+        self._unfetched = list(settings.sources)
+        self._selects, self._classifies = settings.max_selects, settings.max_classifies
         self._rng: Random | None = None
 
     @property
     def sources(self) -> tuple[str, ...]:
         """Every source's id, in declared order."""
-        return self._rules.sources
+        return self._settings.sources
 
     @property
     def domain(self) -> Domain:
-        return self._rules.domain
+        return self._settings.domain
 
     @property
     def cfg(self) -> Any:
         """The settings in force, read-only: `cfg.sources[id].cost`, `cfg.confidence_threshold`."""
-        return self._rules.view
+        return self._settings.view
 
     @property
-    def _tariff(self) -> Tariff:
-        return self._rules.tariff
+    def _cost_model(self) -> CostModel:
+        return self._settings.cost_model
 
     @property
     def stake(self) -> float:
         """What this case's penalties are multiplied by."""
-        return self._brief.stake
+        return self._view.stake
 
     @property
     def fetch_count(self) -> int:
-        return len(self._tab.path)
+        return len(self._state.path)
 
     @property
     def rng(self) -> Random:
@@ -110,118 +130,120 @@ class Session:
 
     def legal_actions(self) -> list[str]:
         """The sources that may still be fetched, then `stop`."""
-        if len(self._tab.path) >= self._rules.max_fetches:
+        if len(self._state.path) >= self._settings.max_fetches:
             return [STOP]
         return [*self._unfetched, STOP]
 
     def remaining(self) -> Remaining:
-        rules, tab = self._rules, self._tab
+        settings, state = self._settings, self._state
         return Remaining(
-            rules.max_fetches - len(tab.path),
+            settings.max_fetches - len(state.path),
             self._selects,
             self._classifies,
-            rules.max_seconds - self._meter.elapsed(),
-            rules.spend_cap - self._spent(),
+            settings.max_seconds - self._meter.elapsed(),
+            settings.spend_cap - self._spent(),
         )
 
     def observation(self) -> Observation:
         """What the decision-maker would be shown now."""
-        brief = self._brief
+        view = self._view
         return Observation(
-            brief.request,
+            view.request,
             self._facts,
             self._evidence.copy(),
             self._status.copy(),
             self.legal_actions(),
             self.remaining(),
-            brief.stake,
+            view.stake,
         )
 
     def fetch(self, source_id: str) -> None:
         """Buys one source. It is paid for even if it turns out to be unavailable."""
-        rules, tab = self._rules, self._tab
+        settings, state = self._settings, self._state
         self._check_time()
         if source_id not in self._unfetched:
-            if source_id in tab.path:
-                tab.stop(why.ILLEGAL_ACTION, f"{quote(source_id)} was fetched twice")
-            tab.stop(why.ILLEGAL_ACTION, not_one_of("source", source_id, rules.sources))
-        if len(tab.path) >= rules.max_fetches:
-            tab.stop(why.OUT_OF_FETCHES, f"limits.max_fetches is {rules.max_fetches}")
-        price = rules.tariff.next_price(source_id, tab.path)
-        if price and self._spent() + price > rules.spend_cap * _ROUNDING:
+            if source_id in state.path:
+                state.stop(why.ILLEGAL_ACTION, f"{quote(source_id)} was fetched twice")
+            state.stop(why.ILLEGAL_ACTION, not_one_of("source", source_id, settings.sources))
+        if len(state.path) >= settings.max_fetches:
+            state.stop(why.OUT_OF_FETCHES, f"limits.max_fetches is {settings.max_fetches}")
+        price = settings.cost_model.next_price(source_id, state.path)
+        if price and self._spent() + price > settings.spend_cap * _ROUNDING:
             self._over_cap(self._spent() + price)
         self._unfetched.remove(source_id)
-        tab.path.append(source_id)
-        tab.checks += price
-        tab.latency_ms += rules.latency_ms[source_id]
+        state.path.append(source_id)
+        state.checks += price
+        state.latency_ms += settings.latency_ms[source_id]
         try:
-            served = self._brief.serve(source_id, self._meter)
+            served = self._view.serve(source_id, self._meter)
         except (Paused, StoreError) as cause:
-            tab.pause(cause)
-        tab.moves.append(served.move)
-        if served.move.status == NOT_RUN:
-            tab.stop(why.CHECK_NOT_RUN, f"{quote(source_id)} was not run on this case", OPEN)
-        self._status[source_id] = served.move.status
+            state.pause(cause)
+        state.steps.append(served.step)
+        if served.step.status == NOT_RUN:
+            state.stop(why.CHECK_NOT_RUN, f"{quote(source_id)} was not run on this case", OPEN)
+        self._status[source_id] = served.step.status
         self._evidence += served.evidence()
 
     def select(self) -> Selection:
         """Asks the decision-maker which source to fetch next, or whether to `stop`."""
         self._check_time()
-        tab, rules = self._tab, self._rules
-        if not self._unfetched or len(tab.path) >= rules.max_fetches:
-            tab.moves.append(move := _FORCED_STOP)
+        state, settings = self._state, self._settings
+        if not self._unfetched or len(state.path) >= settings.max_fetches:
+            state.steps.append(step := _FORCED_STOP)
         else:
             if self._selects <= 0:
-                tab.stop(why.OUT_OF_SELECTS, f"limits.max_selector_calls is {rules.max_selects}")
-            move = self._ask(SELECT)
+                state.stop(
+                    why.OUT_OF_SELECTS, f"limits.max_selector_calls is {settings.max_selects}"
+                )
+            step = self._ask(SELECT)
             self._selects -= 1
-        odds = None if move.probabilities is None else dict(move.probabilities)
-        return Selection(move.action, move.reason_code, move.summary, move.evidence_ids, odds)
+        odds = None if step.probabilities is None else dict(step.probabilities)
+        return Selection(step.action, step.reason_code, step.summary, step.evidence_ids, odds)
 
     def classify(self) -> Decision:
         """Asks the decision-maker for the label, on the evidence so far."""
         self._check_time()
         if self._classifies <= 0:
-            limit = self._rules.max_classifies
-            self._tab.stop(why.OUT_OF_CLASSIFIES, f"limits.max_classifier_calls is {limit}")
-        move = self._ask(CLASSIFY)
+            limit = self._settings.max_classifies
+            self._state.stop(why.OUT_OF_CLASSIFIES, f"limits.max_classifier_calls is {limit}")
+        step = self._ask(CLASSIFY)
         self._classifies -= 1
-        return as_decision(move)
+        return as_decision(step)
 
     def _unavailable(self, reason: str, message: str) -> NoReturn:
         """For a strategy that cannot work with this decision-maker, which is no failure."""
-        self._tab.stop(reason, message, UNAVAILABLE)
+        self._state.stop(reason, message, UNAVAILABLE)
 
-    def _ask(self, kind: str) -> Move:
-        tab, obs = self._tab, self.observation()
+    def _ask(self, kind: str) -> TraceStep:
+        state, obs = self._state, self.observation()
         try:
-            move = self._voice.ask(kind, obs, self._meter, obs.remaining.spend_usd)
+            step = self._maker.ask(kind, obs, self._meter, obs.remaining.spend_usd)
         except (Paused, StoreError) as cause:
-            tab.pause(cause)
-        tab.add_answer(move)
-        if move.status == FAILED:
-            tab.stop(move.reason_code, move.summary)
-        if move.call and self._spent() > self._rules.spend_cap * _ROUNDING:
+            state.pause(cause)
+        state.add_answer(step)
+        if step.status == FAILED:
+            state.stop(step.reason_code, step.summary)
+        if step.call and self._spent() > self._settings.spend_cap * _ROUNDING:
             self._over_cap(self._spent())
-        return move
+        return step
 
     def _spent(self) -> float:
-        tab = self._tab
-        return tab.checks + tab.known + (tab.open if tab.open < math.inf else 0.0)
+        state = self._state
+        return state.checks + state.known + (state.open if state.open < math.inf else 0.0)
 
     def _check_time(self) -> None:
-        if self._tab.ended:
-            self._tab.stop("", "")
-        if self._meter.elapsed() > self._rules.max_seconds:
-            self._tab.stop(TIMED_OUT, f"no answer within {self._rules.max_seconds:g} s")
+        if self._state.ended:
+            self._state.stop("", "")
+        if self._meter.elapsed() > self._settings.max_seconds:
+            self._state.stop(TIMED_OUT, f"no answer within {self._settings.max_seconds:g} s")
 
     def _over_cap(self, amount: float) -> NoReturn:
-        cap = self._rules.spend_cap
-        self._tab.stop(why.OUT_OF_MONEY, f"{amount:g} is over limits.spend_cap_usd of {cap:g}")
+        cap = self._settings.spend_cap
+        self._state.stop(why.OUT_OF_MONEY, f"{amount:g} is over limits.spend_cap_usd of {cap:g}")
 
 
-def as_decision(move: Move) -> Decision:
-    _, action, _, reason_code, summary, refs, odds, conditions, missing, _ = move
+def as_decision(step: TraceStep) -> Decision:
+    _, action, _, reason_code, summary, refs, odds, conditions, missing, _ = step
     return Decision(
         action,
         reason_code,

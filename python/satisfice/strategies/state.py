@@ -5,9 +5,9 @@ from __future__ import annotations
 from copy import copy
 from typing import NoReturn
 
-from satisfice.engine.job import Unwind
-from satisfice.strategies.trace import Move
+from satisfice.engine.interrupts import Unwind
 from satisfice.ledger.outcome import FAILED, Charge
+from satisfice.strategies.trace import TraceStep
 
 DECIDED = "classifier_decided"
 OWN_LABEL = "strategy_decided"
@@ -25,15 +25,24 @@ OUT_OF_MONEY = "budget_spend"
 
 
 class Stopped(Unwind):
-    """The decision is over, and its tab says why."""
+    """The decision is over, and its state says why."""
 
 
-class Tab:
-    __slots__ = ("bill", "checks", "ended", "interrupt", "known", "latency_ms", "moves", "open",
-                 "path")  # fmt: skip
+class DecisionState:
+    __slots__ = (
+        "bill",
+        "checks",
+        "ended",
+        "interrupt",
+        "known",
+        "latency_ms",
+        "open",
+        "path",
+        "steps",
+    )  # fmt: skip
 
     def __init__(self) -> None:
-        self.moves: list[Move] = []
+        self.steps: list[TraceStep] = []
         self.path: list[str] = []
         self.bill: list[Charge] = []
         self.checks = self.known = self.open = self.latency_ms = 0.0
@@ -42,18 +51,18 @@ class Tab:
         self.interrupt: BaseException | None = None
         """Why the whole run is pausing; the decision then leaves no outcome."""
 
-    def add_answer(self, move: Move) -> None:
-        self.moves.append(move)
-        if call := move.call:
+    def add_answer(self, step: TraceStep) -> None:
+        self.steps.append(step)
+        if call := step.call:
             self.bill.append(call.charge)
             self.known += call.known_usd
             self.open += call.open_usd
             self.latency_ms += call.simulated_latency_ms
 
-    def snapshot(self) -> Tab:
+    def snapshot(self) -> DecisionState:
         """A copy that a decision still running in another thread cannot change."""
         copied = copy(self)
-        copied.moves, copied.path, copied.bill = [*self.moves], [*self.path], [*self.bill]
+        copied.steps, copied.path, copied.bill = [*self.steps], [*self.path], [*self.bill]
         return copied
 
     def stop(self, reason: str, message: str, status: str = FAILED) -> NoReturn:

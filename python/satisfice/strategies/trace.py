@@ -31,7 +31,7 @@ class Call(NamedTuple):
     reasoning_tokens: int = 0
 
 
-class Move(NamedTuple):
+class TraceStep(NamedTuple):
     """One step. For a failed call, the reason code and summary say how it failed."""
 
     kind: str
@@ -46,10 +46,10 @@ class Move(NamedTuple):
     call: Call | None = None
 
 
-def restore_move(stored: Any) -> Move:
-    """A move that has been through JSON."""
+def restore_step(stored: Any) -> TraceStep:
+    """A step that has been through JSON."""
     *plain, call = _as_tuples(stored)
-    return Move._make([*plain, call and Call(Charge(*call[0]), *call[1:])])
+    return TraceStep._make([*plain, call and Call(Charge(*call[0]), *call[1:])])
 
 
 def _as_tuples(value: Any) -> Any:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from satisfice.domains.domain import declared_cost_model
 from satisfice.domains.tables import load_table_domain
 from satisfice.domains.tables.starter import write_starter
-from satisfice.domains.domain import declared_tariff
 from satisfice.inputs.errors import InputError
 from workbooks import typed_rows, write_workbook
 
@@ -144,7 +144,7 @@ def test_the_heart_workbook_is_guessed_as_its_authors_describe_it(cli, shared):
     found = json.loads(cli("init", "heart.xlsx", "--label", "diagnosis", "--json").stdout)
     described = load_table_domain(shared / "data/heart/heart.yaml")
     assert (found["n_cases"], found["folds"], found["warnings"]) == (303, "fold", [])
-    assert found["sources"] == list(declared_tariff(described).prices)
+    assert found["sources"] == list(declared_cost_model(described).prices)
     assert set(found["categorical"]) >= described.categorical
 
 

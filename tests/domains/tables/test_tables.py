@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from satisfice import Experiment
+from satisfice.domains.domain import declared_cost_model
 from satisfice.domains.tables import load_table_domain
-from satisfice.domains.domain import declared_tariff
 from satisfice.inputs.errors import InputError
 from workbooks import typed_rows, write_workbook
 
@@ -45,7 +45,7 @@ def payloads(case):
 
 
 def caveats(built, **overrides):
-    return " ".join(built._source.caveats(declared_tariff(built).with_overrides(overrides)))
+    return " ".join(built._source.caveats(declared_cost_model(built).with_overrides(overrides)))
 
 
 def test_a_row_becomes_a_case():
@@ -211,7 +211,7 @@ def test_the_heart_table_is_the_same_as_a_workbook(shared):
     assert list(load_table_domain(Path("heart.yaml"))._source.cases("dev")[0]) == found
     assert len(found) == 303
     assert sum(13 - len(payloads(case)) for case in found) == 6
-    assert declared_tariff(clean).price_of_all() == pytest.approx(323.97)
+    assert declared_cost_model(clean).price_of_all() == pytest.approx(323.97)
 
 
 def test_the_example_is_what_its_script_writes(repo):
@@ -258,5 +258,5 @@ def test_a_slip_in_editing_is_named(right, typed, said):
 def test_a_known_column_that_is_also_sold_is_flagged():
     Path("t.yaml").write_text(SMALL + "known: [A]")
     domain = load_table_domain(Path("t.yaml"))
-    (note,) = domain._source.caveats(declared_tariff(domain))
+    (note,) = domain._source.caveats(declared_cost_model(domain))
     assert note.startswith('The source "a" holds only what is known')

@@ -82,9 +82,9 @@ def summary(
     """Give a run's aggregates as JSON, with no item, id or note, so that it is safe to share."""
     from satisfice.inputs.errors import InputError
     from satisfice.routing import artifact
-    from satisfice.routing.running.places import find_run
-    from satisfice.routing.reports.run import run_document
     from satisfice.routing.analysis.soundness import damage
+    from satisfice.routing.reports.run import run_document
+    from satisfice.routing.running.places import find_run
 
     whole, path = find_run(run, runs_dir)
     if not whole.get("summary_only") and (problem := damage(whole)):

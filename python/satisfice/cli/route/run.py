@@ -74,9 +74,9 @@ def command(
 
     from satisfice.providers.keys import load_env
     from satisfice.routing.analysis.gates import Unmeasurable
+    from satisfice.routing.artifact import run_lines
     from satisfice.routing.reports.run import render_terminal, run_document
     from satisfice.routing.running.settings import gather, prepare
-    from satisfice.routing.artifact import run_lines
 
     settings = gather(config, flags)
     require_files(settings.html)

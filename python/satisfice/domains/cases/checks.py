@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 
 from satisfice.domains.cases.case import Case
-from satisfice.domains.domain import Domain
 from satisfice.domains.cases.survey import Survey
+from satisfice.domains.domain import Domain
 from satisfice.inputs.errors import InputError, did_you_mean, not_one_of, quote
 from satisfice.inputs.tables.dates import read_time
 

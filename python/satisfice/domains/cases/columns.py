@@ -22,7 +22,7 @@ MAX_NAMES = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Columns:
+class CaseColumns:
     ids: list[str]
     answers: list[str]
     clusters: list[str | None]
@@ -42,18 +42,18 @@ class Columns:
 
 @runtime_checkable
 class Columnar(Protocol):
-    def columns(self, positions: NDArray[np.intp]) -> Columns: ...
+    def columns(self, positions: NDArray[np.intp]) -> CaseColumns: ...
 
 
-def read_columns(domain: Domain, cases: Sequence[Case], positions: NDArray[np.intp]) -> Columns:
+def read_columns(domain: Domain, cases: Sequence[Case], positions: NDArray[np.intp]) -> CaseColumns:
     if isinstance(cases, Columnar):
         return cases.columns(positions)
     return columns_of_cases(domain, [cases[position] for position in positions.tolist()])
 
 
-def columns_of_cases(domain: Domain, cases: Sequence[Case]) -> Columns:
+def columns_of_cases(domain: Domain, cases: Sequence[Case]) -> CaseColumns:
     count, today = len(cases), [case.today for case in cases if case.today]
-    columns = Columns(
+    columns = CaseColumns(
         [], [], [], [], np.empty(count), {},
         weights=np.array([case.weight for case in cases], np.float64),
         audited=np.array([case.audit for case in cases], np.bool_),

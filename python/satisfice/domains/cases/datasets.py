@@ -10,12 +10,12 @@ from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
+from satisfice.domains.cases.case import Case, case_facts
 from satisfice.domains.cases.checks import Placed, placed_cases, survey_cases
 from satisfice.domains.cases.files import generate, read_case_file, read_manifest, write_generated
-from satisfice.domains.cases.case import Case, case_facts
-from satisfice.domains.domain import Domain, defines
 from satisfice.domains.cases.generation import GeneratedCases
 from satisfice.domains.cases.survey import Survey
+from satisfice.domains.domain import Domain, defines
 from satisfice.inputs.config import Config
 from satisfice.inputs.documents import MIB, numbered_lines
 from satisfice.inputs.errors import InputError, not_one_of, quote

@@ -11,12 +11,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from satisfice.inputs.folders import require_writable
-from satisfice.domains.cases.checks import Placed, placed_cases
 from satisfice.domains.cases.case import Case
+from satisfice.domains.cases.checks import Placed, placed_cases
 from satisfice.domains.domain import Domain, defines
 from satisfice.inputs.documents import numbered_lines, parse_json, read_json
 from satisfice.inputs.errors import InputError, quote
+from satisfice.inputs.folders import require_writable
 from satisfice.providers.redaction import describe_error
 
 MANIFEST = "manifest.json"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.domains.cases.cells import as_number, is_measure
-from satisfice.domains.cases.columns import Columns
+from satisfice.domains.cases.columns import CaseColumns
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.stats._association import chance_unrelated
@@ -30,7 +30,7 @@ class _Fact(NamedTuple):
     ordered: bool
 
 
-def doubtful_sources(columns: Columns, empty: Mapping[str, Flags]) -> dict[str, str]:
+def doubtful_sources(columns: CaseColumns, empty: Mapping[str, Flags]) -> dict[str, str]:
     """Those with many `empty` cells that follow the label or another column, and the sign of it."""
     often = {source: flags for source, flags in empty.items() if flags.mean() > MOST_EMPTY}
     facts = [_fact("the label", None, columns.answers), *_facts(columns)] if often else []
@@ -44,7 +44,7 @@ def doubtful_sources(columns: Columns, empty: Mapping[str, Flags]) -> dict[str, 
     return found
 
 
-def audit_doubt(columns: Columns) -> str:
+def audit_doubt(columns: CaseColumns) -> str:
     """How audited cases differ from others that were decided alike; nothing if they do not."""
     if not columns.audited.any():
         return ""
@@ -70,7 +70,7 @@ def _related(flags: Flags, facts: Sequence[_Fact], strata: NDArray[np.intp] | No
     return facts[int(np.argmin(np.maximum(chances, 1e-12)))].name
 
 
-def _facts(columns: Columns) -> Iterator[_Fact]:
+def _facts(columns: CaseColumns) -> Iterator[_Fact]:
     for (source, name), cells in list(columns.cells.items())[:_MOST_COLUMNS]:
         yield _fact(name, source, cells)
     for name, values in (("the stake", columns.stakes), ("the time", columns.times)):

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.survey import Survey
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 
 BASIC_STRATEGIES = ("selective", "fetch_all", "fixed_order", "confidence_threshold", "initial_only")
 
@@ -30,7 +30,7 @@ class CaseSource(Protocol):
         """The weight of each right answer in a split, where that can be had."""
         return {}
 
-    def caveats(self, tariff: Tariff) -> list[str]:
+    def caveats(self, cost_model: CostModel) -> list[str]:
         """What every report under these prices should repeat."""
         return []
 

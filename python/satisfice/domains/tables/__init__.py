@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from satisfice.domains.domain import Domain
 from satisfice.domains.tables.domain import TableDomain
 from satisfice.domains.tables.spec import read_spec
-from satisfice.domains.domain import Domain
 from satisfice.inputs.errors import InputError
 
 

@@ -11,13 +11,13 @@ from typing import overload
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
+from satisfice.domains.cases.columns import CaseColumns
+from satisfice.domains.cases.selection import MOST_CASES, MOST_EMPTY, audit_doubt, doubtful_sources
+from satisfice.domains.cases.survey import Survey
 from satisfice.domains.tables.fields import Field, read_field
 from satisfice.domains.tables.history import History, read_answers, read_history
 from satisfice.domains.tables.spec import MAX_FOLDS, Layout
-from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
-from satisfice.domains.cases.columns import Columns
-from satisfice.domains.cases.selection import MOST_CASES, MOST_EMPTY, audit_doubt, doubtful_sources
-from satisfice.domains.cases.survey import Survey
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.dates import time_text
@@ -56,12 +56,12 @@ class TableCases(Sequence[Case]):
             return [self._case(row) for row in self.order[index].tolist()]
         return self._case(self.order.item(index))
 
-    def columns(self, positions: NDArray[np.intp]) -> Columns:
+    def columns(self, positions: NDArray[np.intp]) -> CaseColumns:
         """These cases for learning from, which is far quicker than making each."""
         picked = self.order[positions]
         rows = picked.tolist()
         history, parts = self.history, [(None, self.layout.known), *self.layout.sources]
-        return Columns(
+        return CaseColumns(
             ids=[self._id(row) for row in rows],
             answers=[self.answers[row] for row in rows],
             clusters=[(self.clusters[row] or None) if self.clusters else None for row in rows],

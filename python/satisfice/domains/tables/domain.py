@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from satisfice.domains.domain import Domain, Source, declared_cost_model
 from satisfice.domains.tables.source import TableSource
 from satisfice.domains.tables.spec import Layout, Spec
-from satisfice.domains.domain import Domain, Source, declared_tariff
 
 
 class TableDomain(Domain):
@@ -29,7 +29,7 @@ class TableDomain(Domain):
         self._layout = layout
         stand_ins = {"cost": spec.placeholders.cost, "loss": spec.placeholders.loss}
         self._placeholders = {key: value for key, value in stand_ins.items() if value is not None}
-        self._source = TableSource(layout, self._placeholders, partial(declared_tariff, self))
+        self._source = TableSource(layout, self._placeholders, partial(declared_cost_model, self))
         self.empty, self.prevalence, self.volume = dict(layout.empty), spec.prevalence, spec.volume
 
     def describe(self) -> dict[str, Any]:

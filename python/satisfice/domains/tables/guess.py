@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from satisfice.domains.cases.selection import MOST_EMPTY
 from satisfice.domains.tables.fields import is_numeric
 from satisfice.domains.tables.guess_history import find_today, history_role, is_time_of_case
 from satisfice.domains.tables.leaks import gives_away
 from satisfice.domains.tables.spec import MAX_FOLDS
-from satisfice.domains.cases.selection import MOST_EMPTY
 from satisfice.inputs.errors import InputError, did_you_mean, quote
 from satisfice.inputs.tables.spelling import is_missing, name_key, whole
 from satisfice.inputs.tables.table import Column, Table

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.domains.tables.spec import Layout
 from satisfice.domains.observation import NOT_RUN
+from satisfice.domains.tables.spec import Layout
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.tables.dates import read_times
 from satisfice.inputs.tables.spelling import Vocabulary, is_missing

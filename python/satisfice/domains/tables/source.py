@@ -10,15 +10,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satisfice.domains.tables.spec import Layout
 from satisfice.domains.cases.source import BASIC_STRATEGIES, CaseSource
 from satisfice.domains.cases.survey import Survey
+from satisfice.domains.tables.spec import Layout
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.tables import table_digest
 from satisfice.inputs.tables.spelling import name_key
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.placeholders import placeholder_caveats
-from satisfice.ledger.cost_model import Tariff
 
 if TYPE_CHECKING:
     from satisfice.domains.tables.cases import TableCases
@@ -28,12 +28,12 @@ class TableSource(CaseSource):
     """It names its files and columns, and holds none of their rows."""
 
     def __init__(
-        self, layout: Layout, placeholders: Mapping[str, float], tariff: Callable[[], Tariff]
+        self, layout: Layout, placeholders: Mapping[str, float], cost_model: Callable[[], CostModel]
     ) -> None:
         self.default_provider = "learned"
         today = [TODAY] if layout.today else []
         self.default_strategies = (*today, *BASIC_STRATEGIES, "planned", "best_subset")
-        self._layout, self._placeholders, self._tariff = layout, placeholders, tariff
+        self._layout, self._placeholders, self._cost_model = layout, placeholders, cost_model
 
     def cases(self, split: str) -> tuple[TableCases, Survey]:
         files = self.splits()
@@ -44,7 +44,7 @@ class TableSource(CaseSource):
                 "`data: {dev: old.csv, test: new.csv}`."
             )
         cases = _cases(self._layout, split)
-        self._tariff().require_penalties(cases.answers.values, files[split])
+        self._cost_model().require_penalties(cases.answers.values, files[split])
         return cases, replace(cases.survey, data_hash=_file_hash(files[split]))
 
     def splits(self) -> Mapping[str, str]:
@@ -55,10 +55,10 @@ class TableSource(CaseSource):
             return {}
         return _cases(self._layout, split).answer_weights()
 
-    def caveats(self, tariff: Tariff) -> list[str]:
+    def caveats(self, cost_model: CostModel) -> list[str]:
         from satisfice.domains.tables import overlap
 
-        notes = placeholder_caveats(self._placeholders, tariff)
+        notes = placeholder_caveats(self._placeholders, cost_model)
         notes += overlap.known_and_sold(self._layout)
         # A table that is absent or broken is reported when its cases are asked for.
         with suppress(InputError):

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 import yaml
 
-from satisfice.domains.tables.guess import Guess
 from satisfice.domains.observation import NOT_RUN, STOP
+from satisfice.domains.tables.guess import Guess
 from satisfice.ledger.outcome import PATH_SEPARATOR
 
 # Odd figures, so that a real price is never taken for a placeholder.

@@ -13,24 +13,25 @@ from collections import deque
 from time import monotonic
 from types import FrameType
 
-from satisfice.engine.budget import Cashier
+from satisfice.engine.budget import Budget
 from satisfice.engine.executors.executor import Delivery, Take
-from satisfice.engine.job import TIMED_OUT, Abandoned, Job, OpenCase, Paused
-from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Harvest, Order
+from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Results, Task
+from satisfice.engine.interrupts import Abandoned, Paused
+from satisfice.engine.job import TIMED_OUT, Job, OpenCase
 from satisfice.engine.meter import Meter
 from satisfice.engine.threads import note_time_out
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
-_ORDERS_AHEAD = 2048
+_TASKS_AHEAD = 2048
 _WATCH_SECONDS = 0.25
 
 
-class CallerCrew:
-    def __init__(self, job: Job, cashier: Cashier) -> None:
-        self._job, self._cashier = job, cashier
+class CallerExecutor:
+    def __init__(self, job: Job, budget: Budget) -> None:
+        self._job, self._budget = job, budget
         self._units = [(arm, trial) for arm in range(len(job.arms)) for trial in range(job.trials)]
-        self._orders: deque[Order] = deque()
-        self._harvest = Harvest()
+        self._tasks: deque[Task] = deque()
+        self._results = Results()
         self._meter: Meter | None = None
         self._overdue: Meter | None = None
         self._closed = threading.Event()
@@ -39,20 +40,20 @@ class CallerCrew:
         self._watcher.start()
 
     def feed(self, take: Take) -> bool:
-        self._orders.extend(take(_ORDERS_AHEAD - len(self._orders)))
-        return bool(self._orders)
+        self._tasks.extend(take(_TASKS_AHEAD - len(self._tasks)))
+        return bool(self._tasks)
 
     def deliveries(self) -> list[Delivery]:
-        orders, finished = self._orders, self._harvest.finished
+        tasks, finished = self._tasks, self._results.finished
         until = monotonic() + DELIVER_SECONDS
         try:
-            while orders and monotonic() < until:
-                position, item, _ = orders.popleft()
+            while tasks and monotonic() < until:
+                position, item, _ = tasks.popleft()
                 case = self._job.open(item)
                 outcomes = [self._decide(case, position, arm, trial) for arm, trial in self._units]
                 finished.append(FinishedCase(position, case.facts, outcomes, case.detail()))
         except Paused:
-            orders.clear()
+            tasks.clear()
         return self._deliver()
 
     def close(self) -> list[Delivery]:
@@ -62,13 +63,13 @@ class CallerCrew:
         return self._deliver()
 
     def _deliver(self) -> list[Delivery]:
-        delivery = Delivery.of(self._harvest, self._job)
-        self._harvest = Harvest()
+        delivery = Delivery.of(self._results, self._job)
+        self._results = Results()
         return [delivery]
 
     def _decide(self, case: OpenCase, position: int, arm: int, trial: int) -> Outcome:
         limit = self._job.max_seconds
-        meter = Meter(self._cashier, position, arm, trial, limit)
+        meter = Meter(self._budget, position, arm, trial, limit)
         attempt = case.attempt(arm, trial, meter)
         try:
             try:

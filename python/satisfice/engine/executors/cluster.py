@@ -1,7 +1,7 @@
 """Workers on a Dask distributed cluster. Each chunk of cases is one task.
 
 Dask runs a lost worker's task again, and a task's result is taken once. Paid calls reach the
-run's one cashier through queues on the scheduler.
+run's one budget through queues on the scheduler.
 """
 
 from __future__ import annotations
@@ -16,13 +16,13 @@ from functools import lru_cache, partial
 from time import monotonic
 from typing import Any
 
-from satisfice.engine.budget import Cashier
-from satisfice.engine.executors.executor import Appetite, Delivery, RunError, Take
+from satisfice.engine.budget import Budget
+from satisfice.engine.executors.executor import Delivery, Prefetch, RunError, Take
 from satisfice.engine.executors.frozen import FrozenWorkers
-from satisfice.engine.job import Job
-from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Harvest, Lanes, Order, Unit
 from satisfice.engine.executors.processes import FROZEN_AFTER_SECONDS
-from satisfice.engine.executors.remote import RemoteTill, Suspects, answer_later, unpack_job
+from satisfice.engine.executors.remote import RemoteBudget, Suspects, answer_later, unpack_job
+from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Results, Task, ThreadPool, Unit
+from satisfice.engine.job import Job
 from satisfice.inputs.errors import InputError
 from satisfice.providers.redaction import describe_error
 
@@ -48,22 +48,22 @@ def connect(address: str) -> Any:
         ) from None
 
 
-class ClusterCrew:
-    def __init__(self, job: Job, packed: bytes, cashier: Cashier, client: Any, lanes: int) -> None:
-        self._cashier, self._client, self._lanes = cashier, client, lanes
+class ClusterExecutor:
+    def __init__(self, job: Job, packed: bytes, budget: Budget, client: Any, threads: int) -> None:
+        self._budget, self._client, self._threads = budget, client, threads
         self._name = f"satisfice-{os.urandom(8).hex()}"
         # A task rather than scattered data, so that the scheduler can make it again after a loss.
         self._packed = client.submit(bytes, packed, key=f"{self._name}-job")
-        self._appetite = Appetite(job, lanes)
+        self._prefetch = Prefetch(job, threads)
         self._suspects = Suspects()
-        self._alone: list[Order] = []
+        self._alone: list[Task] = []
         """Cases that were being decided side by side on a worker when it froze."""
         self._trying_alone = False
         self._silence = job.max_seconds + FROZEN_AFTER_SECONDS
         self._frozen = FrozenWorkers(client, self._silence)
         self._fetch_seconds = 0.0
         self._numbers = itertools.count()
-        self._chunks: dict[Any, list[Order]] = {}
+        self._chunks: dict[Any, list[Task]] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._deciding: dict[int, Unit | None] = {}
         self._threads, self._counted_at, self._manned_at = 0, -1e9, monotonic()
@@ -79,9 +79,9 @@ class ClusterCrew:
             if self._alone:
                 self._submit([self._alone.pop()])
         while len(self._chunks) < room and not (self._alone or self._trying_alone):
-            if not (orders := self._suspects.take(1) or take(self._appetite.size)):
+            if not (tasks := self._suspects.take(1) or take(self._prefetch.size)):
                 break
-            self._submit(orders)
+            self._submit(tasks)
         return bool(self._chunks)
 
     def deliveries(self) -> list[Delivery]:
@@ -103,14 +103,14 @@ class ClusterCrew:
             self._done.put(future)
             return []
         except KilledWorker:
-            orders = self._chunks.pop(future)
-            self._cashier.release(order.position for order in orders)
-            during = self._deciding.pop(orders[0].position, None)
-            self._suspects.worker_lost(orders, during, hung=False, deaths=2)
+            tasks = self._chunks.pop(future)
+            self._budget.release(task.position for task in tasks)
+            during = self._deciding.pop(tasks[0].position, None)
+            self._suspects.worker_lost(tasks, during, hung=False, deaths=2)
             return []
         except Exception as error:
             raise RunError(f"the cluster failed ({describe_error(error)}).") from error
-        self._appetite.note(len(self._chunks.pop(future)), seconds)
+        self._prefetch.note(len(self._chunks.pop(future)), seconds)
         self._suspects.progress()
         self._fetch_seconds = 0.0
         return [pickle.loads(result)]
@@ -123,28 +123,28 @@ class ClusterCrew:
             self._requests.close()
         return []
 
-    def _submit(self, orders: list[Order]) -> None:
+    def _submit(self, tasks: list[Task]) -> None:
         import cloudpickle
 
-        arguments = (self._packed, cloudpickle.dumps(orders), self._lanes, self._name)
+        arguments = (self._packed, cloudpickle.dumps(tasks), self._threads, self._name)
         key = f"{self._name}-{next(self._numbers)}"
         future = self._client.submit(decide_chunk, *arguments, key=key)
-        self._chunks[future] = orders
+        self._chunks[future] = tasks
         future.add_done_callback(self._done.put)
 
     def _take_back(self, keys: set[str]) -> None:
         """Takes a frozen worker's chunks. A decision is blamed only if no other could be."""
         futures = [future for future in self._chunks if future.key in keys]
         self._client.cancel(futures)
-        orders = [order for future in futures for order in self._chunks.pop(future)]
-        self._cashier.release(order.position for order in orders)
-        units = {order.position: self._deciding.pop(order.position, None) for order in orders}
+        tasks = [task for future in futures for task in self._chunks.pop(future)]
+        self._budget.release(task.position for task in tasks)
+        units = {task.position: self._deciding.pop(task.position, None) for task in tasks}
         during = [unit for unit in units.values() if unit]
         if len(during) > 1:
-            self._alone += [order for order in orders if units[order.position]]
-            orders, during = [order for order in orders if not units[order.position]], []
-        if orders:
-            self._suspects.worker_lost(orders, during[0] if during else None, hung=True)
+            self._alone += [task for task in tasks if units[task.position]]
+            tasks, during = [task for task in tasks if not units[task.position]], []
+        if tasks:
+            self._suspects.worker_lost(tasks, during[0] if during else None, hung=True)
 
     def _look_at_workers(self) -> int:
         """Removes those that are frozen, and counts the threads."""
@@ -180,7 +180,7 @@ class ClusterCrew:
                     continue
                 line, message = pickle.loads(data)
                 if message[0] == "ask":
-                    answer_later(self._cashier, message, partial(answer, line))
+                    answer_later(self._budget, message, partial(answer, line))
                 else:
                     self._deciding[message[1]] = message[2]
 
@@ -190,19 +190,19 @@ def decide_chunk(packed: bytes, chunk: bytes, count: int, run_name: str) -> tupl
     from distributed import get_client
 
     job = _cached_job(packed)
-    orders: list[Order] = pickle.loads(chunk)
-    began, line, whole = monotonic(), _Line(run_name, get_client), Harvest()
-    lanes = Lanes(job, line.till, count, partial(line.announce, orders[0].position))
+    tasks: list[Task] = pickle.loads(chunk)
+    began, line, whole = monotonic(), _Line(run_name, get_client), Results()
+    threads = ThreadPool(job, line.budget, count, partial(line.announce, tasks[0].position))
     try:
-        lanes.add(orders)
-        while len(whole.finished) + len(whole.dropped) < len(orders):
-            harvest = lanes.collect()
-            whole.finished += harvest.finished
-            whole.dropped += harvest.dropped
-            if error := lanes.error or line.error:
+        threads.add(tasks)
+        while len(whole.finished) + len(whole.dropped) < len(tasks):
+            results = threads.collect()
+            whole.finished += results.finished
+            whole.dropped += results.dropped
+            if error := threads.error or line.error:
                 raise RunError(describe_error(error))
     finally:
-        lanes.close()
+        threads.close()
         line.close()
     return pickle.dumps(Delivery.of(whole, job)), monotonic() - began
 
@@ -214,7 +214,7 @@ class _Line:
     """A task's way to the run. It is set up on first use, so free work never touches it."""
 
     def __init__(self, run_name: str, get_client: Any) -> None:
-        self.till = RemoteTill(self._send)
+        self.budget = RemoteBudget(self._send)
         self.error: BaseException | None = None
         self._client = get_client()
         self._run_name, self._name = run_name, f"{run_name}-{os.urandom(8).hex()}"
@@ -246,7 +246,7 @@ class _Line:
                 if data := _get(answers):
                     with self._lock:
                         self._unanswered, self._heard_at = self._unanswered - 1, monotonic()
-                    self.till.receive(*pickle.loads(data)[1:])
+                    self.budget.receive(*pickle.loads(data)[1:])
                 elif self._unanswered and monotonic() - self._heard_at > NO_ANSWER_SECONDS:
                     raise RunError("the run no longer answers")
             answers.close()

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Protocol
 
-from satisfice.engine.budget import Cashier
+from satisfice.engine.budget import Budget
+from satisfice.engine.executors.thread_pool import Results, Task, ThreadPool
 from satisfice.engine.job import Job
-from satisfice.engine.executors.thread_pool import Harvest, Lanes, Order
 from satisfice.ledger.outcome import FAILED, FinishedCase
-from satisfice.ledger.writer import Parcel
+from satisfice.ledger.writer import PackedResults
 
 AHEAD_SECONDS = 0.5
 MAX_DECISIONS_AHEAD = 16_384
 
-Take = Callable[[int], list[Order]]
+Take = Callable[[int], list[Task]]
 """Gives up to that many of the cases not yet handed out."""
 
 
@@ -26,20 +26,20 @@ class RunError(OSError):
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """A harvest, packed for the journey to the store."""
+    """Results, packed for the store."""
 
-    parcel: Parcel | None = None
+    packed: PackedResults | None = None
     dropped: list[int] = field(default_factory=list)
     problems: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, harvest: Harvest, job: Job) -> Delivery:
-        parcel = Parcel.of(harvest.finished) if harvest.finished else None
-        return cls(parcel, harvest.dropped, failures_of(harvest.finished, job))
+    def of(cls, results: Results, job: Job) -> Delivery:
+        packed = PackedResults.of(results.finished) if results.finished else None
+        return cls(packed, results.dropped, failures_of(results.finished, job))
 
     @property
     def positions(self) -> list[int]:
-        return [*(self.parcel.positions if self.parcel else ()), *self.dropped]
+        return [*(self.packed.positions if self.packed else ()), *self.dropped]
 
 
 def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:
@@ -58,7 +58,7 @@ def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:
     ]
 
 
-class Crew(Protocol):
+class Executor(Protocol):
     def feed(self, take: Take) -> bool:
         """Hands out what the workers have room for. False when none of them has anything to do."""
 
@@ -69,11 +69,11 @@ class Crew(Protocol):
         """Stops the workers, and gives any last cases that were at hand."""
 
 
-class Appetite:
+class Prefetch:
     """How many cases a worker should hold: about half a second's worth, at its latest pace."""
 
-    def __init__(self, job: Job, lanes: int) -> None:
-        self.size = self._least = 2 * lanes
+    def __init__(self, job: Job, threads: int) -> None:
+        self.size = self._least = 2 * threads
         self._most = max(self._least, MAX_DECISIONS_AHEAD // (len(job.arms) * job.trials))
         self._since = monotonic()
 
@@ -84,27 +84,27 @@ class Appetite:
         self.size = max(self._least, min(int(rate * AHEAD_SECONDS), 8 * self.size, self._most))
 
 
-class LocalCrew:
-    def __init__(self, job: Job, cashier: Cashier, lanes: int) -> None:
+class LocalExecutor:
+    def __init__(self, job: Job, budget: Budget, threads: int) -> None:
         self._job = job
-        self._lanes = Lanes(job, cashier, lanes)
-        self._appetite = Appetite(job, lanes)
+        self._pool = ThreadPool(job, budget, threads)
+        self._prefetch = Prefetch(job, threads)
         self._held = 0
 
     def feed(self, take: Take) -> bool:
-        if self._lanes.error:
-            raise self._lanes.error
-        if orders := take(self._appetite.size - self._held):
-            self._held += len(orders)
-            self._lanes.add(orders)
+        if self._pool.error:
+            raise self._pool.error
+        if tasks := take(self._prefetch.size - self._held):
+            self._held += len(tasks)
+            self._pool.add(tasks)
         return self._held > 0
 
     def deliveries(self) -> list[Delivery]:
-        delivery = Delivery.of(self._lanes.collect(), self._job)
+        delivery = Delivery.of(self._pool.collect(), self._job)
         ended = len(delivery.positions)
         self._held -= ended
-        self._appetite.note(ended)
+        self._prefetch.note(ended)
         return [delivery]
 
     def close(self) -> list[Delivery]:
-        return [Delivery.of(self._lanes.close(), self._job)]
+        return [Delivery.of(self._pool.close(), self._job)]

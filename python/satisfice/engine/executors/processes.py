@@ -14,11 +14,11 @@ from contextlib import suppress
 from time import monotonic
 from typing import IO, Any, cast
 
-from satisfice.engine.budget import Cashier
-from satisfice.engine.executors.executor import Appetite, Delivery, RunError, Take
-from satisfice.engine.job import Job
-from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Order, Unit
+from satisfice.engine.budget import Budget
+from satisfice.engine.executors.executor import Delivery, Prefetch, RunError, Take
 from satisfice.engine.executors.remote import Suspects, answer_later
+from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Task, Unit
+from satisfice.engine.job import Job
 
 FROZEN_AFTER_SECONDS = 5.0
 """Past the time limit. A worker reports four times a second unless native code holds it."""
@@ -26,20 +26,20 @@ FROZEN_AFTER_SECONDS = 5.0
 Inbox = queue.SimpleQueue[tuple["_Worker", tuple[Any, ...]]]
 
 
-class ProcessCrew:
-    def __init__(self, job: Job, packed: bytes, cashier: Cashier, workers: int, lanes: int) -> None:
-        self._job, self._packed, self._cashier, self._lanes = job, packed, cashier, lanes
+class ProcessExecutor:
+    def __init__(self, job: Job, packed: bytes, budget: Budget, workers: int, threads: int) -> None:
+        self._job, self._packed, self._budget, self._threads = job, packed, budget, threads
         self._inbox: Inbox = queue.SimpleQueue()
         self._suspects = Suspects()
         self._workers = [self._hire() for _ in range(workers)]
 
     def feed(self, take: Take) -> bool:
         for worker in self._workers:
-            room = worker.appetite.size - len(worker.orders)
-            if orders := self._suspects.take(room) or take(room):
-                worker.orders.update((order.position, order) for order in orders)
-                worker.send(("orders", orders))
-        return any(worker.orders for worker in self._workers)
+            room = worker.prefetch.size - len(worker.tasks)
+            if tasks := self._suspects.take(room) or take(room):
+                worker.tasks.update((task.position, task) for task in tasks)
+                worker.send(("tasks", tasks))
+        return any(worker.tasks for worker in self._workers)
 
     def deliveries(self) -> list[Delivery]:
         self._stop_frozen_workers()
@@ -54,9 +54,9 @@ class ProcessCrew:
             return []
         delivery: Delivery = body[0]
         for position in delivery.positions:
-            del worker.orders[position]
-        worker.appetite.note(len(delivery.positions))
-        if delivery.parcel:
+            del worker.tasks[position]
+        worker.prefetch.note(len(delivery.positions))
+        if delivery.packed:
             self._suspects.progress()
         return [delivery]
 
@@ -69,15 +69,15 @@ class ProcessCrew:
         return [message[1] for message in waiting if message[0] == "delivery"]
 
     def _hire(self) -> _Worker:
-        worker = _Worker(Appetite(self._job, self._lanes), self._cashier, self._inbox)
-        worker.send((sys.path, self._packed, self._lanes))
+        worker = _Worker(Prefetch(self._job, self._threads), self._budget, self._inbox)
+        worker.send((sys.path, self._packed, self._threads))
         return worker
 
     def _replace(self, worker: _Worker) -> None:
         worker.dismiss()
         worker.reap()
-        self._cashier.release(worker.orders)
-        self._suspects.worker_lost(worker.orders.values(), worker.deciding, hung=worker.frozen)
+        self._budget.release(worker.tasks)
+        self._suspects.worker_lost(worker.tasks.values(), worker.deciding, hung=worker.frozen)
         self._workers[self._workers.index(worker)] = self._hire()
 
     def _stop_frozen_workers(self) -> None:
@@ -91,9 +91,9 @@ class ProcessCrew:
 class _Worker:
     """Its pipes have a thread each, so that a stuck worker never blocks the run."""
 
-    def __init__(self, appetite: Appetite, cashier: Cashier, inbox: Inbox) -> None:
-        self.appetite = appetite
-        self.orders: dict[int, Order] = {}
+    def __init__(self, prefetch: Prefetch, budget: Budget, inbox: Inbox) -> None:
+        self.prefetch = prefetch
+        self.tasks: dict[int, Task] = {}
         self.deciding: Unit | None = None
         self.heard_at: float | None = None
         self.frozen = False
@@ -105,7 +105,7 @@ class _Worker:
         )
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         threading.Thread(target=self._write, daemon=True).start()
-        threading.Thread(target=self._read, args=(cashier, inbox), daemon=True).start()
+        threading.Thread(target=self._read, args=(budget, inbox), daemon=True).start()
 
     def send(self, message: tuple[Any, ...]) -> None:
         import cloudpickle
@@ -128,14 +128,14 @@ class _Worker:
                 pipe.write(data)
                 pipe.flush()
 
-    def _read(self, cashier: Cashier, inbox: Inbox) -> None:
+    def _read(self, budget: Budget, inbox: Inbox) -> None:
         ended = (EOFError, OSError, pickle.UnpicklingError)
         with suppress(*ended), cast(IO[bytes], self.process.stdout) as pipe:
             while True:
                 message = pickle.load(pipe)
                 self.heard_at = monotonic()
                 if message[0] == "ask":
-                    answer_later(cashier, message, self.send)
+                    answer_later(budget, message, self.send)
                 elif message[0] == "deciding":
                     self.deciding = message[1]
                 else:

@@ -1,4 +1,4 @@
-"""What worker processes and a cluster share: shipping the job, the line to the cashier, blame."""
+"""What worker processes and a cluster share: shipping the job, the line to the budget, blame."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from satisfice.engine.budget import Cashier, Grant
+from satisfice.engine.budget import Budget, Grant
 from satisfice.engine.executors.executor import RunError
+from satisfice.engine.executors.thread_pool import Task, Unit
 from satisfice.engine.job import CRASHED, TIMED_OUT, Job
-from satisfice.engine.executors.thread_pool import Order, Unit
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.loading import loaded_files
 from satisfice.providers.calls import Signal
@@ -50,8 +50,8 @@ def unpack_job(packed: bytes) -> Job:
     return unpacked
 
 
-class RemoteTill:
-    """A worker's line to the cashier. The transport passes each answer to `receive`."""
+class RemoteBudget:
+    """A worker's line to the budget. The transport passes each answer to `receive`."""
 
     def __init__(self, send: Send) -> None:
         self._send = send
@@ -77,15 +77,15 @@ class RemoteTill:
         return answer.get()
 
 
-def answer_later(cashier: Cashier, request: tuple[Any, ...], send: Send) -> None:
-    """Serves a `RemoteTill`'s request in a thread of its own, since a reservation may wait."""
+def answer_later(budget: Budget, request: tuple[Any, ...], send: Send) -> None:
+    """Serves a `RemoteBudget`'s request in a thread of its own, since a reservation may wait."""
     _, number, method, arguments = request
 
     def serve() -> None:
         try:
-            answer = getattr(cashier, method)(*arguments)
+            answer = getattr(budget, method)(*arguments)
         except OSError as error:  # The journal cannot be written, so nothing more may be bought.
-            cashier.halt(str(error))
+            budget.halt(str(error))
             answer = Grant("stop") if method == "reserve" else True
         send(("answer", number, answer))
 
@@ -96,7 +96,7 @@ class Suspects:
     """Cases to run again after their worker died, and the decisions that were caught killing it."""
 
     def __init__(self) -> None:
-        self.orders: list[Order] = []
+        self.tasks: list[Task] = []
         self._deaths: Counter[Unit] = Counter()
         self._unexplained = 0
 
@@ -104,22 +104,22 @@ class Suspects:
         self._unexplained = 0
 
     def worker_lost(
-        self, orders: Iterable[Order], during: Unit | None, *, hung: bool, deaths: int = 1
+        self, tasks: Iterable[Task], during: Unit | None, *, hung: bool, deaths: int = 1
     ) -> None:
         self._unexplained = 0 if during else self._unexplained + 1
         if self._unexplained > MAX_UNEXPLAINED_DEATHS:
             raise RunError("workers keep dying outside any decision. Check the machine's memory.")
         if during:
             self._deaths[during] += deaths
-        for order in orders:
-            doomed = dict(order.doomed or {})
-            if during and during[0] == order.position:
+        for task in tasks:
+            doomed = dict(task.doomed or {})
+            if during and during[0] == task.position:
                 if hung:
                     doomed[during] = (TIMED_OUT, "it froze its worker, which was stopped")
                 elif self._deaths[during] >= DEATHS_TO_CONVICT:
                     doomed[during] = (CRASHED, "it ended its worker's process")
-            self.orders.append(order._replace(doomed=doomed))
+            self.tasks.append(task._replace(doomed=doomed))
 
-    def take(self, most: int) -> list[Order]:
-        taken, self.orders = self.orders[: max(most, 0)], self.orders[max(most, 0) :]
+    def take(self, most: int) -> list[Task]:
+        taken, self.tasks = self.tasks[: max(most, 0)], self.tasks[max(most, 0) :]
         return taken

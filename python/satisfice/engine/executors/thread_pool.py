@@ -13,8 +13,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, NamedTuple
 
-from satisfice.engine.budget import Till
-from satisfice.engine.job import TIMED_OUT, Abandoned, Attempt, Job, OpenCase, Paused
+from satisfice.engine.budget import BudgetClient
+from satisfice.engine.interrupts import Abandoned, Paused
+from satisfice.engine.job import TIMED_OUT, Attempt, Job, OpenCase
 from satisfice.engine.meter import Meter
 from satisfice.engine.threads import interrupt, note_time_out, start_thread
 from satisfice.inputs.errors import InputError
@@ -27,7 +28,7 @@ Unit = tuple[int, int, int]
 """A decision: the case's position, the arm and the trial."""
 
 
-class Order(NamedTuple):
+class Task(NamedTuple):
     """A case to decide."""
 
     position: int
@@ -38,15 +39,15 @@ class Order(NamedTuple):
 
 
 @dataclass(slots=True)
-class Harvest:
+class Results:
     finished: list[FinishedCase] = field(default_factory=list)
     dropped: list[int] = field(default_factory=list)
     """Positions of cases that were left because the run is stopping."""
 
 
 @dataclass(slots=True)
-class _Case:
-    order: Order
+class _CaseInHand:
+    task: Task
     opened: OpenCase
     outcomes: list[Outcome | None]
     started: int = 0
@@ -54,49 +55,49 @@ class _Case:
 
 
 class _Running(NamedTuple):
-    case: _Case
+    case: _CaseInHand
     slot: int
     attempt: Attempt
     meter: Meter
 
 
-class Lanes:
+class ThreadPool:
     """Decisions start in order, case by case, so that arms advance together."""
 
     def __init__(
         self,
         job: Job,
-        till: Till,
+        budget: BudgetClient,
         count: int,
         announce: Callable[[Unit | None], None] = lambda unit: None,
     ) -> None:
         self.error: BaseException | None = None
         """A fault outside any one decision, or an interrupt; the owner should raise it."""
         self._job = job
-        self._till = till
+        self._budget = budget
         self._announce = announce
         self._units = len(job.arms) * job.trials
         self._lock = threading.Lock()
         self._work = threading.Condition(self._lock)
         self._hungry = threading.Event()
-        self._orders: deque[Order] = deque()
-        self._current: _Case | None = None
+        self._tasks: deque[Task] = deque()
+        self._current: _CaseInHand | None = None
         self._running: dict[int, _Running] = {}
-        self._harvest = Harvest()
+        self._results = Results()
         self._unfinished = self._low_water = 0
         self._closed = False
         for _ in range(count):
-            self._start_lane()
+            self._start_thread()
 
-    def add(self, orders: Sequence[Order]) -> None:
+    def add(self, tasks: Sequence[Task]) -> None:
         with self._lock:
-            self._orders.extend(orders)
-            self._unfinished += len(orders)
+            self._tasks.extend(tasks)
+            self._unfinished += len(tasks)
             self._low_water = self._unfinished // 2
             self._work.notify_all()
 
-    def collect(self) -> Harvest:
-        """What has ended, after a quarter of a second or once the orders run low."""
+    def collect(self) -> Results:
+        """What has ended, after a quarter of a second or once the tasks run low."""
         until = monotonic() + DELIVER_SECONDS
         while not self._hungry.wait(WATCH_SECONDS) and monotonic() < until:
             self._end_overdue()
@@ -104,21 +105,21 @@ class Lanes:
         with self._lock:
             self._hungry.clear()
             self._low_water = self._unfinished // 2
-            harvest, self._harvest = self._harvest, Harvest()
-        return harvest
+            results, self._results = self._results, Results()
+        return results
 
-    def close(self) -> Harvest:
+    def close(self) -> Results:
         """Starts nothing more, and gives what had ended."""
         with self._lock:
             self._closed = True
             self._work.notify_all()
-            harvest, self._harvest = self._harvest, Harvest()
-        return harvest
+            results, self._results = self._results, Results()
+        return results
 
-    def _start_lane(self) -> None:
-        start_thread(self._lane, "lane")
+    def _start_thread(self) -> None:
+        start_thread(self._run_tasks, "decision")
 
-    def _lane(self) -> None:
+    def _run_tasks(self) -> None:
         me = threading.get_ident()
         try:
             while running := self._next(me):
@@ -134,13 +135,13 @@ class Lanes:
             self._hungry.set()
 
     def _decide(self, running: _Running) -> Outcome | None:
-        order = running.case.order
+        task = running.case.task
         try:
-            if order.doomed is None:
+            if task.doomed is None:
                 return running.attempt.run()
-            unit = (order.position, *divmod(running.slot, self._job.trials))
-            if unit in order.doomed:
-                return running.attempt.abandon(*order.doomed[unit])
+            unit = (task.position, *divmod(running.slot, self._job.trials))
+            if unit in task.doomed:
+                return running.attempt.abandon(*task.doomed[unit])
             running.meter.off_the_clock(lambda: self._announce(unit))
             outcome = running.attempt.run()
             running.meter.off_the_clock(lambda: self._announce(None))
@@ -148,7 +149,7 @@ class Lanes:
         except Paused:
             return None
 
-    def _next(self, lane: int) -> _Running | None:
+    def _next(self, thread: int) -> _Running | None:
         with self._lock:
             while not self._closed and (case := self._startable()) is None:
                 self._work.wait()
@@ -157,20 +158,22 @@ class Lanes:
             slot = case.started
             case.started += 1
             arm, trial = divmod(slot, self._job.trials)
-            meter = Meter(self._till, case.order.position, arm, trial, self._job.max_seconds)
+            meter = Meter(self._budget, case.task.position, arm, trial, self._job.max_seconds)
             attempt = case.opened.attempt(arm, trial, meter)
-            running = self._running[lane] = _Running(case, slot, attempt, meter)
+            running = self._running[thread] = _Running(case, slot, attempt, meter)
             return running
 
-    def _startable(self) -> _Case | None:
+    def _startable(self) -> _CaseInHand | None:
         case = self._current
-        if self._running and case and case.order.doomed is not None:
+        if self._running and case and case.task.doomed is not None:
             return None
         if case is None or case.started == self._units:
-            if not self._orders or (self._running and self._orders[0].doomed is not None):
+            if not self._tasks or (self._running and self._tasks[0].doomed is not None):
                 return None
-            order = self._orders.popleft()
-            case = self._current = _Case(order, self._job.open(order.item), [None] * self._units)
+            task = self._tasks.popleft()
+            case = self._current = _CaseInHand(
+                task, self._job.open(task.item), [None] * self._units
+            )
         return case
 
     def _record(self, running: _Running, outcome: Outcome | None) -> None:
@@ -180,13 +183,13 @@ class Lanes:
         if case.ended < self._units:
             return
         outcomes = [outcome for outcome in case.outcomes if outcome is not None]
-        position, opened = case.order.position, case.opened
+        position, opened = case.task.position, case.opened
         if len(outcomes) == self._units:
             finished = FinishedCase(position, opened.facts, outcomes, opened.detail())
-            self._harvest.finished.append(finished)
+            self._results.finished.append(finished)
         else:
-            self._harvest.dropped.append(position)
-        if case.order.doomed is not None:
+            self._results.dropped.append(position)
+        if case.task.doomed is not None:
             self._work.notify_all()
         self._unfinished -= 1
         if self._unfinished <= self._low_water and not self._hungry.is_set():
@@ -194,29 +197,29 @@ class Lanes:
 
     def _end_overdue(self) -> None:
         with self._lock:
-            overdue = [(lane, run) for lane, run in self._running.items() if run.meter.expire()]
-            for lane, running in overdue:
-                del self._running[lane]
+            overdue = [(thread, run) for thread, run in self._running.items() if run.meter.expire()]
+            for thread, running in overdue:
+                del self._running[thread]
                 message = f"no answer within {self._job.max_seconds:g} s"
                 self._record(running, running.attempt.abandon(TIMED_OUT, message))
-                interrupt(lane)
-                self._start_lane()
+                interrupt(thread)
+                self._start_thread()
         for _, running in overdue:
             running.meter.close()
         if overdue:
             note_time_out()
 
 
-def decide_now(job: Job, till: Till, item: Any) -> FinishedCase:
+def decide_now(job: Job, budget: BudgetClient, item: Any) -> FinishedCase:
     """One case outside any batch, under the same watch."""
-    lanes = Lanes(job, till, 1)
+    pool = ThreadPool(job, budget, 1)
     try:
-        lanes.add([Order(0, item)])
-        while not (harvest := lanes.collect()).finished:
-            if lanes.error:
-                raise lanes.error
-            if harvest.dropped:
+        pool.add([Task(0, item)])
+        while not (results := pool.collect()).finished:
+            if pool.error:
+                raise pool.error
+            if results.dropped:
                 raise InputError("The budget does not cover this decision. Raise it.")
-        return harvest.finished[0]
+        return results.finished[0]
     finally:
-        lanes.close()
+        pool.close()

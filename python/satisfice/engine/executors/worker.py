@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import IO, Any, NoReturn
 
 from satisfice.engine.executors.executor import Delivery
-from satisfice.engine.executors.thread_pool import Lanes
-from satisfice.engine.executors.remote import RemoteTill, unpack_job
+from satisfice.engine.executors.remote import RemoteBudget, unpack_job
+from satisfice.engine.executors.thread_pool import ThreadPool
 from satisfice.providers.redaction import describe_error
 
 
@@ -33,12 +33,12 @@ def main() -> None:
     try:
         search_path, packed, count = pickle.load(incoming)
         sys.path.extend(folder for folder in search_path if folder not in sys.path)
-        job, till = unpack_job(packed), RemoteTill(send)
-        lanes = Lanes(job, till, count, lambda unit: send(("deciding", unit)))
-        threading.Thread(target=_listen, args=(incoming, lanes, till), daemon=True).start()
-        while not lanes.error:
-            send(("delivery", Delivery.of(lanes.collect(), job)))
-        raise lanes.error
+        job, budget = unpack_job(packed), RemoteBudget(send)
+        pool = ThreadPool(job, budget, count, lambda unit: send(("deciding", unit)))
+        threading.Thread(target=_listen, args=(incoming, pool, budget), daemon=True).start()
+        while not pool.error:
+            send(("delivery", Delivery.of(pool.collect(), job)))
+        raise pool.error
     except BaseException as error:
         send(("error", describe_error(error)))
         _leave()
@@ -52,14 +52,14 @@ def _take_standard_streams() -> tuple[IO[bytes], IO[bytes]]:
     return incoming, outgoing
 
 
-def _listen(incoming: IO[bytes], lanes: Lanes, till: RemoteTill) -> None:
+def _listen(incoming: IO[bytes], pool: ThreadPool, budget: RemoteBudget) -> None:
     try:
         while True:
             kind, *body = pickle.load(incoming)
-            if kind == "orders":
-                lanes.add(*body)
+            if kind == "tasks":
+                pool.add(*body)
             else:
-                till.receive(*body)
+                budget.receive(*body)
     finally:
         _leave()
 

@@ -14,11 +14,11 @@ from satisfice.inputs.tables.spelling import Vocabulary, is_missing
 from satisfice.inputs.tables.table import Column
 from satisfice.ledger.block import Block, Cases, Kinds
 from satisfice.ledger.columns import Coded, Texts
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import Checks, read_path
 from satisfice.ledger.outcome import COMPLETED, FAILED, OPEN, UNAVAILABLE, digest
 from satisfice.ledger.store import BLOCK_DECISIONS
-from satisfice.ledger.cost_model import Tariff
 
 MAX_STRATEGIES = 256
 MAX_TRIALS = 1000
@@ -30,10 +30,10 @@ _NEW_LABEL = "A new label needs a penalty, in the domain or as --set loss.LABEL=
 Floats = NDArray[np.float64]
 
 
-class Decisions:
+class LoggedDecisions:
     """Cases and strategies are numbered in the order in which the log first names them."""
 
-    def __init__(self, log: Log, tariff: Tariff, checks: Checks) -> None:
+    def __init__(self, log: Log, cost_model: CostModel, checks: Checks) -> None:
         self._log, self._table, self._checks = log, log.table, checks
         table = log.table
         self._ids = log.texts("case_id")
@@ -49,9 +49,9 @@ class Decisions:
             "run_status",
         )
         self._stop_reason = log.texts("stop_reason").mapped(lambda text: text or LOGGED)
-        self._choice = self._choices(tariff)
-        self._answer = self._answers(tariff)
-        tariff.require_penalties(self._answer.values, table.source)
+        self._choice = self._choices(cost_model)
+        self._answer = self._answers(cost_model)
+        cost_model.require_penalties(self._answer.values, table.source)
         self._scenario = log.names("scenario")
         clusters = log.texts("cluster")
         if not log.saved:
@@ -62,7 +62,7 @@ class Decisions:
         self._require_one_a_case("scenario", self._scenario.codes)
         self._require_one_a_case("cluster", self._cluster.codes)
         self._require_one_a_case("stake", self._stake)
-        self._history = self._read_history(tariff)
+        self._history = self._read_history(cost_model)
         self._times = read_times(table, "time") if self._has_times() else None
         self._model_cost, self._model_open = self._model_costs()
         self._latency_ms, self._wall_ms = self._amounts("sim_latency_ms"), self._amounts("wall_ms")
@@ -143,13 +143,15 @@ class Decisions:
     def has_unanswered(self) -> bool:
         return "" in self._answer.values
 
-    def _answers(self, tariff: Tariff) -> Column:
+    def _answers(self, cost_model: CostModel) -> Column:
         """An empty one was never found out, unless another of the case's rows has it."""
-        find = Vocabulary(tariff.labels).find
+        find = Vocabulary(cost_model.labels).find
         given = self._log.texts("answer").mapped(
             lambda t: "" if is_missing(t) and not find(t) else t
         )
-        answers = self._table.one_of(given, tariff.labels, "answer", _NEW_LABEL, allow_empty=True)
+        answers = self._table.one_of(
+            given, cost_model.labels, "answer", _NEW_LABEL, allow_empty=True
+        )
         if "" not in answers.values:
             return answers
         empty = answers.where("")
@@ -161,15 +163,17 @@ class Decisions:
     def _has_times(self) -> bool:
         return "time" in self._table and self._table.texts("time").values != [""]
 
-    def _read_history(self, tariff: Tariff) -> dict[str, Any]:
+    def _read_history(self, cost_model: CostModel) -> dict[str, Any]:
         """The optional columns of `Kinds`."""
         log, table, found = self._log, self._table, dict[str, Any]()
         if "weight" in table:
             found["weight"] = table.weights("weight")
             self._require_one_a_case("weight", found["weight"])
         if "today_decision" in table:
-            today, known = log.texts("today_decision"), Vocabulary(tariff.prices)
-            found["today"] = table.one_of(today, tariff.labels, "today_decision", allow_empty=True)
+            today, known = log.texts("today_decision"), Vocabulary(cost_model.prices)
+            found["today"] = table.one_of(
+                today, cost_model.labels, "today_decision", allow_empty=True
+            )
             found["today_path"] = log.texts("today_sources").mapped(lambda c: read_path(c, known))
             self._require_one_a_case("today_decision", found["today"].codes)
             if "audit" in table:
@@ -220,11 +224,11 @@ class Decisions:
             )
         return order
 
-    def _choices(self, tariff: Tariff) -> Column:
+    def _choices(self, cost_model: CostModel) -> Column:
         choices = self._log.texts("decision")
         if "" in choices.values:
             excused = self._status.where(UNAVAILABLE) | self._status.where(OPEN)
-            if tariff.fallback is not None:
+            if cost_model.fallback is not None:
                 excused |= self._status.where(FAILED)
             if (empty := choices.where("") & ~excused).any():
                 raise self._table.error(
@@ -232,8 +236,10 @@ class Decisions:
                     "decision is empty. Fill it in, or mark the row's run_status as failed and "
                     "name the label that a failure gives: --set fallback=LABEL.",
                 )
-            choices = choices.mapped(lambda text: text or tariff.fallback or tariff.labels[0])
-        choices = self._table.one_of(choices, tariff.labels, "decision", _NEW_LABEL)
+            choices = choices.mapped(
+                lambda text: text or cost_model.fallback or cost_model.labels[0]
+            )
+        choices = self._table.one_of(choices, cost_model.labels, "decision", _NEW_LABEL)
         if OPEN not in self._status.values:
             return choices
         codes = np.where(self._status.where(OPEN), len(choices.values), choices.codes)

@@ -9,7 +9,7 @@ from typing import Any
 
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.tables import table_digest
-from satisfice.ledger.decision_logs.decisions import Decisions
+from satisfice.ledger.decision_logs.decisions import LoggedDecisions
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import read_checks
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
@@ -32,23 +32,23 @@ def import_log(
     log: Log, info: EvidenceInfo, overrides: Mapping[str, Any], store: Store
 ) -> Imported:
     """`info` holds what the log does not say; `overrides` may change prices and the fallback."""
-    tariff = info.tariff.with_overrides(overrides)
+    cost_model = info.tariff.with_overrides(overrides)
     if fallback := overrides.get("fallback"):
-        if fallback not in tariff.labels:
-            raise InputError(f"{not_one_of('fallback', fallback, tariff.labels)} Set its loss.")
-        tariff = replace(tariff, fallback=fallback)
+        if fallback not in cost_model.labels:
+            raise InputError(f"{not_one_of('fallback', fallback, cost_model.labels)} Set its loss.")
+        cost_model = replace(cost_model, fallback=fallback)
     with ThreadPoolExecutor(1) as beside:
         data_hash = beside.submit(table_digest, log.path)
-        checks = read_checks(log, info.tariff, tariff)
-        decisions = Decisions(log, tariff, checks)
+        checks = read_checks(log, info.tariff, cost_model)
+        decisions = LoggedDecisions(log, cost_model, checks)
     if info.prevalence and decisions.has_unanswered:
         raise InputError(NEEDS_ANSWERS)
     notes = [*log.notes, *checks.caveats]
     info = replace(
         info,
         strategies=decisions.strategies,
-        tariff=tariff,
-        prevalence=checked_prevalence(info.prevalence, tariff.labels),
+        tariff=cost_model,
+        prevalence=checked_prevalence(info.prevalence, cost_model.labels),
         reference=info.reference
         or (TODAY if TODAY in decisions.strategies and not log.saved else None),
         trials=decisions.trials,

@@ -15,8 +15,8 @@ from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
 from satisfice.inputs.validation import amount, validate, whole_number
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
-from satisfice.ledger.cost_model import Tariff
 
 LOG = "log"
 """The provider of an imported batch."""
@@ -115,7 +115,7 @@ def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
         or not set(given.group_of.values()) <= given.fees.keys()
     ):
         raise InputError(f"{place}: its labels or groups do not fit together.")
-    blank = Tariff(given.labels, given.fallback, given.prices, given.group_of, given.fees)
+    blank = CostModel(given.labels, given.fallback, given.prices, given.group_of, given.fees)
     prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
     if saved.volume is not None:
         amount(saved.volume, f"{place}: volume")

@@ -1,4 +1,4 @@
-"""The tariff of a log, and what each row paid for its checks."""
+"""The cost model of a log, and what each row paid for its checks."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.tables.spelling import Vocabulary, is_missing
 from satisfice.inputs.tables.table import Column
+from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.outcome import PATH_SEPARATOR
-from satisfice.ledger.cost_model import Tariff
 
 MAX_LABELS = 1000
 
@@ -33,7 +33,7 @@ class Checks:
     caveats: list[str]
 
 
-def tariff_from(log: Log, *prices: Mapping[str, Any]) -> Tariff:
+def cost_model_from(log: Log, *prices: Mapping[str, Any]) -> CostModel:
     """With no domain, the names under `loss` are the labels and those under `costs` the sources."""
     loss, costs = _names(prices, "loss"), _names(prices, "costs")
     used = list(dict.fromkeys([*log.texts("answer").values, *log.texts("decision").values]))
@@ -60,14 +60,16 @@ def tariff_from(log: Log, *prices: Mapping[str, Any]) -> Tariff:
     labels = tuple(dict.fromkeys(map(label, loss)))
     if len(labels) > MAX_LABELS:
         raise InputError(f"loss names more than the limit of {MAX_LABELS:,} labels.")
-    return reduce(Tariff.with_overrides, prices, Tariff(labels, prices=dict.fromkeys(costs, 0.0)))
+    return reduce(
+        CostModel.with_overrides, prices, CostModel(labels, prices=dict.fromkeys(costs, 0.0))
+    )
 
 
-def read_checks(log: Log, declared: Tariff, tariff: Tariff) -> Checks:
-    """`tariff` is `declared` after `--set`. Stated costs that all follow from the prices of
+def read_checks(log: Log, declared: CostModel, cost_model: CostModel) -> Checks:
+    """`cost_model` is `declared` after `--set`. Stated costs that all follow from the prices of
     either are not kept, so that the batch can be scored under other prices."""
     table = log.table
-    known = Vocabulary(tariff.prices)
+    known = Vocabulary(cost_model.prices)
     paths = log.texts("sources").mapped(lambda cell: read_path(cell, known))
     stated = table.amounts("check_cost") if "check_cost" in table else None
     unstated = np.ones(len(table), np.bool_) if stated is None else np.isnan(stated)
@@ -80,19 +82,19 @@ def read_checks(log: Log, declared: Tariff, tariff: Tariff) -> Checks:
             problem = "check_cost is empty. Fill it in; write 0 if nothing was checked."
             raise table.error(int(unstated.argmax()), problem)
         return Checks(paths, stated, ["The log has no sources, so its checks cannot be counted."])
-    if (unpriced := unstated & np.isnan(_price(paths, tariff))).any():
+    if (unpriced := unstated & np.isnan(_price(paths, cost_model))).any():
         row = int(unpriced.argmax())
-        raise table.error(row, _why_unpriced(paths[row], tariff))
+        raise table.error(row, _why_unpriced(paths[row], cost_model))
     if stated is None or any(
         (unstated | np.isclose(stated, _price(paths, prices), 1e-9, 0)).all()
-        for prices in (declared, tariff)
+        for prices in (declared, cost_model)
     ):
         return Checks(paths, None, [])
     caveat = (
         "The log's check_cost differs from the prices of its sources, and is what counts. To have "
         "the sources priced, import the log without that column."
     )
-    return Checks(paths, stated, [caveat] if tariff.prices else [])
+    return Checks(paths, stated, [caveat] if cost_model.prices else [])
 
 
 def _names(prices: Iterable[Mapping[str, Any]], key: str) -> dict[str, None]:
@@ -111,27 +113,29 @@ def read_path(cell: str, known: Vocabulary) -> str:
     )
 
 
-def _price(paths: Column, tariff: Tariff) -> NDArray[np.float64]:
-    """NaN for a path that the tariff cannot price."""
+def _price(paths: Column, cost_model: CostModel) -> NDArray[np.float64]:
+    """NaN for a path that the cost model cannot price."""
 
     def price(path: str) -> float:
         sources = path.split(PATH_SEPARATOR) if path else []
-        if len(tariff.prices.keys() & sources) < len(sources):
+        if len(cost_model.prices.keys() & sources) < len(sources):
             return math.nan
-        groups = {tariff.group_of[source] for source in sources if source in tariff.group_of}
+        groups = {
+            cost_model.group_of[source] for source in sources if source in cost_model.group_of
+        }
         return math.fsum(
-            [*map(tariff.prices.__getitem__, sources), *(tariff.fees[g] for g in groups)]
+            [*map(cost_model.prices.__getitem__, sources), *(cost_model.fees[g] for g in groups)]
         )
 
     return np.array(list(map(price, paths.values)))[paths.codes]
 
 
-def _why_unpriced(path: str, tariff: Tariff) -> str:
+def _why_unpriced(path: str, cost_model: CostModel) -> str:
     for source in path.split(PATH_SEPARATOR):
-        if source not in tariff.prices:
-            if len(parts := re.split("[,;+ ]+", source)) > 1 and parts[0] in tariff.prices:
+        if source not in cost_model.prices:
+            if len(parts := re.split("[,;+ ]+", source)) > 1 and parts[0] in cost_model.prices:
                 return f'source {quote(source)} has no price. Join several sources with "|".'
-            known = not_one_of("source", source, tariff.prices) if tariff.prices else ""
+            known = not_one_of("source", source, cost_model.prices) if cost_model.prices else ""
             return (
                 f"{known or f'source {quote(source)} has no price.'} Give its price in the domain "
                 f"or as --set {shlex.quote(f'costs.{source[:80]}=PRICE')}, or fill in check_cost."

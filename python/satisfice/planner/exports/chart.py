@@ -15,7 +15,7 @@ from satisfice.render.document import Box, Flowchart
 from satisfice.render.formats import listing, money, percent
 
 MOST_EXITS = 12
-"""A ladder with more ways to stop than this shows one for each rung, not one for each label."""
+"""A cascade with more ways to stop than this shows one for each stage, not one for each label."""
 
 
 class _Way(NamedTuple):
@@ -38,7 +38,7 @@ def flowchart(plan: Plan) -> Flowchart:
         at, checks = way.at, []
         while not way.settled and isinstance(step := plan.steps[at], Check):
             checks.append(
-                f"{step.source} ({money(plan.maker.tariff.next_price(step.source, path))})"
+                f"{step.source} ({money(plan.maker.cost_model.next_price(step.source, path))})"
             )
             at, path = at + 1, (*path, step.source)
         actions = [f"check {listing(checks, len(checks))}"] if checks else []
@@ -116,13 +116,15 @@ def _sure_enough(plan: Plan, limits: dict[str, float]) -> str:
 def _least_chance(plan: Plan, label: str, limit: float) -> float | None:
     """None unless every case has the same stake, and every mistake of this label the same price."""
     maker = plan.maker
-    penalties = {maker.tariff.penalty(label, truth) for truth in maker.classes if truth != label}
+    penalties = {
+        maker.cost_model.penalty(label, truth) for truth in maker.classes if truth != label
+    }
     if plan.stake is None or label not in maker.classes or len(penalties) != 1:
         return None
     penalty = penalties.pop() * plan.stake
     chance = 1 - limit / penalty if penalty > limit else 0.0
     # With equal penalties, the label that is picked is never less likely than an even share.
-    even = len({p for row in maker.tariff.loss.values() for p in row.values() if p}) == 1
+    even = len({p for row in maker.cost_model.loss.values() for p in row.values() if p}) == 1
     return 0.0 if even and chance <= 1 / len(maker.classes) else chance
 
 

@@ -14,18 +14,18 @@ import numpy as np
 
 from satisfice.domains.cases.cells import STAKE
 from satisfice.domains.domain import Domain
-from satisfice.strategies.makers.features import Feature, Schema
-from satisfice.strategies.makers.learned import Learned
+from satisfice.inputs.documents import MIB, read_json
+from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.validation import Checked, validate
+from satisfice.ledger.cost_model import CostModel
+from satisfice.ledger.outcome import fingerprint
 from satisfice.planner.origin import FittedOn
 from satisfice.planner.policy import Plan
 from satisfice.planner.questions import Among, AtMost, Finding, Question
 from satisfice.planner.steps import Ask, Check, Decide, Settle, Step, sources_of
-from satisfice.inputs.documents import MIB, read_json
-from satisfice.inputs.errors import InputError, not_one_of, quote
-from satisfice.inputs.validation import Checked, validate
-from satisfice.ledger.outcome import fingerprint
-from satisfice.ledger.cost_model import Tariff
 from satisfice.stats._learning import Model, model_from
+from satisfice.strategies.makers.features import Feature, Schema
+from satisfice.strategies.makers.learned import Learned
 
 FORMAT = "satisfice-plan"
 VERSION = 1
@@ -60,7 +60,7 @@ class _Step(Checked):
 
 
 @dataclass(slots=True)
-class _Tariff(Checked):
+class _CostModel(Checked):
     labels: tuple[str, ...]
     fallback: str | None
     prices: dict[str, float]
@@ -78,7 +78,7 @@ class _Saved(Checked):
     stake: float | None
     traffic: dict[str, tuple[float, float | None]]
     fitted_on: FittedOn
-    tariff: _Tariff
+    tariff: _CostModel
     classes: tuple[str, ...]
     sources: tuple[str, ...]
     features: list[_Feature]
@@ -96,7 +96,7 @@ def plan_to_dict(plan: Plan) -> dict[str, Any]:
         "stake": plan.stake,
         "traffic": plan.traffic,
         "fitted_on": asdict(plan.fitted_on),
-        "tariff": maker.tariff.to_dict(),
+        "tariff": maker.cost_model.to_dict(),
         "classes": list(maker.classes),
         "sources": list(maker.schema.sources),
         "features": [
@@ -126,7 +126,7 @@ def load_plan(reference: str | os.PathLike[str], domain: Domain) -> Plan:
         )
     for what, used, known in [
         ("source", sources_of(plan.steps), domain.source_ids),
-        ("label", plan.maker.tariff.labels, tuple(domain.actions)),
+        ("label", plan.maker.cost_model.labels, tuple(domain.actions)),
     ]:
         for name in used:
             if name not in known:
@@ -197,19 +197,19 @@ def _step_to_dict(step: Step, at: int, schema: Schema) -> dict[str, Any]:
 
 def _maker(saved: _Saved) -> Learned:
     features = [Feature(*(getattr(f, key) for key in _Feature.__slots__)) for f in saved.features]
-    tariff = Tariff(*(getattr(saved.tariff, key) for key in _Tariff.__slots__))
+    cost_model = CostModel(*(getattr(saved.tariff, key) for key in _CostModel.__slots__))
     model = _model(saved.model)
     whole = (
         model.shape() == (len(features), len(saved.sources), len(saved.classes))
         and len(set(saved.sources)) == len(saved.sources)
         and {feature.source for feature in features} <= {None, *saved.sources}
-        and set(saved.sources) <= tariff.prices.keys()
-        and set(tariff.group_of.values()) <= tariff.fees.keys()
-        and set(saved.classes) <= set(tariff.labels) <= tariff.loss.keys()
+        and set(saved.sources) <= cost_model.prices.keys()
+        and set(cost_model.group_of.values()) <= cost_model.fees.keys()
+        and set(saved.classes) <= set(cost_model.labels) <= cost_model.loss.keys()
     )
     if not whole:
         raise ValueError("its model, features and prices do not match")
-    return Learned(Schema(tuple(features), saved.sources), saved.classes, model, tariff)
+    return Learned(Schema(tuple(features), saved.sources), saved.classes, model, cost_model)
 
 
 def _model(packed: str) -> Model:
@@ -222,7 +222,7 @@ def _model(packed: str) -> Model:
 
 def _step(saved: _Step, at: int, maker: Learned) -> Step:
     for label in [*saved.limits, *filter(None, [saved.label])]:
-        if label not in maker.tariff.labels:
+        if label not in maker.cost_model.labels:
             raise ValueError(f"step {at} gives the unknown label {quote(label)}")
     if saved.step == "check":
         return Check(saved.source)

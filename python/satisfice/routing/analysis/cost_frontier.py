@@ -15,10 +15,10 @@ from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import name_key, value_key
 from satisfice.inputs.tables.table import Table
 from satisfice.inputs.validation import amount
-from satisfice.routing.analysis.figures import Figures, Flags, Floats, Sample
+from satisfice.routing.analysis.figures import Clusters, Figures, Flags, Floats
+from satisfice.routing.analysis.thresholds import Ranking, cheapest_threshold, edge_over_random
 from satisfice.routing.reports.cost_frontier import frontier_document
 from satisfice.routing.reports.notebook import Shown
-from satisfice.routing.analysis.thresholds import Ranking, cheapest_threshold, edge_over_random
 from satisfice.stats import paired_bootstrap
 
 MAX_CURVE_POINTS = 2001
@@ -51,7 +51,7 @@ def frontier(
     right = _outcomes(read, cheap), _outcomes(read, strong)
     if cluster and read.texts(cluster).values == [""]:
         raise InputError(f"{read.source}: {cluster} is empty. Fill it in, or drop --cluster.")
-    sample = Sample.of(read.texts(cluster).unified().tolist() if cluster else [])
+    sample = Clusters.of(read.texts(cluster).unified().tolist() if cluster else [])
     found = {"cheap": cheap, "strong": strong, **_two_models(sample, *right)}
     if prices:
         found["costs"] = _costs(found, prices, penalty)
@@ -85,7 +85,7 @@ def _outcomes(table: Table, name: str) -> Flags:
     return np.array([value_key(text) in _RIGHT for text in column.values])[column.codes]
 
 
-def _two_models(sample: Sample, cheap: Flags, strong: Flags) -> Figures:
+def _two_models(sample: Clusters, cheap: Flags, strong: Flags) -> Figures:
     gain = strong.astype(float) - cheap
     gap = paired_bootstrap(strong, cheap, bounds=(-1, 1), clusters=sample.clusters)
     counts = {

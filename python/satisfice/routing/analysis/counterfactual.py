@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from satisfice.routing.analysis.figures import Figures, Sample, figure, total
+from satisfice.routing.analysis.figures import Clusters, Figures, figure, total
 from satisfice.routing.analysis.thresholds import edge_over_random
-from satisfice.routing.metrics import Columns, Items, is_in
+from satisfice.routing.metrics import ItemColumns, Items, is_in
 
 Policy = Mapping[str, Sequence[str]]
 
@@ -32,8 +32,10 @@ def draw(ids: Sequence[str], size: int, seed: int) -> list[int]:
 
 def measure(items: Items, routes: Sequence[str], policy: Policy) -> Figures:
     """`items` are the sample. Each holds the routes that it did not take under `counterfactual`."""
-    own = Columns(items)
-    every = {r: Columns([item["counterfactual"].get(r, item) for item in items]) for r in routes}
+    own = ItemColumns(items)
+    every = {
+        r: ItemColumns([item["counterfactual"].get(r, item) for item in items]) for r in routes
+    }
     forced = {
         r: [i["counterfactual"][r] for i in items if r in i["counterfactual"]] for r in routes
     }
@@ -75,12 +77,12 @@ def _why_unusable(route: str, calls: Sequence[Mapping[str, Any]]) -> str | None:
     return None
 
 
-def _mean_cost(arm: Columns) -> float:
+def _mean_cost(arm: ItemColumns) -> float:
     known = arm.cost[~np.isnan(arm.cost)]
     return total(known) / len(known) if len(known) else np.inf
 
 
-def _against(sample: Sample, arm: Columns, reference: Columns | None) -> Figures:
+def _against(sample: Clusters, arm: ItemColumns, reference: ItemColumns | None) -> Figures:
     found = {
         **sample.rate("accuracy", arm.correct),
         **sample.mean("mean_cost_usd", arm.cost),
@@ -104,7 +106,7 @@ def _against(sample: Sample, arm: Columns, reference: Columns | None) -> Figures
     return found | figure(key, extra / gain, ends)
 
 
-def _escalations(own: Columns, arms: Mapping[str, Columns], policy: Policy) -> Figures:
+def _escalations(own: ItemColumns, arms: Mapping[str, ItemColumns], policy: Policy) -> Figures:
     """Wasted: an automatic route was right. Missed: ours was wrong, and escalating was right."""
     cheap, strong = (
         [arms[route].correct for route in policy[role] if route in arms]
@@ -131,7 +133,7 @@ def _escalations(own: Columns, arms: Mapping[str, Columns], policy: Policy) -> F
     }
 
 
-def _threshold(own: Columns, arms: Mapping[str, Columns], reference: str) -> Figures:
+def _threshold(own: ItemColumns, arms: Mapping[str, ItemColumns], reference: str) -> Figures:
     """A threshold helps only if the other route rescues items, and the score can find them."""
     cheap = arms[reference].correct
     other = max((r for r in arms if r != reference), key=lambda r: int(arms[r].correct.sum()))

@@ -36,13 +36,13 @@ def total(amounts: Floats) -> float:
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class Clusters:
     """The clusters of some items, which every interval over them must allow for."""
 
     clusters: NDArray[np.intp] | None
 
     @classmethod
-    def of(cls, names: Sequence[str | None]) -> Sample:
+    def of(cls, names: Sequence[str | None]) -> Clusters:
         """An item in no cluster stands alone."""
         if not any(names):
             return cls(None)
@@ -51,8 +51,8 @@ class Sample:
             np.array([seen.setdefault(name or i, len(seen)) for i, name in enumerate(names)])
         )
 
-    def among(self, rows: NDArray[Any]) -> Sample:
-        return self if self.clusters is None else Sample(self.clusters[rows])
+    def among(self, rows: NDArray[Any]) -> Clusters:
+        return self if self.clusters is None else Clusters(self.clusters[rows])
 
     def rate(self, key: str, hits: Flags, among: Flags | None = None) -> Figures:
         if among is not None:

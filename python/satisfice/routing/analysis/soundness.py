@@ -10,11 +10,11 @@ import numpy as np
 
 from satisfice.inputs.errors import quote
 from satisfice.render.formats import count
-from satisfice.routing.analysis.figures import total
-from satisfice.routing.running.scoring import same_scorer
 from satisfice.routing._values import canonical
+from satisfice.routing.analysis.figures import total
 from satisfice.routing.artifact import SCHEMA_VERSION
-from satisfice.routing.metrics import Columns, is_in
+from satisfice.routing.metrics import ItemColumns, is_in
+from satisfice.routing.running.scoring import same_scorer
 
 Content = tuple[str, str, str]
 """What makes a golden item the same item: its input's hash, its answer and its route label."""
@@ -86,7 +86,7 @@ def recorded_figure(run: Mapping[str, Any], name: str) -> Any:
     return ((run["aggregates"].get(section) or {}) if section else run["aggregates"]).get(name)
 
 
-def by_item(run: Mapping[str, Any], columns: Columns) -> dict[str, tuple[Any, Any]]:
+def by_item(run: Mapping[str, Any], columns: ItemColumns) -> dict[str, tuple[Any, Any]]:
     """Each gated figure but the count of errors, as a top and a bottom summed over the items."""
     escalation = run["manifest"]["route_policy"]["escalation_routes"]
     labelled, required = columns.labelled, is_in(columns.label, escalation)
@@ -103,7 +103,7 @@ def by_item(run: Mapping[str, Any], columns: Columns) -> dict[str, tuple[Any, An
 
 
 def _recount(run: Mapping[str, Any]) -> dict[str, float | None]:
-    columns = Columns(run["items"])
+    columns = ItemColumns(run["items"])
     if (columns.cost < 0).any() or np.isinf(columns.cost).any():
         raise ValueError
     found: dict[str, float | None] = {"errors": int(columns.failed.sum())}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from satisfice.routing.analysis.figures import Figures, Flags, Floats, Sample, total
+from satisfice.routing.analysis.figures import Clusters, Figures, Flags, Floats, total
 from satisfice.stats._comparison import Differences, compare
 
 FOLDS = 10
@@ -31,7 +31,7 @@ class Ranking:
         return np.concatenate([[0.0], np.cumsum(sums)])
 
 
-def edge_over_random(sample: Sample, score: Floats, cheap: Flags, strong: Flags) -> Figures:
+def edge_over_random(sample: Clusters, score: Floats, cheap: Flags, strong: Flags) -> Figures:
     """Accuracy over a router that escalates at random, averaged over every share escalated."""
     ranking = Ranking.of(score)
     shares = ranking.running(np.ones(len(score))) / len(score)
@@ -42,7 +42,7 @@ def edge_over_random(sample: Sample, score: Floats, cheap: Flags, strong: Flags)
 
 
 def cheapest_threshold(
-    sample: Sample,
+    sample: Clusters,
     score: Floats,
     right: tuple[Flags, Flags],
     prices: tuple[float, float],
@@ -92,7 +92,7 @@ def cheapest_threshold(
     }
 
 
-def _folds(sample: Sample, content: NDArray[np.intp]) -> NDArray[np.intp]:
+def _folds(sample: Clusters, content: NDArray[np.intp]) -> NDArray[np.intp]:
     """Random folds that keep a cluster whole, dealt by content so that row order is nothing."""
     units = np.arange(len(content))
     if sample.clusters is not None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from satisfice.render import formats
-from satisfice.render.document import Bullets, Document, Figure, Paragraph, Part, Table
-from satisfice.routing.reports.wording import Figures, dollars, span
+from satisfice.render.document import Bullets, Document, Figure, Paragraph, Part, TextTable
 from satisfice.routing.baseline import COST, FROM_ZERO, HIGHER_IS_BETTER
+from satisfice.routing.reports.wording import Figures, dollars, span
 
 _MOST_IDS = 12
 _NAMES = {
@@ -37,7 +37,7 @@ def comparison_parts(block: Figures, charts: bool) -> Iterator[Part]:
         return
     header = ["Figure", "Gate", "Baseline", "Now", "Change", "95% interval", "Allowed"]
     rows = [_row(name, change, block["tolerances"]) for name, change in deltas.items()]
-    yield Table(header, rows, (0, 1))
+    yield TextTable(header, rows, (0, 1))
     yield Paragraph(
         "Shares change by percentage points. The gate looks at the change itself; the paired "
         "interval shows how much of it could be chance.",

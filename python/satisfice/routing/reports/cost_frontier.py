@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from satisfice.render.document import Document, Facts, Figure, Heading, Paragraph, Part, Table
+from satisfice.render.document import Document, Facts, Figure, Heading, Paragraph, Part, TextTable
 from satisfice.render.formats import about, count, percent, points
 from satisfice.routing.reports.wording import Figures, amount, ranged, span
 
@@ -27,7 +27,7 @@ def frontier_document(found: Figures, *, charts: bool = False) -> Document:
                 ("Oracle's strong calls", ranged(found["oracle"], "strong_share")),
             ]
         ),
-        Table(
+        TextTable(
             [count(found["n"], "item"), "Strong right", "Strong wrong"],
             [["Cheap right", *cells[:2]], ["Cheap wrong", *cells[2:]]],
         ),
@@ -87,7 +87,7 @@ def _frontier(found: Figures, charts: bool) -> Iterator[Part]:
                 "random": {"cpt50": 0.5, "cpt80": 0.8, "apgr": 0.5},
             }.items()
         ]
-        yield Table(["Routing", "CPT50", "CPT80", "APGR"], rows)
+        yield TextTable(["Routing", "CPT50", "CPT80", "APGR"], rows)
         yield Paragraph(
             "CPT50 and CPT80 are the least shares of strong calls that recover 50% and 80% of the "
             "gap. APGR is the mean of the gap recovered, over every share.",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from satisfice.render.document import Facts, Figure, Paragraph, Part, Table
+from satisfice.render.document import Facts, Figure, Paragraph, Part, TextTable
 from satisfice.render.formats import count, percent, points
 from satisfice.routing.reports.wording import Figures, dollars, ranged
 
@@ -38,7 +38,7 @@ def counterfactual_parts(found: Figures, charts: bool) -> Iterator[Part]:
     arms = {f"always {route}": arm for route, arm in found["routes"].items()}
     arms["your routing"] = found["pipeline"]
     header = ["Policy", "Accuracy", "Cost an item", f"Points over {reference}", "Per extra correct"]
-    yield Table(header, [_row(name, arm) for name, arm in arms.items()])
+    yield TextTable(header, [_row(name, arm) for name, arm in arms.items()])
     if charts:
         from satisfice.render.charts import intervals
 

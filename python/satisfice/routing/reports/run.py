@@ -13,7 +13,7 @@ from satisfice.render.document import (
     Heading,
     Paragraph,
     Part,
-    Table,
+    TextTable,
 )
 from satisfice.render.formats import count, milliseconds, percent
 from satisfice.render.terminal import to_text
@@ -126,7 +126,7 @@ def _routes(routes: Figures, charts: bool) -> Iterator[Part]:
         ]
         for name, route in shown.items()
     ]
-    yield Table(header, rows)
+    yield TextTable(header, rows)
     if len(routes) > len(shown):
         yield Paragraph(f"The run file has {len(routes) - len(shown):,} smaller routes.", "note")
     if charts:
@@ -160,7 +160,7 @@ def _stages(stages: Figures | None) -> Iterator[Part]:
     if stages:
         rows = [[name, count(s["n"]), ranged(s, "accuracy")] for name, s in stages.items()]
         yield Heading("By stage, as the pipeline marked them")
-        yield Table(["Stage", "Items", "Accuracy"], rows[:MOST_ROUTES])
+        yield TextTable(["Stage", "Items", "Accuracy"], rows[:MOST_ROUTES])
 
 
 def _labels(routing: Figures | None) -> Iterator[Part]:
@@ -171,7 +171,7 @@ def _labels(routing: Figures | None) -> Iterator[Part]:
         )
         return
     cells = [count(n) for n in map(routing["grid"].get, _GRID)]
-    yield Table(
+    yield TextTable(
         [count(routing["n_labelled"], "labelled item"), "Right answer", "Wrong answer"],
         [["Expected route", *cells[:2]], ["Another route", *cells[2:]]],
     )

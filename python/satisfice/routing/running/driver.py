@@ -166,7 +166,7 @@ def _has_journal(store: Store, batch: Batch) -> bool:
 
 
 def _count_quick_calls(store: Store, batch: Batch) -> None:
-    """They did not pass the cashier, and a budget given on resuming must still count them."""
+    """They did not pass the budget, and a budget given on resuming must still count them."""
     block = store.read(batch)
     if (spent := float(block.kinds.model_cost[block.kind].sum())) > batch.cash:
         BatchWriter(store, batch).record_payments([], spent)

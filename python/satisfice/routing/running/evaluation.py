@@ -12,24 +12,23 @@ from typing import TYPE_CHECKING, Any
 
 from satisfice._version import __version__
 from satisfice.engine.run import Progress
-from satisfice.inputs.folders import require_writable
 from satisfice.inputs.errors import InputError
+from satisfice.inputs.folders import require_writable
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import Rates
-from satisfice.routing.analysis import advice
-from satisfice.routing.analysis import soundness
-from satisfice.routing.analysis.gates import Gates, Unmeasurable
-from satisfice.routing.running.golden import MAX_ITEMS, GoldenLike, load_golden
-from satisfice.routing.analysis.golden_hashes import golden_hash_problem
-from satisfice.routing.running.places import PathLike, Project, find_batch, find_run, save
-from satisfice.routing.running.pricing import price_table
-from satisfice.routing.running.driver import ROUTING, Driver, Pacing
-from satisfice.routing.running.scoring import Scorer
 from satisfice.routing._values import digest
+from satisfice.routing.analysis import advice, soundness
+from satisfice.routing.analysis.gates import Gates, Unmeasurable
+from satisfice.routing.analysis.golden_hashes import golden_hash_problem
 from satisfice.routing.artifact import SCHEMA_VERSION, Run
 from satisfice.routing.baseline import compare, cost_gap, validate_run, validate_tolerances
 from satisfice.routing.metrics import aggregate
+from satisfice.routing.running.driver import ROUTING, Driver, Pacing
+from satisfice.routing.running.golden import MAX_ITEMS, GoldenLike, load_golden
+from satisfice.routing.running.places import PathLike, Project, find_batch, find_run, save
+from satisfice.routing.running.pricing import price_table
+from satisfice.routing.running.scoring import Scorer
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop

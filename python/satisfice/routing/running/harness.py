@@ -11,14 +11,14 @@ from satisfice.engine.run import MAX_CONCURRENCY
 from satisfice.inputs.errors import InputError, quote
 from satisfice.inputs.validation import amount, whole_number
 from satisfice.routing.analysis.advice import misnamed_routes
+from satisfice.routing.artifact import Run
+from satisfice.routing.reports.notebook import Shown
+from satisfice.routing.reports.run import run_document
 from satisfice.routing.running.evaluation import Baseline, Evaluation, Request, Setup, accepts
 from satisfice.routing.running.golden import GoldenLike
 from satisfice.routing.running.places import DEFAULT_RUNS_DIR, PathLike
 from satisfice.routing.running.pricing import read_rates
-from satisfice.routing.reports.run import run_document
 from satisfice.routing.running.scoring import Scorer, find_scorer, identify
-from satisfice.routing.reports.notebook import Shown
-from satisfice.routing.artifact import Run
 from satisfice.routing.scorers import normalized
 
 

@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from satisfice.engine.awaiting import Awaiter
-from satisfice.engine.job import Unwind
+from satisfice.engine.interrupts import Unwind
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.ledger.outcome import COMPLETED, FAILED, CaseFacts, Charge, Outcome
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error
 from satisfice.routing._decision import Decision
+from satisfice.routing._values import described, fresh
 from satisfice.routing.running.golden import Item
 from satisfice.routing.running.replies import (
     PIPELINE,
@@ -35,10 +36,9 @@ from satisfice.routing.running.replies import (
     read_decision,
 )
 from satisfice.routing.running.scoring import Scorer
-from satisfice.routing._values import described, fresh
 
 if TYPE_CHECKING:
-    from satisfice.engine.event_loop import Call
+    from satisfice.engine.event_loop import PendingCall
 
 RIGHT, WRONG = "right", "wrong"
 OWN_ROUTING = "pipeline"
@@ -68,7 +68,7 @@ class UserCode:
 class RoutingJob:
     code: UserCode
     ask_first: bool
-    """Whether the cashier must see a call before it is made: to hold a budget, or to replay it."""
+    """Whether the budget must see a call before it is made: to hold a budget, or to replay it."""
     forced: Sequence[str] = ()
     taken: Mapping[str, str | None] = field(default_factory=dict)
     """By item id, the route that needs no forcing because the pipeline took it."""
@@ -88,12 +88,12 @@ class RoutingJob:
     def max_seconds(self) -> float:
         return self.code.max_seconds
 
-    def open(self, item: Item) -> _Case:
-        return _Case(self, item, CaseFacts(item.id, RIGHT, "", 1.0, item.cluster or ""))
+    def open(self, item: Item) -> _RoutedCase:
+        return _RoutedCase(self, item, CaseFacts(item.id, RIGHT, "", 1.0, item.cluster or ""))
 
 
 @dataclass(slots=True)
-class _Case:
+class _RoutedCase:
     job: RoutingJob
     item: Item
     facts: CaseFacts
@@ -112,7 +112,7 @@ class _Attempt:
     arm: int
     meter: Meter
     reply: Reply | None = None
-    call: Call | None = None
+    call: PendingCall | None = None
 
     def run(self) -> Outcome:
         code = self.job.code
@@ -185,7 +185,7 @@ class _Attempt:
             return value
         return self.job.code.awaiter.wait(value, self._note)
 
-    def _note(self, call: Call) -> None:
+    def _note(self, call: PendingCall) -> None:
         self.call = call
 
     def _describe(self, error: BaseException) -> str:

@@ -12,8 +12,8 @@ from satisfice.inputs.config import Config, load_config
 from satisfice.inputs.errors import InputError
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import PriceTable, load_prices
-from satisfice.routing.running.driver import ROUTING
 from satisfice.routing.artifact import RUN_FILE, Run, load_run, write_run
+from satisfice.routing.running.driver import ROUTING
 
 DEFAULT_RUNS_DIR = "runs"
 

@@ -14,8 +14,8 @@ from satisfice.inputs.validation import MAX_AMOUNT
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import redact
 from satisfice.routing._decision import Decision
-from satisfice.routing.running.golden import Item
 from satisfice.routing._values import described, to_json
+from satisfice.routing.running.golden import Item
 
 PIPELINE, VALIDATION, TIMEOUT, SCORER = "pipeline", "validation", "timeout", "scorer"
 """Where an item failed."""

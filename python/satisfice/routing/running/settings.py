@@ -12,14 +12,14 @@ from satisfice.inputs.documents import read_json
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.loading import load_object
 from satisfice.ledger.store import Batch, Store
-from satisfice.routing.running.evaluation import Evaluation, Request
+from satisfice.routing._values import described
 from satisfice.routing.analysis.gates import Gates
+from satisfice.routing.baseline import Tolerances, validate_tolerances
+from satisfice.routing.running.driver import reached_budget
+from satisfice.routing.running.evaluation import Evaluation, Request
 from satisfice.routing.running.harness import Harness
 from satisfice.routing.running.places import DEFAULT_RUNS_DIR, Project, find_batch, is_run_name
-from satisfice.routing.running.driver import reached_budget
 from satisfice.routing.running.scaffold import CONFIG_FILE
-from satisfice.routing._values import described
-from satisfice.routing.baseline import Tolerances, validate_tolerances
 
 _CONFIG_NAMES = (CONFIG_FILE, "routeval.json")
 _PATHS = ("golden", "pricing", "baseline", "tolerances", "runs_dir", "html", "resume")

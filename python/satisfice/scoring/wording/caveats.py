@@ -11,8 +11,8 @@ from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.live import LIVE
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
 from satisfice.ledger.store import Batch
-from satisfice.scoring.audits import audit_notes
 from satisfice.render.formats import count, listing, money
+from satisfice.scoring.audits import audit_notes
 from satisfice.scoring.pricing import Floats
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.terms import changes
@@ -30,7 +30,7 @@ _UNDERMINING = re.compile(
 
 
 def placeholders_in(scores: Scores, info: EvidenceInfo) -> list[str]:
-    return placeholder_caveats(info.description.get("placeholders") or {}, scores.terms.tariff)
+    return placeholder_caveats(info.description.get("placeholders") or {}, scores.terms.cost_model)
 
 
 def warnings_for(
@@ -122,15 +122,17 @@ def history_caveats(scores: Scores) -> list[str]:
 
 def _beaten_by_fallback(scores: Scores) -> list[str]:
     """A poor decision-maker still has a cheapest strategy, which nobody should ship."""
-    tariff, answer = scores.terms.tariff, scores.block.kinds.answer
-    if tariff.fallback is None or not scores.measured or any(scores.unanswered):
+    cost_model, answer = scores.terms.cost_model, scores.block.kinds.answer
+    if cost_model.fallback is None or not scores.measured or any(scores.unanswered):
         return []
-    penalties = np.array([tariff.penalty(tariff.fallback, truth) for truth in answer.values])
+    penalties = np.array(
+        [cost_model.penalty(cost_model.fallback, truth) for truth in answer.values]
+    )
     cost = scores.means(None, penalties[answer.codes])[0]
     if cost >= 0.99 * min(scores.total_cost(arm)[0] for arm in range(scores.n_arms)):
         return []
     return [
-        f"Always choosing {tariff.fallback}, with no check and no model, would have cost "
+        f"Always choosing {cost_model.fallback}, with no check and no model, would have cost "
         f"{money(cost)} a case here: less than any of these strategies."
     ]
 
@@ -149,11 +151,11 @@ def _one_answer(scores: Scores) -> list[str]:
 
 def _one_decision(scores: Scores) -> list[str]:
     """As in a table from which the cases with no known answer were left out."""
-    today, tariff = scores.block.kinds.today, scores.terms.tariff
+    today, cost_model = scores.block.kinds.today, scores.terms.cost_model
     if today is None or scores.n_cases < _FEW_CASES or scores.n_arms < 2:
         return []
     codes = today.codes[scores.used]
-    if codes.min() < codes.max() or not tariff.price_of_all():
+    if codes.min() < codes.max() or not cost_model.price_of_all():
         return []
     return [
         f"Today's policy decided {today.values[codes[0]]} on every one of these cases. If its "
@@ -218,8 +220,12 @@ def _unknown_costs(scores: Scores, names: Sequence[str]) -> list[str]:
 
 
 def _rescoring(scores: Scores, info: EvidenceInfo) -> list[str]:
-    tariff, prices, kinds = scores.terms.tariff, scores.terms.model_prices, scores.block.kinds
-    changed = changes(info.tariff, tariff)
+    cost_model, prices, kinds = (
+        scores.terms.cost_model,
+        scores.terms.model_prices,
+        scores.block.kinds,
+    )
+    changed = changes(info.tariff, cost_model)
     if prices is not None:
         changed.append(f"model prices {prices.version_for(info.provider, info.model)}")
     if not changed:
@@ -229,7 +235,10 @@ def _rescoring(scores: Scores, info: EvidenceInfo) -> list[str]:
         "these amounts might have decided otherwise."
     ]
     stated = sum(scores.counts(~np.isnan(kinds.check_cost)))
-    if stated and (tariff.prices, tariff.fees) != (info.tariff.prices, info.tariff.fees):
+    if stated and (cost_model.prices, cost_model.fees) != (
+        info.tariff.prices,
+        info.tariff.fees,
+    ):
         found.append(
             f"The log states the check cost of {count(stated, 'decision')}, which the new prices "
             "do not change. Import it without its check_cost column to price them by source."

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from satisfice.render import charts
-from satisfice.render import formats
-from satisfice.scoring.comparisons import COST
+from satisfice.render import charts, formats
 from satisfice.render.document import Figure
-from satisfice.scoring.wording.layout import (
+from satisfice.scoring.comparisons import COST
+from satisfice.scoring.wording.cells import (
     at_worst,
     cost_text,
     difference_text,
@@ -18,13 +17,13 @@ from satisfice.scoring.wording.layout import (
 )
 
 if TYPE_CHECKING:
-    from satisfice.scoring.report import Report, Row
+    from satisfice.scoring.report_data import ReportData, Row
 
 _MOST_ROWS = 30
 _MOST_LINES = 8
 
 
-def figures(report: Report) -> dict[str, list[Figure]]:
+def figures(report: ReportData) -> dict[str, list[Figure]]:
     return {
         "costs": [cost_figure(report)],
         "differences": list(difference_figure(report.paired_comparisons, report.reference)),
@@ -32,7 +31,7 @@ def figures(report: Report) -> dict[str, list[Figure]]:
     }
 
 
-def cost_figure(report: Report) -> Figure:
+def cost_figure(report: ReportData) -> Figure:
     decimals, rows = total_decimals(report), []
     for row in scored_rows(report)[:_MOST_ROWS]:
         model = row["max_model_cost"] or row["known_model_cost"]
@@ -68,7 +67,7 @@ def difference_figure(comparisons: Sequence[Row], other: str) -> Iterator[Figure
         yield Figure(charts.intervals(caption, rows), caption)
 
 
-def _sweep_figure(report: Report) -> Iterator[Figure]:
+def _sweep_figure(report: ReportData) -> Iterator[Figure]:
     bounded = [row["strategy"] for row in scored_rows(report) if row["max_total_cost"] is not None]
     series: dict[str, list[tuple[float, Any]]] = {
         name: [

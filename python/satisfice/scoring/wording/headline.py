@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from satisfice.scoring.wording import phrases as wording
-from satisfice.scoring.comparisons import Contrast
 from satisfice.render.formats import about, count, listing, money, percent
+from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.sensitivity import contenders
+from satisfice.scoring.wording import phrases as wording
 from satisfice.stats._comparison import BETTER, UNCLEAR, WORSE, Comparison
 
 

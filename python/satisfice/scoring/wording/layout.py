@@ -6,9 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from satisfice.render import formats
-from satisfice.scoring.audits import AUDIT_NOTE, audit_text
 from satisfice.render.characters import shorten
-from satisfice.scoring.comparisons import COST, ERROR
 from satisfice.render.document import (
     Box,
     Bullets,
@@ -19,13 +17,23 @@ from satisfice.render.document import (
     Heading,
     Paragraph,
     Part,
-    Table,
+    TextTable,
 )
 from satisfice.render.formats import count, listing, money, percent
+from satisfice.scoring.audits import AUDIT_NOTE, audit_text
+from satisfice.scoring.comparisons import COST, ERROR
+from satisfice.scoring.wording.cells import (
+    accuracy_text,
+    at_worst,
+    cost_text,
+    difference_text,
+    scored_rows,
+    total_decimals,
+)
 
 if TYPE_CHECKING:
     from satisfice.scoring.mistakes import Mistakes
-    from satisfice.scoring.report import Report, Row
+    from satisfice.scoring.report_data import ReportData, Row
 
 _MOST_SCENARIOS = 20
 _MOST_MULTIPLIERS = 9
@@ -34,7 +42,7 @@ _LONGEST_NAME = 80
 _LONGEST_TEXT = 400
 
 
-def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ()) -> Document:
+def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] = ()) -> Document:
     """`lead` goes before the headline. A page adds charts, traces and the prices used."""
     parts: list[Part] = [*lead, Paragraph(report.headline, "plain" if lead else "verdict")]
     parts += [Paragraph(text, "warning") for text in [*_failures(report), *report._warnings]]
@@ -61,45 +69,6 @@ def lay_out(report: Report, *, as_page: bool = False, lead: Sequence[Part] = ())
     return Document(f"Satisfice report: {report.domain}", parts)
 
 
-def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str:
-    """One of a row's costs: a number, a range, or the known part and more."""
-    key = part if part == "decision_loss" else f"{part}_cost"
-    if (exact := row[f"mean_{key}"]) is not None:
-        return money(exact, decimals)
-    least, most = row[f"known_{key}"], row[f"max_{key}"]
-    if most is None:
-        return f"{money(least, decimals)} + unknown" if least else formats.UNKNOWN
-    return f"{money(least, decimals)} to {money(most, decimals)}"
-
-
-def scored_rows(report: Report) -> list[Row]:
-    """From the cheapest up; those of unknown cost come last."""
-    rows = [row for row in report.metrics if row["known_total_cost"] is not None]
-    return sorted(rows, key=lambda row: (row["max_total_cost"] is None, row["max_total_cost"] or 0))
-
-
-def total_decimals(report: Report) -> int:
-    return formats.decimals_for((row["known_total_cost"] for row in report.metrics), 4)
-
-
-def at_worst(row: Row) -> float:
-    """A comparison's difference, or the upper end of its range."""
-    worst: float = (row["mean_diff_range"] or [0, 0])[1]
-    return worst if row["mean_diff"] is None else row["mean_diff"]
-
-
-def difference_text(row: Row, form: formats.Format = formats.signed) -> str:
-    if row["mean_diff"] is not None:
-        return form(row["mean_diff"])
-    return formats.interval(row["mean_diff_range"], form)
-
-
-def accuracy_text(row: Row) -> str:
-    if row["accuracy"] is not None:
-        return percent(row["accuracy"])
-    return formats.interval([row["known_accuracy"], row["max_accuracy"]], percent)
-
-
 def period_tables(rows: Sequence[Row]) -> Iterator[Part]:
     periods = list(dict.fromkeys((row["from"], row["to"]) for row in rows))
     savings: dict[str, dict[tuple[str, str], str]] = {}
@@ -109,7 +78,7 @@ def period_tables(rows: Sequence[Row]) -> Iterator[Part]:
     if rows:
         yield Heading("Saving by period")
         header = ["period", *(shorten(name, _LONGEST_NAME) for name in savings)]
-        yield Table(
+        yield TextTable(
             header,
             [
                 [
@@ -121,7 +90,7 @@ def period_tables(rows: Sequence[Row]) -> Iterator[Part]:
         )
 
 
-def _audits(report: Report) -> Iterator[Part]:
+def _audits(report: ReportData) -> Iterator[Part]:
     if report.audits_needed:
         yield Heading("What would settle the open cases")
         yield Bullets([f"For {a['strategy']}, {audit_text(a)}." for a in report.audits_needed])
@@ -149,9 +118,9 @@ def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
     header = ["safe 95% interval", "open" if any_open else "plain 95% interval", "cases needed"]
     if any(row["safe_ci95"] for row in costs):
         rows = [cells(row, formats.signed) for row in costs]
-        yield Table(["total cost", "verdict", "difference", *header], rows, (0, 1))
+        yield TextTable(["total cost", "verdict", "difference", *header], rows, (0, 1))
     rows = [cells(errors[row["strategy"]], formats.points) for row in costs]
-    yield Table(["error rate", "verdict", "points", *header], rows, (0, 1))
+    yield TextTable(["error rate", "verdict", "points", *header], rows, (0, 1))
     stricter = f", at a level made stricter for {len(costs)} comparisons" if len(costs) > 1 else ""
     yield Paragraph(
         "Below zero is better. The safe interval allows for a costly mistake not yet seen, and "
@@ -161,7 +130,7 @@ def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
     )
 
 
-def _failures(report: Report) -> Iterator[str]:
+def _failures(report: ReportData) -> Iterator[str]:
     runs = {row["strategy"]: row["n"] for row in report.metrics}
     for name, reasons in report.failures.items():
         why = listing([f"{reason} ({count(n)})" for reason, n in reasons.items()], 4)
@@ -173,7 +142,7 @@ def _failures(report: Report) -> Iterator[str]:
         )
 
 
-def _scoreboard(report: Report) -> Table:
+def _scoreboard(report: ReportData) -> TextTable:
     decimals, has_fallback = total_decimals(report), report.provenance["fallback"] is not None
     rows = [
         [
@@ -189,22 +158,22 @@ def _scoreboard(report: Report) -> Table:
         for row in scored_rows(report)
     ]
     header = ["strategy", "total", "checks", "model", "mistakes", "accuracy", "checks made"]
-    return Table([*header, *(["fallback"] if has_fallback else [])], rows)
+    return TextTable([*header, *(["fallback"] if has_fallback else [])], rows)
 
 
-def _model_decimals(report: Report, at_least: int) -> int:
+def _model_decimals(report: ReportData, at_least: int) -> int:
     """Model calls are often far cheaper than the rest, and must not look free."""
     return max(at_least, formats.decimals_for((r["max_model_cost"] for r in report.metrics), 1))
 
 
-def _flowcharts(report: Report) -> Iterator[Part]:
+def _flowcharts(report: ReportData) -> Iterator[Part]:
     for chart in report._flowcharts:
         yield Heading(f"The flowchart of {shorten(chart['strategy'], _LONGEST_NAME)}")
         yield Flowchart([Box(**box) for box in chart["boxes"]])
         yield Paragraph(f"Take the first branch that fits. {chart['note']}", "note")
 
 
-def _sweep(report: Report) -> Iterator[Part]:
+def _sweep(report: ReportData) -> Iterator[Part]:
     names, decimals = [row["strategy"] for row in scored_rows(report)], total_decimals(report)
     grid = [point["penalty_multiplier"] for point in report.penalty_sensitivity[names[0]]]
     last = min(len(grid), _MOST_MULTIPLIERS) - 1
@@ -216,7 +185,7 @@ def _sweep(report: Report) -> Iterator[Part]:
         ]
         for name in names
     ]
-    yield Table(["penalties times", *(formats.number(grid[i]) for i in shown)], rows)
+    yield TextTable(["penalties times", *(formats.number(grid[i]) for i in shown)], rows)
     sentences = []
     if report.break_even:
         spans = [
@@ -238,7 +207,7 @@ def _sweep(report: Report) -> Iterator[Part]:
     yield Paragraph(" ".join([*sentences, f"The decisions are held fixed{held}."]), "note")
 
 
-def _scenarios(report: Report) -> Iterator[Part]:
+def _scenarios(report: ReportData) -> Iterator[Part]:
     names = [row["strategy"] for row in scored_rows(report)]
     by_strategy = {name: report.accuracy_by_scenario[name] for name in names}
     scenarios = sorted({scenario for own in by_strategy.values() for scenario in own})
@@ -258,10 +227,10 @@ def _scenarios(report: Report) -> Iterator[Part]:
         for s in scenarios[:_MOST_SCENARIOS]
     ]
     yield Heading(title)
-    yield Table(["scenario", *(shorten(name, _LONGEST_NAME) for name in by_strategy)], rows)
+    yield TextTable(["scenario", *(shorten(name, _LONGEST_NAME) for name in by_strategy)], rows)
 
 
-def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
+def _mistakes(report: ReportData, as_page: bool) -> Iterator[Part]:
     yield from _costliest(report, report._mistakes, "", 12 if as_page else 5, as_page)
     # The costliest are mostly those of strategies that nobody would choose.
     cheapest = scored_rows(report)[0]["strategy"]
@@ -271,7 +240,7 @@ def _mistakes(report: Report, as_page: bool) -> Iterator[Part]:
 
 
 def _costliest(
-    report: Report, mistakes: Mistakes, whose: str, most: int, as_page: bool
+    report: ReportData, mistakes: Mistakes, whose: str, most: int, as_page: bool
 ) -> Iterator[Part]:
     found = mistakes[:most]
     if not found:
@@ -284,7 +253,7 @@ def _costliest(
             [*own, count(row["checks"]), money(row["penalty"])]
             for own, row in zip(names, found, strict=True)
         ]
-        yield Table(["case", *keys[1:], "checks made", "penalty"], rows, range(4))
+        yield TextTable(["case", *keys[1:], "checks made", "penalty"], rows, range(4))
         return
     runs = {run.run_id: run for run in report._runs_at(mistakes.positions(len(found)))}
     for row, (case, strategy, decided, answer) in zip(found, names, strict=True):
@@ -316,7 +285,7 @@ def _trace(run: Any) -> Iterator[Part]:
     if len(steps) > _MOST_STEPS:
         yield Paragraph(f"The last {_MOST_STEPS} of {count(len(steps))} steps.", "note")
     if rows:
-        yield Table(["step", "outcome"], rows, (0, 1))
+        yield TextTable(["step", "outcome"], rows, (0, 1))
 
 
 def _plain(value: Any) -> str:
@@ -324,7 +293,7 @@ def _plain(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _provenance(report: Report) -> list[tuple[str, str]]:
+def _provenance(report: ReportData) -> list[tuple[str, str]]:
     known = report.provenance
     pairs = [
         ("batch", report.batch_id),
@@ -341,7 +310,7 @@ def _provenance(report: Report) -> list[tuple[str, str]]:
     ]
 
 
-def _amounts(report: Report) -> list[tuple[str, str]]:
+def _amounts(report: ReportData) -> list[tuple[str, str]]:
     def listed(amounts: Mapping[str, Any]) -> str:
         return listing([f"{shorten(k, _LONGEST_NAME)} {one(v)}" for k, v in amounts.items()], 40)
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from satisfice.scoring.audits import audit_text
 from satisfice.render.formats import about, count, listing, money, percent
+from satisfice.scoring.audits import audit_text
 from satisfice.stats._comparison import Comparison
 
 

@@ -10,19 +10,19 @@ from numbers import Real
 from time import monotonic
 from typing import Any
 
-from satisfice.engine.job import Unwind
-from satisfice.engine.meter import Meter, Receipt
 from satisfice.domains.observation import Observation
-from satisfice.strategies.makers.replies import failure, read_reply, reader, too_dear
-from satisfice.domains.settings import Rules
-from satisfice.strategies.state import INVALID_OUTPUT, PROVIDER_ERROR
-from satisfice.strategies.trace import SELECT, Call, Move, restore_move
+from satisfice.domains.settings import RunSettings
+from satisfice.engine.interrupts import Unwind
+from satisfice.engine.meter import Meter, Receipt
 from satisfice.ledger.outcome import Charge
 from satisfice.providers.calls import CallFailed, CallRecord, Signal, Unserved
 from satisfice.providers.failures import error_meaning
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error, redact
 from satisfice.providers.usage import tier_name
+from satisfice.strategies.makers.replies import failure, read_reply, reader, too_dear
+from satisfice.strategies.state import INVALID_OUTPUT, PROVIDER_ERROR
+from satisfice.strategies.trace import SELECT, Call, TraceStep, restore_step
 
 UNPRICED_TIER_FACTOR = 10
 """On a tier with no price, the budget is charged this many times the standard price. It is more
@@ -31,30 +31,30 @@ _CHEAPER_TIERS = ("flex", "batch")
 
 
 @dataclass(frozen=True, slots=True)
-class FreeVoice:
+class FreeMaker:
     """One of ours that makes no call, such as `learned`."""
 
     maker: Any
-    rules: Rules
+    settings: RunSettings
 
-    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> Move:
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
         shown = [record.evidence_id for record in obs.evidence]
         if kind == SELECT:
             reply, options = self.maker.select(obs), tuple(obs.legal_actions)
         else:
-            reply, options = self.maker.classify(obs), self.rules.tariff.labels
-        return read_reply(kind, reply, options, shown, self.rules.sources)
+            reply, options = self.maker.classify(obs), self.settings.cost_model.labels
+        return read_reply(kind, reply, options, shown, self.settings.sources)
 
 
 @dataclass(frozen=True, slots=True)
 class PaidModel:
-    """A real model or a user's adapter. Every call passes the cashier and is journalled."""
+    """A real model or a user's adapter. Every call passes the budget and is journalled."""
 
     factory: Any
     provider: str
     """Who bills a call whose record does not say."""
     model: str
-    rules: Rules
+    settings: RunSettings
     prices: PriceTable
     built_in: bool = False
 
@@ -69,7 +69,7 @@ def question_of(source_status: Mapping[str, str]) -> str:
     return json.dumps(source_status)
 
 
-class PaidVoice:
+class PaidMaker:
     """Each decision has an adapter of its own, so none carries anything over from another."""
 
     __slots__ = ("_adapter", "_paid")
@@ -78,7 +78,7 @@ class PaidVoice:
         self._paid = paid
         self._adapter: Any = None
 
-    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> Move:
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
         try:
             if self._adapter is None:
                 self._adapter = self._paid.factory()
@@ -89,13 +89,13 @@ class PaidVoice:
         if room <= 0 if estimate is None else estimate > room:
             return too_dear(kind)
         question = question_of(obs.source_status)
-        return restore_move(
+        return restore_step(
             meter.pay(kind, question, estimate, lambda: self._call(kind, obs, meter))
         )
 
     def _call(self, kind: str, obs: Observation, meter: Meter) -> Receipt:
-        rules = self._paid.rules
-        options = tuple(obs.legal_actions) if kind == SELECT else rules.tariff.labels
+        settings = self._paid.settings
+        options = tuple(obs.legal_actions) if kind == SELECT else settings.cost_model.labels
         shown = [record.evidence_id for record in obs.evidence]
         began = monotonic()
         signal: Signal | None = None
@@ -106,13 +106,13 @@ class PaidVoice:
             reply, record = reply if paired else (reply, None)
             call = self._priced(record or CallRecord(), meter.bound, began)
             if reader(record)("ok") is not False:
-                move = read_reply(kind, reply, options, shown, rules.sources, call)
+                step = read_reply(kind, reply, options, shown, settings.sources, call)
             else:
                 cause = reader(record)("error") or "it failed"
-                move = failure(kind, PROVIDER_ERROR, redact(str(cause)), call)
+                step = failure(kind, PROVIDER_ERROR, redact(str(cause)), call)
         except CallFailed as error:
             call, signal = self._priced(error.record, meter.bound, began), error.signal
-            move = failure(kind, error.stop_reason, redact(str(error)), call)
+            step = failure(kind, error.stop_reason, redact(str(error)), call)
         except (Unwind, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -120,11 +120,11 @@ class PaidVoice:
             if call is None and (meaning := error_meaning(error)) and meaning.free:
                 call, signal = self._priced(CallRecord(cost_usd=0.0), None, began), meaning.signal
             call = call or self._paid.lost_call(meter.bound)
-            move = failure(kind, reason, describe_error(error), call)
-        move = move._replace(reason_code=_clean(move.reason_code), summary=_clean(move.summary))
+            step = failure(kind, reason, describe_error(error), call)
+        step = step._replace(reason_code=_clean(step.reason_code), summary=_clean(step.summary))
         if isinstance(signal, Unserved):
-            signal = signal._replace(message=move.summary)
-        return Receipt(move, self._cash(call), signal)
+            signal = signal._replace(message=step.summary)
+        return Receipt(step, self._cash(call), signal)
 
     def _cash(self, call: Call) -> float | None:
         """What the budget is charged; None for the call's reservation."""

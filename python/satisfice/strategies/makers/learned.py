@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from operator import mul
 
-from satisfice.strategies.makers.features import Schema
 from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation, Selection
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 from satisfice.stats._learning import Model
+from satisfice.strategies.makers.features import Schema
 
 _ROUNDING = 1e-9
 
@@ -18,13 +18,15 @@ class Learned:
     schema: Schema
     classes: tuple[str, ...]
     model: Model
-    tariff: Tariff
+    cost_model: CostModel
     switched_off: frozenset[str] = frozenset()
     _rows: list[list[float]] = field(init=False, repr=False)
     _loss: list[float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        rows = [[self.tariff.penalty(a, y) for y in self.classes] for a in self.tariff.labels]
+        rows = [
+            [self.cost_model.penalty(a, y) for y in self.classes] for a in self.cost_model.labels
+        ]
         object.__setattr__(self, "_rows", rows)
         object.__setattr__(self, "_loss", [penalty for row in rows for penalty in row])
 
@@ -37,8 +39,8 @@ class Learned:
         chances = self.model.chances(*self.schema.read(obs))
         risks = [sum(map(mul, row, chances)) for row in self._rows]
         risk = min(risks)
-        label = self.tariff.labels[risks.index(risk)]
-        odds = dict.fromkeys(self.tariff.labels, 0.0)
+        label = self.cost_model.labels[risks.index(risk)]
+        odds = dict.fromkeys(self.cost_model.labels, 0.0)
         odds.update(zip(self.classes, chances, strict=True))
         cited = [record.evidence_id for record in obs.evidence]
         summary = f"Expected penalty {risk * obs.stake:.4g}."
@@ -46,14 +48,14 @@ class Learned:
 
     def select(self, obs: Observation) -> Selection:
         """The source whose expected drop in loss most exceeds its price, or `stop`."""
-        bits, tariff = self.schema.bits, self.tariff
+        bits, cost_model = self.schema.bits, self.cost_model
         fetched = [source for source, status in obs.source_status.items() if status != UNQUERIED]
         prices = {
             source: price
             for source in obs.legal_actions
             if source in bits
             and source not in self.switched_off
-            and (price := tariff.next_price(source, fetched)) <= obs.remaining.spend_usd
+            and (price := cost_model.next_price(source, fetched)) <= obs.remaining.spend_usd
         }
         values, owned = self.schema.read(obs)
         savings = self.model.savings(values, owned, sum(map(bits.__getitem__, prices)), self._loss)

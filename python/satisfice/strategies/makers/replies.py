@@ -1,4 +1,4 @@
-"""Checks what a decision-maker answers, and turns it into a move."""
+"""Checks what a decision-maker answers, and turns it into a trace step."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from numbers import Real
 from typing import Any
 
 from satisfice.domains.observation import OK
-from satisfice.strategies.state import ILLEGAL_ACTION, INVALID_OUTPUT, OUT_OF_MONEY
-from satisfice.strategies.trace import FAILED, SELECT, Call, Move, Pairs
 from satisfice.inputs.errors import not_one_of, quote
 from satisfice.providers.redaction import redact
+from satisfice.strategies.state import ILLEGAL_ACTION, INVALID_OUTPUT, OUT_OF_MONEY
+from satisfice.strategies.trace import FAILED, SELECT, Call, Pairs, TraceStep
 
 MAX_TEXT_CHARACTERS = 2000
 
@@ -26,30 +26,30 @@ def read_reply(
     shown: Collection[str],
     sources: Collection[str],
     call: Call | None = None,
-) -> Move:
+) -> TraceStep:
     """`options` are the legal answers, and `shown` the ids of the evidence that it may cite."""
     try:
-        move = as_move(kind, reply, call)
-        for name in move.evidence_ids:
+        step = as_step(kind, reply, call)
+        for name in step.evidence_ids:
             if name not in shown:
                 raise _Malformed(f"it cites {quote(name)}, which is not among the evidence")
-        if move.action not in options:
-            return refusal(move, options, sources)
-        for name, _ in move.probabilities or () if kind != SELECT else ():
+        if step.action not in options:
+            return refusal(step, options, sources)
+        for name, _ in step.probabilities or () if kind != SELECT else ():
             if name not in options:
                 raise _Malformed(f"under probabilities, {not_one_of('label', name, options)}")
     except _Malformed as error:
         return failure(kind, INVALID_OUTPUT, redact(str(error)), call)
-    return move
+    return step
 
 
-def as_move(kind: str, reply: Any, call: Call | None) -> Move:
+def as_step(kind: str, reply: Any, call: Call | None) -> TraceStep:
     """The reply is a dict, or an object with the same attributes."""
     get = reader(reply)
     key = "next_action" if kind == SELECT else "action"
     if not isinstance(action := get(key), str):
         raise _Malformed(f'{quote(reply)} has no {key}; it should be like {{"{key}": "..."}}')
-    return Move(
+    return TraceStep(
         kind,
         str.__str__(action),  # The value, if it is a member of an enum.
         OK,
@@ -70,22 +70,22 @@ def reader(given: Any) -> Callable[[str], Any]:
     return lambda key: getattr(given, key, None)
 
 
-def refusal(move: Move, options: Collection[str], sources: Collection[str]) -> Move:
+def refusal(step: TraceStep, options: Collection[str], sources: Collection[str]) -> TraceStep:
     """The failure of an answer that was not on offer."""
-    if move.kind == SELECT and move.action in sources:
-        reason, message = ILLEGAL_ACTION, f"{quote(move.action)} was chosen twice"
+    if step.kind == SELECT and step.action in sources:
+        reason, message = ILLEGAL_ACTION, f"{quote(step.action)} was chosen twice"
     else:
-        what = "source" if move.kind == SELECT else "label"
-        reason, message = INVALID_OUTPUT, redact(not_one_of(what, move.action, options))
-    return failure(move.kind, reason, message, move.call)
+        what = "source" if step.kind == SELECT else "label"
+        reason, message = INVALID_OUTPUT, redact(not_one_of(what, step.action, options))
+    return failure(step.kind, reason, message, step.call)
 
 
-def too_dear(kind: str) -> Move:
+def too_dear(kind: str) -> TraceStep:
     return failure(kind, OUT_OF_MONEY, "the next call would go over limits.spend_cap_usd")
 
 
-def failure(kind: str, stop_reason: str, message: str, call: Call | None = None) -> Move:
-    return Move(kind, "", FAILED, stop_reason, message, call=call)
+def failure(kind: str, stop_reason: str, message: str, call: Call | None = None) -> TraceStep:
+    return TraceStep(kind, "", FAILED, stop_reason, message, call=call)
 
 
 def _text(value: Any) -> str:

@@ -5,19 +5,50 @@ use super::forest::{HINT_WEIGHTS, NEGLIGIBLE, Tree};
 use super::model::Model;
 use super::quantize::KINDS;
 
-/// A row's place among `Crowd::rows`, and the chance that it has come this way.
-type Traveller = (u32, f32);
+const BATCH_ROWS: usize = 2048;
 
-pub struct Crowd<'a> {
+/// A row's place among `RowBatch::rows`, and the chance that it has come this way.
+type Reach = (u32, f32);
+
+pub struct RowBatch<'a> {
     pub model: &'a Model,
-    /// Row by row, the bin of each field, and the kind under each sketch.
+    /// Row by row, the bin of each field, and the kind under each quantizer.
     pub bins: &'a [u8],
     pub kinds: &'a [u8],
     pub rows: &'a [u32],
     pub owned: Sources,
 }
 
-impl Crowd<'_> {
+impl Model {
+    /// `chances` for each of `count` rows, equal but for rounding and several times quicker.
+    pub fn all_chances(&self, values: &[f64], count: usize, owned: Sources) -> Vec<f64> {
+        let scorer = self.scorer(owned);
+        let mut chances = Vec::with_capacity(count * self.classes());
+        for start in (0..count).step_by(BATCH_ROWS) {
+            let rows: Vec<u32> = (0..BATCH_ROWS.min(count - start) as u32).collect();
+            let read = |&row: &u32| self.read(&values[(start + row as usize) * self.columns..]);
+            let (bins, kinds): (Vec<_>, Vec<_>) = rows.iter().map(read).unzip();
+            let batch = RowBatch {
+                model: self,
+                bins: &bins.concat(),
+                kinds: &kinds.concat(),
+                rows: &rows,
+                owned,
+            };
+            for (shares, bins) in batch
+                .shares(|_| u128::MAX)
+                .chunks(self.classes())
+                .zip(&bins)
+            {
+                let forest = shares.iter().map(|&share| f64::from(share)).collect();
+                chances.extend(self.blended(&self.opinions_from(forest, bins, owned, &scorer)));
+            }
+        }
+        chances
+    }
+}
+
+impl RowBatch<'_> {
     /// For each row, the label shares summed over its `trees`, which have a bit each.
     pub fn shares(&self, trees: impl Fn(u32) -> u128) -> Vec<f32> {
         let mut sums = vec![0.0; self.rows.len() * self.model.classes()];
@@ -25,8 +56,8 @@ impl Crowd<'_> {
         for (index, tree) in self.model.trees.iter().enumerate() {
             let asked = |&at: &u32| trees(self.rows[at as usize]) >> index & 1 == 1;
             let start = (0..self.rows.len() as u32).filter(asked);
-            let mut travellers: Vec<Traveller> = start.map(|at| (at, 1.0)).collect();
-            self.descend(tree, 0, &mut travellers, &mut spare, &mut sums);
+            let mut reached: Vec<Reach> = start.map(|at| (at, 1.0)).collect();
+            self.descend(tree, 0, &mut reached, &mut spare, &mut sums);
         }
         sums
     }
@@ -36,12 +67,12 @@ impl Crowd<'_> {
         &self,
         tree: &Tree,
         mut at: usize,
-        here: &mut Vec<Traveller>,
-        spare: &mut Vec<Vec<Traveller>>,
+        here: &mut Vec<Reach>,
+        spare: &mut Vec<Vec<Reach>>,
         sums: &mut [f32],
     ) {
-        let (classes, width) = (self.model.classes(), self.model.sketches.len());
-        let arrive = |sums: &mut [f32], shares: &[f32], (place, chance): Traveller| {
+        let (classes, width) = (self.model.classes(), self.model.quantizers.len());
+        let arrive = |sums: &mut [f32], shares: &[f32], (place, chance): Reach| {
             let own = &mut sums[place as usize * classes..][..classes];
             own.iter_mut()
                 .zip(shares)
@@ -70,9 +101,9 @@ impl Crowd<'_> {
             } else {
                 let mut hints = [(0, [1.0; KINDS]); HINT_WEIGHTS.len()];
                 let mut known = 0;
-                for (hint, factors) in fork.known_hints(&self.model.sketches, self.owned) {
+                for (hint, factors) in fork.known_hints(&self.model.quantizers, self.owned) {
                     hints[known] = (
-                        hint.sketch,
+                        hint.quantizer,
                         hint.evidence.map(|e| factors[e as u8 as usize]),
                     );
                     known += 1;
@@ -84,11 +115,12 @@ impl Crowd<'_> {
                         continue;
                     }
                     let kinds = &self.kinds[self.rows[place as usize] as usize * width..][..width];
-                    let odds = hints[..known]
-                        .iter()
-                        .fold(fork.odds, |odds, (sketch, factors)| {
-                            odds * factors[usize::from(kinds[*sketch]) % KINDS]
-                        });
+                    let odds =
+                        hints[..known]
+                            .iter()
+                            .fold(fork.odds, |odds, (quantizer, factors)| {
+                                odds * factors[usize::from(kinds[*quantizer]) % KINDS]
+                            });
                     let no = chance / (1.0 + odds);
                     (yes[noes], here[noes]) = ((place, no * odds), (place, no));
                     noes += 1;

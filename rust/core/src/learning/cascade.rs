@@ -1,24 +1,24 @@
 //! Checks in a fixed order, stopping as soon as the model is sure enough.
 //!
 //! Where evidence adds up from many weak signs, a tree of plain questions needs more leaves than
-//! a few hundred rows can fill. A ladder has only an order and a few limits to learn.
+//! a few hundred rows can fill. A cascade has only an order and a few limits to learn.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::cases::{Sources, members};
 use super::maths::{least, sort_by_key};
-use super::subsets::{Panel, Verdicts};
+use super::subsets::{Sample, Verdicts};
 use super::terms::{Plan, Terms};
 use crate::scoring::parallel;
 
 /// A limit that no expected penalty is within.
 const NEVER: f64 = -1.0;
-/// The search ends once it has tried this many sets of sources, times the rows of the panel.
+/// The search ends once it has tried this many sets of sources, times the rows of the sample.
 const EFFORT: usize = 400_000;
 
 #[derive(Clone)]
-pub struct Ladder {
+pub struct Cascade {
     pub order: Vec<usize>,
     /// Before each check, a limit for each label; empty where nothing stops.
     limits: Vec<Vec<f64>>,
@@ -39,7 +39,7 @@ fn stops(limits: &[f64], verdicts: &Verdicts, at: usize) -> bool {
     limit.is_some_and(|&limit| f64::from(verdicts.risks[at]) <= limit)
 }
 
-impl Ladder {
+impl Cascade {
     /// Buys the whole set, and then decides.
     pub fn fixed(set: Sources) -> Self {
         let order: Vec<usize> = members(set).collect();
@@ -51,61 +51,62 @@ impl Ladder {
     }
 
     /// The best limits for an order, by backward induction. Its end is dropped where it does not pay.
-    pub fn fit(panel: &Panel, terms: &Terms, order: &[usize]) -> Self {
+    pub fn fit(sample: &Sample, terms: &Terms, order: &[usize]) -> Self {
         let mut sets = prefixes(order);
         sets.retain(|&set| terms.price(0, set).is_finite());
-        let verdicts: Vec<Arc<Verdicts>> = sets.iter().map(|&set| panel.verdicts(set)).collect();
-        let (rows, charge) = (panel.rows.len(), panel.charge());
+        let verdicts: Vec<Arc<Verdicts>> = sets.iter().map(|&set| sample.verdicts(set)).collect();
+        let (rows, charge) = (sample.rows.len(), sample.charge());
         let penalties = |step: usize| -> Vec<f64> {
             (0..rows)
-                .map(|at| panel.penalty(at, verdicts[step].labels[at]))
+                .map(|at| sample.penalty(at, verdicts[step].labels[at]))
                 .collect()
         };
-        let mut ladder = Self::fixed(0);
-        ladder.limits = vec![Vec::new(); sets.len() - 1];
+        let mut cascade = Self::fixed(0);
+        cascade.limits = vec![Vec::new(); sets.len() - 1];
         // The first pass lets every row reach every step; the second uses those that really do.
         for _ in 0..2 {
-            let steps = ladder.limits.len();
-            let last_step = |at| (0..steps).find(|&s| stops(&ladder.limits[s], &verdicts[s], at));
+            let steps = cascade.limits.len();
+            let last_step = |at| (0..steps).find(|&s| stops(&cascade.limits[s], &verdicts[s], at));
             let reach: Vec<usize> = (0..rows).map(|at| last_step(at).unwrap_or(steps)).collect();
             let (mut to_go, mut charges) = (penalties(steps), 0.0);
             for step in (0..steps).rev() {
                 let (now, price) = (penalties(step), terms.price(sets[step], sets[step + 1]));
                 to_go.iter_mut().for_each(|cost| *cost += price);
                 let here: Vec<usize> = (0..rows).filter(|&at| reach[at] >= step).collect();
-                let saving = |at: usize| panel.shares[at] * (to_go[at] - now[at]);
-                let (limits, saved) = limits(panel, &verdicts[step], &here, &saving);
+                let saving = |at: usize| sample.shares[at] * (to_go[at] - now[at]);
+                let (limits, saved) = limits(sample, &verdicts[step], &here, &saving);
                 charges += 0.5 * charge;
                 let by_ending = here.iter().map(|&at| saving(at)).sum::<f64>() + charges;
                 if by_ending >= (saved - charge).max(0.0) {
-                    ladder.limits.truncate(step);
+                    cascade.limits.truncate(step);
                     (to_go, charges) = (now, 0.0);
                     continue;
                 }
-                ladder.limits[step] = if saved > charge { limits } else { Vec::new() };
+                cascade.limits[step] = if saved > charge { limits } else { Vec::new() };
                 charges += if saved > charge { charge } else { 0.0 };
-                for at in (0..rows).filter(|&at| stops(&ladder.limits[step], &verdicts[step], at)) {
+                for at in (0..rows).filter(|&at| stops(&cascade.limits[step], &verdicts[step], at))
+                {
                     to_go[at] = now[at];
                 }
             }
-            ladder.cost = charges + super::maths::dot(&to_go, &panel.shares);
+            cascade.cost = charges + super::maths::dot(&to_go, &sample.shares);
         }
-        ladder.order = order[..ladder.limits.len()].to_vec();
-        ladder
+        cascade.order = order[..cascade.limits.len()].to_vec();
+        cascade
     }
 
     /// The best of these orders, improved by moving, dropping and adding one source at a time.
-    pub fn search(panel: &Panel, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Self {
+    pub fn search(sample: &Sample, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Self {
         let best_of = |known: Self, orders: Vec<Vec<usize>>| {
-            let fit = |order: Vec<usize>| Self::fit(panel, terms, &order);
-            let fitted = parallel::map(panel.learner.threads, orders, fit);
-            let most = known.cost - 0.1 * panel.charge();
+            let fit = |order: Vec<usize>| Self::fit(sample, terms, &order);
+            let fitted = parallel::map(sample.learner.threads, orders, fit);
+            let most = known.cost - 0.1 * sample.charge();
             least(fitted, |l| l.cost)
                 .filter(|l| l.cost < most)
                 .unwrap_or(known)
         };
-        let mut best = best_of(Self::fit(panel, terms, &[]), starts.to_vec());
-        let most = (effort * EFFORT as f64) as usize / panel.rows.len();
+        let mut best = best_of(Self::fit(sample, terms, &[]), starts.to_vec());
+        let most = (effort * EFFORT as f64) as usize / sample.rows.len();
         let mut tried: HashSet<Sources> = prefixes(&best.order).into_iter().collect();
         let most = most + tried.len();
         let mut unchanged = 0;
@@ -128,22 +129,22 @@ impl Ladder {
         best
     }
 
-    /// What each row of a panel really costs.
-    pub fn costs(&self, panel: &Panel, terms: &Terms) -> Vec<f64> {
-        let (sets, table) = (prefixes(&self.order), &panel.learner.table);
+    /// What each row of a sample really costs.
+    pub fn costs(&self, sample: &Sample, terms: &Terms) -> Vec<f64> {
+        let (sets, table) = (prefixes(&self.order), &sample.learner.table);
         let steps = self.order.len();
         let exits: Vec<usize> = (0..=steps)
             .filter(|&s| s == steps || !self.limits[s].is_empty())
             .collect();
-        let verdicts = panel.all_verdicts(exits.iter().map(|&step| sets[step]));
+        let verdicts = sample.all_verdicts(exits.iter().map(|&step| sets[step]));
         let cost = |(at, &row): (usize, &u32)| {
             let mut exits = exits.iter().zip(&verdicts);
             let taken = exits.find(|&(&s, then)| s == steps || stops(&self.limits[s], then, at));
             let (&step, then) = taken.expect("the last exit takes every row");
             let cell = usize::from(then.labels[at]) * table.classes + table.label(row);
-            terms.price(0, sets[step]) + table.stakes[row as usize] * panel.loss[cell]
+            terms.price(0, sets[step]) + table.stakes[row as usize] * sample.loss[cell]
         };
-        panel.rows.iter().enumerate().map(cost).collect()
+        sample.rows.iter().enumerate().map(cost).collect()
     }
 
     pub fn plan(&self) -> Plan {
@@ -165,12 +166,12 @@ impl Ladder {
 
 /// For each label, the risk up to which stopping saves most; and what that saves in all.
 fn limits(
-    panel: &Panel,
+    sample: &Sample,
     verdicts: &Verdicts,
     rows: &[usize],
     saving: &dyn Fn(usize) -> f64,
 ) -> (Vec<f64>, f64) {
-    let mut by_label = vec![Vec::new(); panel.loss.len() / panel.learner.table.classes];
+    let mut by_label = vec![Vec::new(); sample.loss.len() / sample.learner.table.classes];
     for &at in rows {
         by_label[usize::from(verdicts.labels[at])]
             .push((f64::from(verdicts.risks[at]), saving(at)));

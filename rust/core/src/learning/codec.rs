@@ -5,7 +5,7 @@ use super::cases::{Field, Formula, MAX_BINS, MAX_SOURCES, Sources, Split, member
 use super::forest::{Fork, Hint, Node, Tree};
 use super::linear::{Axis, Gaussian};
 use super::model::Model;
-use super::quantize::{KINDS, Sketch};
+use super::quantize::{KINDS, Quantizer};
 
 const MAX_NODES: usize = 2048;
 
@@ -55,7 +55,7 @@ impl Writer {
             out.whole(fork.yes);
             out.all(&[f64::from(fork.odds)]);
             out.list(&fork.hints, |out, hint| {
-                out.whole(hint.sketch);
+                out.whole(hint.quantizer);
                 out.all(&hint.evidence);
             });
         });
@@ -115,29 +115,32 @@ impl Reader<'_> {
         })
     }
 
-    fn tree(&mut self, classes: usize, fields: usize, sketches: usize) -> Option<Tree> {
+    fn tree(&mut self, classes: usize, fields: usize, quantizers: usize) -> Option<Tree> {
         let hint = |from: &mut Self| {
-            let (sketch, evidence) = (from.below(sketches)?, from.array()?.map(|e| e as i8));
-            Some(Hint { sketch, evidence })
+            let (quantizer, evidence) = (from.below(quantizers)?, from.array()?.map(|e| e as i8));
+            Some(Hint {
+                quantizer,
+                evidence,
+            })
         };
         let fork = |from: &mut Self| {
             Some(Fork {
                 split: from.split(fields)?,
                 yes: from.below(MAX_NODES)?,
                 odds: from.array::<1>()?[0] as f32,
-                hints: from.list(sketches, hint)?,
+                hints: from.list(quantizers, hint)?,
             })
         };
         let tree = self.list(MAX_NODES, |from| {
             Some(Node {
                 shares: from.all(classes)?.iter().map(|&s| s as f32).collect(),
-                kinds: from.list(sketches, |from| Some(from.array()?.map(|n| n as u16)))?,
+                kinds: from.list(quantizers, |from| Some(from.array()?.map(|n| n as u16)))?,
                 fork: from.list(1, fork)?.pop(),
             })
         })?;
         let sound = |(at, node): (usize, &Node)| {
             let leads_on = |fork: &Fork| at < fork.yes && fork.yes + 1 < tree.len();
-            node.fork.as_ref().is_none_or(leads_on) && [0, sketches].contains(&node.kinds.len())
+            node.fork.as_ref().is_none_or(leads_on) && [0, quantizers].contains(&node.kinds.len())
         };
         (!tree.is_empty() && tree.iter().enumerate().all(sound)).then_some(tree)
     }
@@ -150,9 +153,9 @@ impl Model {
         out.whole(self.sources);
         out.list(&self.prior, |out, &share| out.all(&[share]));
         out.list(&self.fields, Writer::field);
-        out.list(&self.sketches, |out, sketch| {
-            out.sources(sketch.needs);
-            out.list(&sketch.steps, |out, &(from, split)| {
+        out.list(&self.quantizers, |out, quantizer| {
+            out.sources(quantizer.needs);
+            out.list(&quantizer.steps, |out, &(from, split)| {
                 out.whole(from);
                 out.split(split);
             });
@@ -178,10 +181,10 @@ impl Model {
         let (columns, sources) = (from.below(any)?, from.below(MAX_SOURCES + 1)?);
         let prior = from.list(any, |from| Some(from.array::<1>()?[0]).filter(|&p| p > 0.0))?;
         let fields = from.list(any, |from| from.field(columns))?;
-        let sketches = from.list(any, |from| {
+        let quantizers = from.list(any, |from| {
             let step = |from: &mut Reader| Some((from.below(KINDS)?, from.split(fields.len())?));
             let (needs, steps) = (from.sources()?, from.list(KINDS - 1, step)?);
-            Some(Sketch { needs, steps })
+            Some(Quantizer { needs, steps })
         })?;
         let axes = from.list(any, |from| {
             let field = from.below(fields.len())?;
@@ -195,7 +198,7 @@ impl Model {
         let model = Self {
             floor: from.array::<1>()?[0],
             trees: from.list(any, |from| {
-                from.tree(prior.len(), fields.len(), sketches.len())
+                from.tree(prior.len(), fields.len(), quantizers.len())
             })?,
             typical: axes.iter().map(|_| from.array()).collect::<Option<_>>()?,
             gaussian: Gaussian {
@@ -215,10 +218,10 @@ impl Model {
             sources,
             fields,
             prior,
-            sketches,
+            quantizers,
             axes,
         };
-        (from.0.is_empty() && model.classes() > 0 && model.sketches.len() >= sources)
+        (from.0.is_empty() && model.classes() > 0 && model.quantizers.len() >= sources)
             .then_some(model)
     }
 }

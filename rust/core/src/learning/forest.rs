@@ -1,16 +1,16 @@
 //! A random forest that can be asked with any of its fields unknown.
 //!
 //! At a question that it cannot answer, a case goes down both sides, in the shares that the
-//! sketches of its known sources suggest.
+//! quantizers of its known sources suggest.
 
 use std::sync::LazyLock;
 
 use super::cases::{Field, Sources, Split};
 use super::histogram::{Histogram, count, masses};
+use super::interactions::Interaction;
 use super::maths::{exp, least, ln, sort_by_key};
-use super::quantize::{KINDS, Sketch};
+use super::quantize::{KINDS, Quantizer};
 use super::table::Table;
-use super::interactions::Team;
 use crate::scoring::random::Stream;
 
 pub const TREES: usize = 48;
@@ -37,7 +37,7 @@ static FACTORS: LazyLock<[[f32; 256]; 4]> = LazyLock::new(|| {
 });
 
 pub struct Hint {
-    pub sketch: usize,
+    pub quantizer: usize,
     /// For each kind, the evidence for yes.
     pub evidence: [i8; KINDS],
 }
@@ -55,10 +55,10 @@ impl Fork {
     /// The strongest hints that can be read from these sources, each with its factors.
     pub fn known_hints(
         &self,
-        sketches: &[Sketch],
+        quantizers: &[Quantizer],
         owned: Sources,
     ) -> impl Iterator<Item = (&Hint, &'static [f32; 256])> {
-        let known = move |hint: &&Hint| sketches[hint.sketch].needs & !owned == 0;
+        let known = move |hint: &&Hint| quantizers[hint.quantizer].needs & !owned == 0;
         self.hints.iter().filter(known).zip(FACTORS.iter())
     }
 }
@@ -66,7 +66,7 @@ impl Fork {
 pub struct Node {
     pub shares: Vec<f32>,
     pub fork: Option<Fork>,
-    /// For a leaf of a foreseeing tree: its rows, counted by sketch and kind.
+    /// For a leaf of a foreseeing tree: its rows, counted by quantizer and kind.
     pub kinds: Vec<[u16; KINDS]>,
 }
 
@@ -75,7 +75,7 @@ pub type Tree = Vec<Node>;
 /// What is known of one case.
 pub struct View<'a> {
     pub fields: &'a [Field],
-    pub sketches: &'a [Sketch],
+    pub quantizers: &'a [Quantizer],
     pub bins: &'a [u8],
     pub kinds: &'a [u8],
     pub owned: Sources,
@@ -98,9 +98,10 @@ impl View<'_> {
             if chance < NEGLIGIBLE {
                 break;
             }
-            let hints = fork.known_hints(self.sketches, self.owned);
+            let hints = fork.known_hints(self.quantizers, self.owned);
             let odds = hints.fold(fork.odds, |odds, (hint, factors)| {
-                odds * factors[hint.evidence[usize::from(self.kinds[hint.sketch])] as u8 as usize]
+                odds * factors
+                    [hint.evidence[usize::from(self.kinds[hint.quantizer])] as u8 as usize]
             });
             let yes = 1.0 - 1.0 / (1.0 + f64::from(odds));
             self.descend(tree, fork.yes, chance * yes, reach);
@@ -117,14 +118,14 @@ pub fn in_bag(seed: u64, tree: usize, cluster: u32) -> bool {
 
 pub struct Grower<'a> {
     pub table: &'a Table,
-    pub teams: &'a [Team],
-    pub sketches: &'a [Sketch],
-    /// Row by row, the kind under each sketch.
+    pub interactions: &'a [Interaction],
+    pub quantizers: &'a [Quantizer],
+    /// Row by row, the kind under each quantizer.
     pub kinds: &'a [u8],
     pub seed: u64,
 }
 
-struct Bud<'a> {
+struct OpenLeaf<'a> {
     node: usize,
     rows: Vec<u32>,
     held: Histogram<'a>,
@@ -143,39 +144,40 @@ impl<'a> Grower<'a> {
         let held = Histogram::new(table, &rows, weights);
         let prior: Vec<f32> = table.prior().iter().map(|&share| share as f32).collect();
         let mut tree = vec![node(&held, &prior)];
-        let mut buds = vec![self.bud(0, rows, held, &mut random)];
-        while buds.len() < LEAVES {
-            let open = (buds.iter().enumerate()).filter_map(|(at, bud)| Some((at, bud.next?)));
+        let mut open_leaves = vec![self.open_leaf(0, rows, held, &mut random)];
+        while open_leaves.len() < LEAVES {
+            let open =
+                (open_leaves.iter().enumerate()).filter_map(|(at, leaf)| Some((at, leaf.next?)));
             let Some((at, (_, split))) = least(open, |(_, next)| -next.0) else {
                 break;
             };
-            let bud = buds.swap_remove(at);
-            let (yes, no) = table.divide(&bud.rows, split);
-            let (held_yes, held_no) = bud.held.of_parts(&yes, &no, weights);
-            tree[bud.node].fork = Some(Fork {
+            let leaf = open_leaves.swap_remove(at);
+            let (yes, no) = table.divide(&leaf.rows, split);
+            let (held_yes, held_no) = leaf.held.of_parts(&yes, &no, weights);
+            tree[leaf.node].fork = Some(Fork {
                 split,
                 yes: tree.len(),
                 odds: mass(&held_yes) as f32 / mass(&held_no) as f32,
                 hints: self.hints(split, &yes, &no),
             });
             for (rows, held) in [(yes, held_yes), (no, held_no)] {
-                tree.push(node(&held, &tree[bud.node].shares));
-                buds.push(self.bud(tree.len() - 1, rows, held, &mut random));
+                tree.push(node(&held, &tree[leaf.node].shares));
+                open_leaves.push(self.open_leaf(tree.len() - 1, rows, held, &mut random));
             }
         }
-        for bud in buds.iter().filter(|_| index < FORESEEING_TREES) {
-            tree[bud.node].kinds = self.count_kinds(&bud.rows);
+        for leaf in open_leaves.iter().filter(|_| index < FORESEEING_TREES) {
+            tree[leaf.node].kinds = self.count_kinds(&leaf.rows);
         }
         tree
     }
 
-    fn bud(
+    fn open_leaf(
         &self,
         node: usize,
         rows: Vec<u32>,
         held: Histogram<'a>,
         random: &mut Stream,
-    ) -> Bud<'a> {
+    ) -> OpenLeaf<'a> {
         let mut next = None;
         if masses(&held.total).iter().filter(|&&m| m > 1e-9).count() != 1 {
             let (drawn, others): (Vec<usize>, Vec<usize>) =
@@ -188,11 +190,12 @@ impl<'a> Grower<'a> {
             };
             let single = best(&drawn).filter(|best| best.0 > 1.0);
             let single = single.or_else(|| best(&[drawn, others].concat()));
-            let leads = self.teams.iter().filter(|_| random.uniform() < 0.7);
-            let leads = leads.filter_map(|team| team.lead(self.table, &rows, held.freedom()));
+            let leads = self.interactions.iter().filter(|_| random.uniform() < 0.7);
+            let leads =
+                leads.filter_map(|interaction| interaction.lead(self.table, &rows, held.freedom()));
             next = least(single.into_iter().chain(leads), |best| -best.0);
         }
-        Bud {
+        OpenLeaf {
             node,
             rows,
             held,
@@ -201,7 +204,7 @@ impl<'a> Grower<'a> {
     }
 
     fn count_kinds(&self, rows: &[u32]) -> Vec<[u16; KINDS]> {
-        let width = self.sketches.len();
+        let width = self.quantizers.len();
         let mut counts = vec![[0; KINDS]; width];
         for &row in rows {
             for (counts, &kind) in counts.iter_mut().zip(&self.kinds[row as usize * width..]) {
@@ -211,19 +214,19 @@ impl<'a> Grower<'a> {
         counts
     }
 
-    /// The sketches that clearly bear on a split, strongest first.
+    /// The quantizers that clearly bear on a split, strongest first.
     fn hints(&self, split: Split, yes: &[u32], no: &[u32]) -> Vec<Hint> {
         let needs = self.table.fields[split.field].needs;
         let share = yes.len() as f64 / (yes.len() + no.len()) as f64;
         let counts = self.count_kinds(yes).into_iter().zip(self.count_kinds(no));
         let mut hints = Vec::new();
-        for (sketch, (yes, no)) in counts.enumerate() {
+        for (quantizer, (yes, no)) in counts.enumerate() {
             let cells = [0, 1, 2, 3, 4, 5, 6, 7].map(|k| (f64::from(yes[k]), f64::from(no[k])));
             let seen = || cells.iter().filter(|(yes, no)| yes + no > 0.0);
             let freedom = seen().count() as f64 - 1.0;
             let pearson = seen().map(|(yes, no)| (yes - share * (yes + no)).powi(2) / (yes + no));
             let pearson = pearson.sum::<f64>() / (share * (1.0 - share));
-            if needs & !self.sketches[sketch].needs == 0 || pearson < 1.5 * freedom + 2.0 {
+            if needs & !self.quantizers[quantizer].needs == 0 || pearson < 1.5 * freedom + 2.0 {
                 continue;
             }
             // Rows of the common mixture are added, the more the weaker the link.
@@ -233,7 +236,13 @@ impl<'a> Grower<'a> {
                 let odds = (yes / share + added) / (no / (1.0 - share) + added);
                 (ln(odds) / HINT_STEP).round() as i8
             });
-            hints.push((pearson - freedom, Hint { sketch, evidence }));
+            hints.push((
+                pearson - freedom,
+                Hint {
+                    quantizer,
+                    evidence,
+                },
+            ));
         }
         sort_by_key(&mut hints, |hint| -hint.0);
         hints.into_iter().take(HINTS).map(|hint| hint.1).collect()

@@ -1,7 +1,7 @@
 //! Questions that say little alone and much together.
 //!
-//! Such a team shows in the parity of its answers, which takes one XOR and one bit count for 64
-//! rows, so every team of a few can be tried. The likeliest are then tested on their full table.
+//! Such an interaction shows in the parity of its answers, which takes one XOR and one bit count for 64
+//! rows, so every interaction of a few can be tried. The likeliest are then tested on their full table.
 
 use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count};
@@ -16,13 +16,13 @@ const KEPT: usize = 6;
 const LABELS: usize = 3;
 
 #[derive(Clone)]
-pub struct Team {
+pub struct Interaction {
     pub splits: Vec<Split>,
     pub needs: Sources,
 }
 
-impl Team {
-    /// The team's gain in nats beyond chance on these rows, and the question to ask first.
+impl Interaction {
+    /// The interaction's gain in nats beyond chance on these rows, and the question to ask first.
     pub fn lead(&self, table: &Table, rows: &[u32], freedom: f64) -> Option<(f64, Split)> {
         let joint = joint(table, rows, &self.splits);
         let doubt = |kept: usize| doubt(&joint, table.classes, kept);
@@ -57,7 +57,7 @@ fn doubt(joint: &[f64], classes: usize, kept: usize) -> (f64, f64) {
     seen.fold((0.0, 0.0), |sum, c| (sum.0 + entropy(c), sum.1 + 1.0))
 }
 
-pub fn find(table: &Table) -> Vec<Team> {
+pub fn find(table: &Table) -> Vec<Interaction> {
     let rows = table.first(ROWS);
     let whole = Histogram::new(table, &rows, None);
     let questions = questions(table, &whole);
@@ -82,7 +82,7 @@ pub fn find(table: &Table) -> Vec<Team> {
         rows: rows.len() as f64,
         best: Vec::new(),
     };
-    let mut teams: Vec<(f64, Vec<Split>)> = Vec::new();
+    let mut interactions: Vec<(f64, Vec<Split>)> = Vec::new();
     let mut tried = questions.len() as f64;
     for size in 2..=LARGEST.min(questions.len()) {
         tried *= (questions.len() + 1 - size) as f64 / size as f64;
@@ -94,16 +94,20 @@ pub fn find(table: &Table) -> Vec<Team> {
             let splits: Vec<Split> = members.iter().map(|&at| questions[at]).collect();
             let surplus = surplus(table, &rows, &splits, whole.freedom());
             if surplus > ln(tried) + 3.0 {
-                teams.push((surplus, splits));
+                interactions.push((surplus, splits));
             }
         }
     }
-    sort_by_key(&mut teams, |team| -team.0);
-    let team = |(_, splits): (f64, Vec<Split>)| Team {
+    sort_by_key(&mut interactions, |interaction| -interaction.0);
+    let interaction = |(_, splits): (f64, Vec<Split>)| Interaction {
         needs: (splits.iter()).fold(0, |set, split| set | table.fields[split.field].needs),
         splits,
     };
-    teams.into_iter().take(KEPT).map(team).collect()
+    interactions
+        .into_iter()
+        .take(KEPT)
+        .map(interaction)
+        .collect()
 }
 
 /// What the last member adds to the others beyond what it tells alone, whichever is last.

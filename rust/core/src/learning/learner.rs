@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use super::batch_predict::RowBatch;
 use super::blend::{Blend, Opinions};
 use super::cases::{Cases, Sources, members};
-use super::batch_predict::Crowd;
 use super::forest::{Grower, TREES, in_bag};
+use super::interactions::{self, Interaction};
 use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
 use super::model::Model;
 use super::quantize::{self, KINDS};
 use super::table::Table;
-use super::interactions::{self, Team};
 use crate::scoring::parallel;
 use crate::scoring::random::Stream;
 
@@ -20,7 +20,7 @@ const TRIALS_A_SET: usize = 20;
 pub struct Learner {
     pub model: Arc<Model>,
     pub(super) table: Arc<Table>,
-    pub(super) teams: Vec<Team>,
+    pub(super) interactions: Vec<Interaction>,
     pub(super) threads: usize,
     kinds: Vec<u8>,
     /// For each row, the trees that did not see its cluster.
@@ -36,17 +36,17 @@ impl Learner {
             "only trees allow for checks not run"
         );
         let table = Table::shuffled(cases, &mut rows, seed, threads);
-        let teams = interactions::find(&table);
-        let sketches = quantize::all(&table, threads);
-        let kinds_of = |row| sketches.iter().map(move |sketch| (sketch, row));
+        let interactions = interactions::find(&table);
+        let quantizers = quantize::all(&table, threads);
+        let kinds_of = |row| quantizers.iter().map(move |quantizer| (quantizer, row));
         let kinds: Vec<u8> = (0..table.rows() as u32)
             .flat_map(kinds_of)
-            .map(|(sketch, row)| sketch.kind(table.row(row)))
+            .map(|(quantizer, row)| quantizer.kind(table.row(row)))
             .collect();
         let grower = Grower {
             table: &table,
-            teams: &teams,
-            sketches: &sketches,
+            interactions: &interactions,
+            quantizers: &quantizers,
             kinds: &kinds,
             seed,
         };
@@ -68,7 +68,7 @@ impl Learner {
                 .iter()
                 .map(|axis| typical(axis, &table, &kinds))
                 .collect(),
-            sketches,
+            quantizers,
             trees,
             axes,
             gaussian,
@@ -79,7 +79,7 @@ impl Learner {
             model: Arc::new(model),
             strangers: table.clusters.iter().map(strangers).collect(),
             table: Arc::new(table),
-            teams,
+            interactions,
             threads,
             kinds,
             folds,
@@ -120,7 +120,7 @@ impl Learner {
 
     fn opinions(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Opinions> {
         let model = &*self.model;
-        let crowd = Crowd {
+        let batch = RowBatch {
             model,
             bins: &self.table.cells,
             kinds: &self.kinds,
@@ -128,7 +128,7 @@ impl Learner {
             owned,
         };
         let (shares, classes) = (
-            crowd.shares(|row| self.strangers[row as usize]),
+            batch.shares(|row| self.strangers[row as usize]),
             model.classes(),
         );
         let mut scorers: Vec<Option<Scorer>> = (0..FOLDS).map(|_| None).collect();

@@ -2,26 +2,26 @@
 //!
 //! A seed gives the same model and the same plan at any number of threads.
 
+mod batch_predict;
 mod binning;
 mod blend;
+mod cascade;
 mod cases;
 mod codec;
-mod batch_predict;
 mod forest;
 mod histogram;
-mod cascade;
+mod interactions;
 mod learner;
 mod linear;
 mod maths;
 mod model;
 mod planner;
-mod tree;
-mod search;
 mod quantize;
+mod search;
 mod subsets;
 mod table;
-mod interactions;
 mod terms;
+mod tree;
 mod tree_fitter;
 
 pub use cases::{Cases, Column, Field, Formula, Sources, Split};

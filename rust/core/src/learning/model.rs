@@ -5,15 +5,13 @@ use std::sync::{Arc, Mutex};
 
 use super::blend::{Blend, Opinions};
 use super::cases::{Field, Sources, members};
-use super::batch_predict::Crowd;
 use super::forest::{Tree, View};
 use super::linear::{Axis, Gaussian, Scorer, as_evidence};
 use super::maths::{dot, least, ln, normalise};
-use super::quantize::{KINDS, Sketch};
+use super::quantize::{KINDS, Quantizer};
 
 /// The cache of scorers is emptied when it holds about this many weights.
 const CACHED_WEIGHTS: usize = 1 << 21;
-const CROWD: usize = 2048;
 const LINEAR_FLOOR: f64 = 1e-3;
 
 pub struct Model {
@@ -25,7 +23,7 @@ pub struct Model {
     pub(super) tilt: Option<Vec<f64>>,
     /// No label is thought rarer than this share of its prior.
     pub(super) floor: f64,
-    pub(super) sketches: Vec<Sketch>,
+    pub(super) quantizers: Vec<Quantizer>,
     pub(super) trees: Vec<Tree>,
     pub(super) axes: Vec<Axis>,
     /// For each axis, its mean within each kind of its source's record.
@@ -63,33 +61,6 @@ impl Model {
         let (bins, kinds) = self.read(values);
         let view = self.view(&bins, &kinds, owned);
         self.blended(&self.opinions(&view))
-    }
-
-    /// `chances` for each of `count` rows, equal but for rounding and several times quicker.
-    pub fn all_chances(&self, values: &[f64], count: usize, owned: Sources) -> Vec<f64> {
-        let scorer = self.scorer(owned);
-        let mut chances = Vec::with_capacity(count * self.classes());
-        for start in (0..count).step_by(CROWD) {
-            let rows: Vec<u32> = (0..CROWD.min(count - start) as u32).collect();
-            let read = |&row: &u32| self.read(&values[(start + row as usize) * self.columns..]);
-            let (bins, kinds): (Vec<_>, Vec<_>) = rows.iter().map(read).unzip();
-            let crowd = Crowd {
-                model: self,
-                bins: &bins.concat(),
-                kinds: &kinds.concat(),
-                rows: &rows,
-                owned,
-            };
-            for (shares, bins) in crowd
-                .shares(|_| u128::MAX)
-                .chunks(self.classes())
-                .zip(&bins)
-            {
-                let forest = shares.iter().map(|&share| f64::from(share)).collect();
-                chances.extend(self.blended(&self.opinions_from(forest, bins, owned, &scorer)));
-            }
-        }
-        chances
     }
 
     /// For each source, the expected drop in loss from buying it and no other; zero unless `offered`.
@@ -174,16 +145,16 @@ impl Model {
         joint
     }
 
-    fn read(&self, values: &[f64]) -> (Vec<u8>, Vec<u8>) {
+    pub(super) fn read(&self, values: &[f64]) -> (Vec<u8>, Vec<u8>) {
         let bins: Vec<u8> = self.fields.iter().map(|f| f.bin(|c| values[c])).collect();
-        let kinds = self.sketches.iter().map(|s| s.kind(&bins)).collect();
+        let kinds = self.quantizers.iter().map(|s| s.kind(&bins)).collect();
         (bins, kinds)
     }
 
     fn view<'a>(&'a self, bins: &'a [u8], kinds: &'a [u8], owned: Sources) -> View<'a> {
         View {
             fields: &self.fields,
-            sketches: &self.sketches,
+            quantizers: &self.quantizers,
             bins,
             kinds,
             owned,
@@ -241,7 +212,7 @@ impl Model {
         chances
     }
 
-    fn scorer(&self, owned: Sources) -> Arc<Scorer> {
+    pub(super) fn scorer(&self, owned: Sources) -> Arc<Scorer> {
         let cache = || self.scorers.lock().expect("nothing fails under the lock");
         if let Some(scorer) = cache().get(&owned) {
             return Arc::clone(scorer);

@@ -1,12 +1,12 @@
-//! Chooses among a tree, a ladder, a fixed set and no checks, on rows that each was not fitted on.
+//! Chooses among a tree, a cascade, a fixed set and no checks, on rows that each was not fitted on.
 
 use std::sync::{Arc, OnceLock};
 
+use super::cascade::Cascade;
 use super::cases::{Sources, members};
-use super::cascade::Ladder;
 use super::learner::Learner;
 use super::maths::{ln, sort_by_key};
-use super::subsets::Panel;
+use super::subsets::Sample;
 use super::terms::{Plan, Terms};
 use super::tree_fitter::{Grown, PROOF_ROWS, Proof, Trees, Trial};
 
@@ -19,46 +19,51 @@ pub struct Recipe(Kind);
 #[derive(Clone)]
 enum Kind {
     Fixed,
-    Ladder(Vec<usize>),
+    Cascade(Vec<usize>),
     Tree(Grown),
 }
 
 pub struct Planner {
     learner: Arc<Learner>,
-    panel: Panel,
-    proof: OnceLock<Panel>,
+    sample: Sample,
+    proof: OnceLock<Sample>,
     trees: Trees,
 }
 
 impl Planner {
     /// `loss` has a row for each label that may be given, and a column for each class.
     pub fn new(learner: Arc<Learner>, loss: &[f64]) -> Self {
-        let (table, teams) = (Arc::clone(&learner.table), learner.teams.clone());
+        let (table, interactions) = (Arc::clone(&learner.table), learner.interactions.clone());
         Self {
-            panel: Panel::new(&learner, loss, SEARCH_ROWS),
+            sample: Sample::new(&learner, loss, SEARCH_ROWS),
             proof: OnceLock::new(),
-            trees: Trees::new(table, teams, loss, learner.threads),
+            trees: Trees::new(table, interactions, loss, learner.threads),
             learner,
         }
     }
 
-    fn proof(&self) -> &Panel {
-        if self.panel.rows.len() == self.learner.table.rows() {
-            return &self.panel;
+    fn proof(&self) -> &Sample {
+        if self.sample.rows.len() == self.learner.table.rows() {
+            return &self.sample;
         }
         self.proof
-            .get_or_init(|| Panel::new(&self.learner, &self.panel.loss, PROOF_ROWS))
+            .get_or_init(|| Sample::new(&self.learner, &self.sample.loss, PROOF_ROWS))
     }
 
     /// The best fixed set of checks; none unless the rows show that they tell something.
     pub fn best_subset(&self, terms: &Terms) -> Sources {
-        let mut starts = self.panel.path(terms);
+        let mut starts = self.sample.path(terms);
         for at in 1..starts.len() {
             starts[at] |= starts[at - 1];
         }
-        starts.extend(self.learner.teams.iter().map(|team| team.needs));
+        starts.extend(
+            self.learner
+                .interactions
+                .iter()
+                .map(|interaction| interaction.needs),
+        );
         starts.extend([terms.allowed, self.trees.quick(terms).sources()]);
-        let best = self.panel.best_subset(terms, &starts);
+        let best = self.sample.best_subset(terms, &starts);
         if self.informs(best) { best } else { 0 }
     }
 
@@ -69,16 +74,16 @@ impl Planner {
             shares: &proof.shares,
         };
         let subset = self.best_subset(terms);
-        let fixed = Ladder::fixed(subset);
-        let ladder = self.ladder(terms, subset);
-        let blind = Ladder::fixed(0).costs(proof, terms);
+        let fixed = Cascade::fixed(subset);
+        let cascade = self.cascade(terms, subset);
+        let blind = Cascade::fixed(0).costs(proof, terms);
         let sure = |plan: &Plan, trial: &Trial| {
             self.informs(plan.sources()) || rows.beats(trial, &blind, 4.0)
         };
-        // The fixed set is itself a ladder, so the search has already compared these two.
-        let climbed = ladder.costs(proof, terms);
-        let (plan, trial, kind) = if sure(&ladder.plan(), &climbed) {
-            (ladder.plan(), climbed, Kind::Ladder(ladder.order))
+        // The fixed set is itself a cascade, so the search has already compared these two.
+        let climbed = cascade.costs(proof, terms);
+        let (plan, trial, kind) = if sure(&cascade.plan(), &climbed) {
+            (cascade.plan(), climbed, Kind::Cascade(cascade.order))
         } else {
             (fixed.plan(), fixed.costs(proof, terms), Kind::Fixed)
         };
@@ -96,8 +101,8 @@ impl Planner {
     /// A plan of the same kind. It starts from the old one, so that little else changes.
     pub fn plan_again(&self, terms: &Terms, recipe: &Recipe) -> Plan {
         match &recipe.0 {
-            Kind::Fixed => Ladder::fixed(self.best_subset(terms)).plan(),
-            Kind::Ladder(order) => {
+            Kind::Fixed => Cascade::fixed(self.best_subset(terms)).plan(),
+            Kind::Cascade(order) => {
                 let mut kept = order.clone();
                 kept.retain(|source| terms.allowed >> source & 1 == 1);
                 let free = members(terms.allowed).filter(|&s| terms.price(0, 1 << s) == 0.0);
@@ -113,14 +118,14 @@ impl Planner {
     }
 
     fn path(&self, terms: &Terms) -> Vec<usize> {
-        self.panel
+        self.sample
             .path(terms)
             .into_iter()
             .flat_map(members)
             .collect()
     }
 
-    fn ladder(&self, terms: &Terms, subset: Sources) -> Ladder {
+    fn cascade(&self, terms: &Terms, subset: Sources) -> Cascade {
         let path = self.path(terms);
         let mut subset_first: Vec<usize> = members(subset).collect();
         let place = |source: &usize| path.iter().position(|s| s == source).unwrap_or(path.len());
@@ -129,9 +134,9 @@ impl Planner {
         self.climb(terms, &[path, subset_first], 1.0)
     }
 
-    fn climb(&self, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Ladder {
-        let found = Ladder::search(&self.panel, terms, starts, effort);
-        Ladder::fit(self.proof(), terms, &found.order)
+    fn climb(&self, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Cascade {
+        let found = Cascade::search(&self.sample, terms, starts, effort);
+        Cascade::fit(self.proof(), terms, &found.order)
     }
 
     /// Whether held-out labels are likelier with these sources than chance could make them,

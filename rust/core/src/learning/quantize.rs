@@ -12,12 +12,12 @@ pub const KINDS: usize = 8;
 const ROWS: usize = 20_000;
 
 /// Step `i` moves the records of one kind that answer no into the new kind `i + 1`.
-pub struct Sketch {
+pub struct Quantizer {
     pub needs: Sources,
     pub steps: Vec<(usize, Split)>,
 }
 
-impl Sketch {
+impl Quantizer {
     pub fn kind(&self, row: &[u8]) -> u8 {
         let mut kind = 0;
         for (step, &(from, split)) in self.steps.iter().enumerate() {
@@ -62,14 +62,14 @@ impl Sketch {
     }
 }
 
-/// One sketch for each source, in their order, and then one for each field that is free.
-pub fn all(table: &Table, threads: usize) -> Vec<Sketch> {
+/// One quantizer for each source, in their order, and then one for each field that is free.
+pub fn all(table: &Table, threads: usize) -> Vec<Quantizer> {
     let needing = |needs: Sources| {
         (0..table.fields.len()).filter(move |&field| table.fields[field].needs == needs)
     };
     let paid = (0..table.sources).map(|source| (1 << source, needing(1 << source).collect()));
     let free = needing(0).map(|field| (0, vec![field]));
     crate::scoring::parallel::map(threads, paid.chain(free), |(needs, fields): (_, Vec<_>)| {
-        Sketch::new(table, needs, &fields)
+        Quantizer::new(table, needs, &fields)
     })
 }

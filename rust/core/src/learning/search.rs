@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count, masses};
+use super::interactions::Interaction;
 use super::maths::{entropy, least, sort_by_key};
 use super::tree::{Costed, Judge, Rule};
-use super::interactions::Team;
 
 const DEPTH: usize = 24;
 /// Questions are ranked on at most this many rows, and the finalists then on all.
@@ -33,7 +33,7 @@ const CHOOSING: f64 = 0.6;
 #[derive(Clone)]
 pub struct Search<'a> {
     pub judge: Judge<'a>,
-    pub teams: &'a [Team],
+    pub interactions: &'a [Interaction],
     pub work: Rc<Cell<f64>>,
 }
 
@@ -143,10 +143,10 @@ impl<'a> Search<'a> {
                 options.extend(place.held.most_telling(field).map(|found| (found, bill)));
             }
         }
-        for team in self.teams {
-            let bill = self.bill_for(place, team.needs);
+        for interaction in self.interactions {
+            let bill = self.bill_for(place, interaction.needs);
             if bill < room {
-                let lead = team.lead(self.judge.table, &place.rows, place.held.freedom());
+                let lead = interaction.lead(self.judge.table, &place.rows, place.held.freedom());
                 options.extend(lead.map(|found| (found, bill)));
             }
         }
@@ -238,7 +238,11 @@ impl<'a> Search<'a> {
         // Questions from lower in the known tree may do better on top.
         let mut splits = Vec::new();
         questions(known, 3, &mut splits);
-        splits.extend(self.teams.iter().flat_map(|team| &team.splits));
+        splits.extend(
+            self.interactions
+                .iter()
+                .flat_map(|interaction| &interaction.splits),
+        );
         splits.extend(ranked.iter().map(|candidate| candidate.1));
         let mut seen = Vec::new();
         splits.retain(|split| {

@@ -18,19 +18,19 @@ const RETRIED: usize = 8;
 const ROUNDS: usize = 4;
 const CACHED_ROWS: usize = 8_000_000;
 
-/// The model's decisions on the rows of a panel.
+/// The model's decisions on the rows of a sample.
 pub struct Verdicts {
     pub labels: Vec<u16>,
     /// The expected penalty by the model's own lights, with the stake.
     pub risks: Vec<f32>,
-    /// The mean penalty, by the panel's account.
+    /// The mean penalty, by the sample's account.
     pub loss: f64,
     /// The mean log-likelihood of the truth.
     pub fit: f64,
 }
 
 /// Training rows on which sets of sources are tried.
-pub struct Panel {
+pub struct Sample {
     pub rows: Vec<u32>,
     /// The share of all rows that each stands for.
     pub shares: Vec<f64>,
@@ -41,7 +41,7 @@ pub struct Panel {
     cache: Mutex<HashMap<Sources, Arc<Verdicts>>>,
 }
 
-impl Panel {
+impl Sample {
     /// Holds about `size` rows, with rare labels kept whole. A few hundred labels are too noisy to
     /// choose among many sets, so each is blended with what the full model makes of its row.
     pub fn new(learner: &Arc<Learner>, loss: &[f64], size: usize) -> Self {
@@ -81,7 +81,7 @@ impl Panel {
         }
     }
 
-    /// The penalty of giving `label` to the panel's row number `at`.
+    /// The penalty of giving `label` to the sample's row number `at`.
     pub fn penalty(&self, at: usize, label: u16) -> f64 {
         let table = &self.learner.table;
         let truths = &self.truths[at * table.classes..][..table.classes];
@@ -128,13 +128,19 @@ impl Panel {
         blind * (0.0005 + 0.5 / self.learner.table.rows() as f64)
     }
 
-    /// Single sources and teams, in the order of information for the money, while they are affordable.
+    /// Single sources and interactions, in the order of information for the money, while they are affordable.
     pub fn path(&self, terms: &Terms) -> Vec<Sources> {
         let blind = self.verdicts(0).loss;
         let singles = members(terms.allowed).map(|source| 1 << source);
-        let teams = self.learner.teams.iter().map(|team| team.needs);
-        let mut open: Vec<(f64, Sources)> =
-            singles.chain(teams).map(|set| (f64::MAX, set)).collect();
+        let interactions = self
+            .learner
+            .interactions
+            .iter()
+            .map(|interaction| interaction.needs);
+        let mut open: Vec<(f64, Sources)> = singles
+            .chain(interactions)
+            .map(|set| (f64::MAX, set))
+            .collect();
         let (mut path, mut owned) = (Vec::new(), 0);
         while path.len() < LONGEST_PATH {
             open.retain(|&(_, set)| set & !owned != 0 && terms.price(owned, set).is_finite());

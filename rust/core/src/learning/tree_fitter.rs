@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::cases::{Cases, Field, members};
 use super::histogram::tally;
+use super::interactions::{self, Interaction};
 use super::maths::{dot, least};
-use super::tree::{Judge, Rule};
 use super::search::Search;
 use super::table::Table;
-use super::interactions::{self, Team};
 use super::terms::{Plan, Terms};
+use super::tree::{Judge, Rule};
 use crate::scoring::parallel;
 
 pub const PROOF_ROWS: usize = 16_000;
@@ -62,7 +62,7 @@ pub struct Choice {
 
 pub struct Trees {
     table: Arc<Table>,
-    teams: Vec<Team>,
+    interactions: Vec<Interaction>,
     threads: usize,
     weights: Option<Vec<f64>>,
     loss: Vec<f64>,
@@ -80,12 +80,17 @@ impl Trees {
         threads: usize,
     ) -> Self {
         let table = Table::shuffled(cases, &mut rows, seed, threads);
-        let teams = interactions::find(&table);
-        Self::new(Arc::new(table), teams, loss, threads)
+        let interactions = interactions::find(&table);
+        Self::new(Arc::new(table), interactions, loss, threads)
     }
 
     /// `loss` has a row for each label that may be given, and a column for each class.
-    pub(super) fn new(table: Arc<Table>, teams: Vec<Team>, loss: &[f64], threads: usize) -> Self {
+    pub(super) fn new(
+        table: Arc<Table>,
+        interactions: Vec<Interaction>,
+        loss: &[f64],
+        threads: usize,
+    ) -> Self {
         let stake = table.stakes.iter().sum::<f64>() / table.rows() as f64;
         let varied = table.stakes.iter().any(|&other| other != table.stakes[0]);
         let weight = |row: usize| {
@@ -115,7 +120,7 @@ impl Trees {
             worst: (0..table.classes).map(worst).collect(),
             loss,
             table,
-            teams,
+            interactions,
             threads,
         }
     }
@@ -203,7 +208,7 @@ impl Trees {
         judge.brevity = 0.25 * BREVITY * judge.at_risk(&all);
         let mut search = Search {
             judge,
-            teams: &self.teams,
+            interactions: &self.interactions,
             work: Default::default(),
         };
         search.judge.brevity = BREVITY * search.run(rows, &Rule::Label(0), 0, 0.0).cost;

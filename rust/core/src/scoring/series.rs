@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::parallel::{map_parts, pieces};
-use super::sums::Moments;
+use super::sums::{Grid, Moments, Sum};
 use super::{Error, usable};
 
 /// Rows read at once: few enough to stay in the first-level cache.
@@ -32,6 +32,30 @@ pub trait Series: Sync {
     fn magnitude(&self, threads: usize) -> Result<f64, Error> {
         let (low, high) = extremes(self, threads)?;
         Ok(high.max(-low))
+    }
+}
+
+impl Moments {
+    pub fn of<S: Series + ?Sized>(series: &S, threads: usize) -> Result<Self, Error> {
+        let (rows, magnitude) = (series.rows(), series.magnitude(threads)?);
+        let grids = [
+            Grid::new(magnitude, rows),
+            Grid::new(magnitude * magnitude, rows),
+        ];
+        let parts = map_parts(threads, rows, |rows| {
+            let mut sums = [Sum::default(); 2];
+            for_chunks(series, rows, |_, values| {
+                sums[0] += grids[0].sum(values, |value| value);
+                sums[1] += grids[1].sum(values, |value| value * value);
+            });
+            sums
+        });
+        let [mean, mean_square] = [0, 1].map(|power| {
+            let mut sum = Sum::default();
+            parts.iter().for_each(|part| sum += part[power]);
+            sum.value() / rows as f64
+        });
+        Ok(Self::new(mean, mean_square, magnitude))
     }
 }
 

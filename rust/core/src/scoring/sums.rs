@@ -6,10 +6,6 @@
 
 use std::ops::AddAssign;
 
-use super::Error;
-use super::parallel::map_parts;
-use super::series::{Series, for_chunks};
-
 #[derive(Clone, Copy, Default)]
 pub struct Sum([f64; 2]);
 
@@ -80,28 +76,6 @@ pub struct Moments {
 }
 
 impl Moments {
-    pub fn of<S: Series + ?Sized>(series: &S, threads: usize) -> Result<Self, Error> {
-        let (rows, magnitude) = (series.rows(), series.magnitude(threads)?);
-        let grids = [
-            Grid::new(magnitude, rows),
-            Grid::new(magnitude * magnitude, rows),
-        ];
-        let parts = map_parts(threads, rows, |rows| {
-            let mut sums = [Sum::default(); 2];
-            for_chunks(series, rows, |_, values| {
-                sums[0] += grids[0].sum(values, |value| value);
-                sums[1] += grids[1].sum(values, |value| value * value);
-            });
-            sums
-        });
-        let [mean, mean_square] = [0, 1].map(|power| {
-            let mut sum = Sum::default();
-            parts.iter().for_each(|part| sum += part[power]);
-            sum.value() / rows as f64
-        });
-        Ok(Self::new(mean, mean_square, magnitude))
-    }
-
     pub fn new(mean: f64, mean_square: f64, magnitude: f64) -> Self {
         // The margin covers what the subtraction may have cancelled.
         let variance = (mean_square - mean * mean).max(0.0) + 1e-12 * magnitude * magnitude;

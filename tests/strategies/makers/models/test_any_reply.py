@@ -9,14 +9,14 @@ import os
 import random
 
 import pytest
-from satisfice.strategies.makers.models import MODEL_PROVIDERS
-from satisfice.strategies.makers.models.parameters import refused_parameters
-from satisfice.strategies.makers.models.prompt import Question
 from satisfice.providers import client, failures
 from satisfice.providers.calls import CallFailed, CallRecord, Unserved
 from satisfice.providers.keys import Server
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.replies import BadReply, json_answer
+from satisfice.strategies.makers.models import MODEL_PROVIDERS
+from satisfice.strategies.makers.models.parameters import refused_parameters
+from satisfice.strategies.makers.models.prompt import Question
 from stand_in import Request, answer
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "600"))

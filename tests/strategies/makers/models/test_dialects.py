@@ -4,9 +4,9 @@ import json
 
 import pytest
 from satisfice import Experiment, InputError, decide, evaluate
-from satisfice.strategies.makers.models import MODEL_PROVIDERS
 from satisfice.providers.keys import Server
 from satisfice.providers.prices import load_prices
+from satisfice.strategies.makers.models import MODEL_PROVIDERS
 from stand_in import KEY, Reply, answer, error
 
 pytestmark = pytest.mark.usefixtures("rates")

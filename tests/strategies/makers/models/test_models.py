@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from satisfice import InputError
 from satisfice.domains.chargebacks import ChargebacksDomain
-from satisfice.domains.domain import declared_tariff
-from satisfice.strategies.makers.models import MODEL_PROVIDERS, model_factory
+from satisfice.domains.domain import declared_cost_model
 from satisfice.domains.observation import Evidence, Observation, Remaining
 from satisfice.inputs.config import Config, ProviderConfig
 from satisfice.providers.calls import CallFailed, Unserved
 from satisfice.providers.prices import Rates, own_prices
+from satisfice.strategies.makers.models import MODEL_PROVIDERS, model_factory
 from stand_in import KEY, Reply, StandIn, answer, error
 
 PRICES = own_prices({"m": Rates(1, 10), "decisions:m": Rates(1, 10)})
@@ -20,8 +20,8 @@ every_api = pytest.mark.parametrize("provider", MODEL_PROVIDERS)
 
 def factory(provider, base_url=None, model="m", **settings):
     domain, cfg = ChargebacksDomain(), Config(provider=ProviderConfig(**settings))
-    tariff = declared_tariff(domain)
-    return model_factory(provider, domain, cfg, tariff, PRICES, model=model, base_url=base_url)
+    cost_model = declared_cost_model(domain)
+    return model_factory(provider, domain, cfg, cost_model, PRICES, model=model, base_url=base_url)
 
 
 def seen(request="It never came.", legal=("get_payment", "stop")):

@@ -8,8 +8,8 @@ from email.utils import formatdate
 import pytest
 from satisfice import Experiment, decide
 from satisfice.engine import pacing
-from satisfice.strategies.makers.models import MODEL_PROVIDERS
 from satisfice.providers.failures import retry_after
+from satisfice.strategies.makers.models import MODEL_PROVIDERS
 from stand_in import Reply, StandIn, answer, considered, error, figures
 
 pytestmark = pytest.mark.usefixtures("rates")

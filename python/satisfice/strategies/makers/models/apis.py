@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from satisfice.strategies.makers.models.prompt import Question
 from satisfice.inputs.errors import quote
 from satisfice.providers.failures import BROKEN, CUT_OFF, REFUSED, words
 from satisfice.providers.families import Family, family
 from satisfice.providers.logprobs import choice_probabilities
 from satisfice.providers.replies import BadReply, dig, items, json_answer, text_of
+from satisfice.strategies.makers.models.prompt import Question
 
 MAX_SUMMARY_CHARACTERS = 200
 MAX_REFERENCES = 8
@@ -79,7 +79,7 @@ class Api(ABC):
         }
 
 
-class Decisions(Api):
+class DecisionsApi(Api):
     path = "/decisions"
     MAX_CHOICES = 255
 

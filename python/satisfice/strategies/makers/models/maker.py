@@ -10,23 +10,23 @@ from time import perf_counter
 from typing import Any
 
 from satisfice.domains.domain import Domain
-from satisfice.strategies.makers.models.apis import Api, Chat, Decisions, Responses
-from satisfice.strategies.makers.models.parameters import listed_parameters, refused_parameters
-from satisfice.strategies.makers.models.prompt import Prompt, Question
 from satisfice.domains.observation import Observation
-from satisfice.strategies.trace import CLASSIFY, SELECT
 from satisfice.inputs.config import Config
 from satisfice.inputs.errors import InputError, not_one_of, quote
-from satisfice.ledger.cost_model import Tariff
+from satisfice.ledger.cost_model import CostModel
 from satisfice.providers.calls import CallRecord
 from satisfice.providers.client import BadRequest, Client
 from satisfice.providers.keys import Server
 from satisfice.providers.list_prices import DECISIONS
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.replies import BadReply
+from satisfice.strategies.makers.models.apis import Api, Chat, DecisionsApi, Responses
+from satisfice.strategies.makers.models.parameters import listed_parameters, refused_parameters
+from satisfice.strategies.makers.models.prompt import Prompt, Question
+from satisfice.strategies.trace import CLASSIFY, SELECT
 
 MODEL_PROVIDERS: dict[str, type[Api]] = {
-    "openai": Decisions,
+    "openai": DecisionsApi,
     "openai-responses": Responses,
     "openai-chat": Chat,
 }
@@ -140,7 +140,7 @@ def model_factory(
     provider: str,
     domain: Domain,
     cfg: Config,
-    tariff: Tariff,
+    cost_model: CostModel,
     prices: PriceTable,
     *,
     model: str | None = None,
@@ -149,12 +149,12 @@ def model_factory(
     if provider not in MODEL_PROVIDERS:
         raise InputError(not_one_of("provider", provider, MODEL_PROVIDERS))
     shape, settings, server = MODEL_PROVIDERS[provider], cfg.provider, Server.at(base_url)
-    model = model or (settings.decisions_model if shape is Decisions else settings.openai_model)
-    if shape is Decisions:
+    model = model or (settings.decisions_model if shape is DecisionsApi else settings.openai_model)
+    if shape is DecisionsApi:
         biller = DECISIONS
-        if max(len(domain.actions), len(domain.sources) + 1) > Decisions.MAX_CHOICES:
+        if max(len(domain.actions), len(domain.sources) + 1) > DecisionsApi.MAX_CHOICES:
             raise InputError(
-                f"The Decisions API offers at most {Decisions.MAX_CHOICES} choices, and this "
+                f"The Decisions API offers at most {DecisionsApi.MAX_CHOICES} choices, and this "
                 "domain has more labels or sources. Use --provider openai-chat."
             )
     else:
@@ -168,7 +168,7 @@ def model_factory(
         shape(
             model, server.is_openai, settings.max_output_tokens, listed_parameters(settings.omit)
         ),
-        Prompt(domain, tariff),
+        Prompt(domain, cost_model),
         prices,
         settings.openai_timeout_s,
         settings.est_input_tokens,
