@@ -6,6 +6,8 @@ from satisfice.render import formats
 from satisfice.render.formats import money, percent
 from satisfice.scoring.report_data import ReportData, Row
 
+LONGEST_NAME = 80
+
 
 def scored_rows(report: ReportData) -> list[Row]:
     """From the cheapest up; those of unknown cost come last."""

@@ -1,0 +1,60 @@
+"""What a report says about other penalties."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from satisfice.render import formats
+from satisfice.render.characters import shorten
+from satisfice.render.document import (
+    Paragraph,
+    Part,
+    TextTable,
+)
+from satisfice.render.formats import listing
+from satisfice.scoring.wording.cells import (
+    LONGEST_NAME,
+    cost_text,
+    scored_rows,
+    total_decimals,
+)
+
+if TYPE_CHECKING:
+    from satisfice.scoring.report_data import ReportData
+
+_MOST_MULTIPLIERS = 9
+
+
+def sweep_parts(report: ReportData) -> Iterator[Part]:
+    names, decimals = [row["strategy"] for row in scored_rows(report)], total_decimals(report)
+    grid = [point["penalty_multiplier"] for point in report.penalty_sensitivity[names[0]]]
+    last = min(len(grid), _MOST_MULTIPLIERS) - 1
+    shown = [round(step * (len(grid) - 1) / max(last, 1)) for step in range(last + 1)]
+    rows = [
+        [
+            shorten(name, LONGEST_NAME),
+            *(cost_text(report.penalty_sensitivity[name][i], "total", decimals) for i in shown),
+        ]
+        for name in names
+    ]
+    yield TextTable(["penalties times", *(formats.number(grid[i]) for i in shown)], rows)
+    sentences = []
+    if report.break_even:
+        spans = [
+            f"{point['below']} up to {formats.number(point['penalty_multiplier'])} times"
+            for point in report.break_even
+        ]
+        beyond = f"{report.break_even[-1]['above']} beyond that"
+        is_open = any(row["mean_diff"] is None for row in report.paired_comparisons)
+        where = "With open cases at their worst," if is_open else "On these cases"
+        sentences.append(f"{where} the cheapest is {', '.join(spans)}, and {beyond}.")
+    elif report.win_shares:
+        sentences.append("On these cases the cheapest strategy is the same at any multiplier.")
+    if len(grid) > 1 and not report._mistakes.any_scaled:
+        sentences.append("No mistake was made whose penalty this scales, so nothing moves.")
+    if report.win_shares and (out := [name for name in names if name not in report.win_shares]):
+        sentences.append(f"That leaves out {listing(out)}, for failures or unknown costs.")
+    fallback = report.provenance["fallback"]
+    held = "" if fallback is None else f", as is the penalty for choosing {fallback}"
+    yield Paragraph(" ".join([*sentences, f"The decisions are held fixed{held}."]), "note")
