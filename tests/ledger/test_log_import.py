@@ -150,7 +150,6 @@ def test_a_failed_run_may_have_no_decision():
         (LOG.replace("0.25,2", "inf,2"), DOMAIN, 'line 3: model_cost is "inf"'),
         (LOG.replace("get_order,", "get_ordre,"), DOMAIN, 'Did you mean "get_order"?'),
         (LOG.replace("r|g", "r;g"), DOMAIN, 'Join several sources with "|"'),
-        (LOG.replace("get_order,", "get_order|get_order,"), DOMAIN, "names a check twice"),
         (LOG.replace("answer", "answr"), DOMAIN, 'Did you mean "answr"?'),
         (with_column("cluster", "a", "b", "", ""), DOMAIN, "line 3: the cluster of case"),
         (with_column("run_status", "", "", "", "ok?"), DOMAIN, 'line 5: run_status "ok?"'),

@@ -95,7 +95,7 @@ class RunResult(Record):
         info, answer = origin.info, facts.answer or None
         strategy = info.strategies[outcome.arm]
         path = outcome.path.split(PATH_SEPARATOR) if outcome.path else []
-        checks = sum(info.tariff.next_price(source, path[:i]) for i, source in enumerate(path))
+        checks = info.tariff.price_of(path)
         model = None if outcome.model_open else outcome.model_cost
         is_graded = answer is not None and outcome.status != OPEN
         loss = (

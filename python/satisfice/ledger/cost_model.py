@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import repeat
 from typing import Any
 
 from satisfice.inputs.errors import InputError, not_one_of, quote
@@ -77,9 +78,10 @@ class CostModel:
     def penalty(self, chosen: str, truth: str) -> float:
         return self.loss[chosen].get(truth, 0.0)
 
-    def loss_matrix(self) -> list[list[float]]:
-        """Rows are the chosen label and columns the true one, in the order of `labels`."""
-        return [[self.penalty(chosen, truth) for truth in self.labels] for chosen in self.labels]
+    def loss_matrix(self, answers: Sequence[str] | None = None) -> list[list[float]]:
+        """`penalty` for each of `labels` (rows) and `answers` (columns; by default the labels)."""
+        truths = self.labels if answers is None else answers
+        return [list(map(self.loss[chosen].get, truths, repeat(0.0))) for chosen in self.labels]
 
     def short_loss(self) -> dict[str, float | dict[str, float]]:
         """`loss` as people write it: one number for a row whose mistakes all cost the same."""
@@ -97,9 +99,20 @@ class CostModel:
             return self.prices[source]
         return self.prices[source] + self.fees[group]
 
+    def price_of(self, path: Iterable[str]) -> float:
+        """What a decision's checks cost. One that stands twice is paid for twice.
+
+        `scoring.pricing.path_prices` does the same for many paths at once.
+        """
+        total, paying = 0.0, dict[str | None, str]()
+        for source in path:
+            group = self.group_of.get(source)
+            total += self.next_price(source, [paying[group]] if group in paying else ())
+            paying[group] = source
+        return total
+
     def price_of_all(self) -> float:
-        groups = set(self.group_of.values())
-        return sum(self.prices.values()) + sum(f for g, f in self.fees.items() if g in groups)
+        return self.price_of(self.prices)
 
     def _cells(self, key: str, value: Any, at: str) -> list[tuple[str, str | None, Any]]:
         """(chosen, true or None for every wrong answer, penalty) for one entry under `loss`."""

@@ -48,7 +48,8 @@ class Outcome:
     trial: int
     choice: str
     path: str
-    """The sources fetched, joined by `PATH_SEPARATOR`, or the route taken."""
+    """The sources fetched, joined by `PATH_SEPARATOR`, or the route taken. A source stands once
+    for each time that it was paid for."""
     status: str
     stop_reason: str
     bill: tuple[Charge, ...]

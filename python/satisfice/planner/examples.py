@@ -72,9 +72,7 @@ class Examples:
 
     def loss(self, cost_model: CostModel) -> Floats:
         """A row for each label that may be given, and a column for each class."""
-        return np.array(
-            [[cost_model.penalty(a, y) for y in self.classes] for a in cost_model.labels]
-        )
+        return np.array(cost_model.loss_matrix(self.classes))
 
 
 def read_examples(

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice import stats
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.columns import payloads
 from satisfice.domains.domain import Domain
@@ -138,9 +139,13 @@ def assess_all(
 def _bills(terms: PlanTerms) -> Floats:
     """The price of each set; infinite where it is not allowed."""
     sets = np.arange(1 << len(terms.prices))
-    bills = np.zeros(len(sets))
-    for members, price in [*((1 << s, p) for s, p in enumerate(terms.prices)), *terms.groups]:
-        bills += price * (sets & members > 0)
+    bits = 1 << np.arange(len(terms.prices))
+    groups = [
+        next((at for at, (members, _) in enumerate(terms.groups) if members & bit), -1)
+        for bit in bits.tolist()
+    ]
+    fees = [fee for _, fee in terms.groups]
+    bills = stats.check_costs(sets[:, None] & bits > 0, terms.prices, groups, fees)
     barred = (sets & ~terms.allowed > 0) | (np.bitwise_count(sets) > terms.most_checks)
     return np.where(barred | (bills > terms.most_spent), np.inf, bills)
 

@@ -62,13 +62,15 @@ class KindBounds:
 def most_spent(costs: KindCosts, cost_model: CostModel) -> tuple[Floats, Floats]:
     """The most for checks, and for the model where anything bounds that.
 
-    A decision that is open may have gone on to buy every check, and to run up the dearest bill.
+    A decision that is open may have gone on to buy every check, to repeat as many as any decision
+    did, and to run up the dearest bill.
     """
     checks, model = costs.checks, costs.model
     if costs.model_open.any():
         model = model + np.nan_to_num(costs.model_open, posinf=0)
     if (undecided := costs.chosen == UNKNOWN).any():
-        checks = np.where(undecided, np.maximum(checks, cost_model.price_of_all()), checks)
+        dearest = cost_model.price_of_all() + costs.most_repeated
+        checks = np.where(undecided, np.maximum(checks, dearest), checks)
         model = model + undecided * model.max()
     return checks, model
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ class KindCosts:
 
     fetches: Floats
     checks: Floats
+    most_repeated: float
+    """The most that any decision paid for checks that it had already made."""
     model: Floats
     """The known part of the bill."""
     model_open: Floats
@@ -57,6 +60,11 @@ def price_kinds(
     return KindCosts(
         fetches=np.array([len(path) for path in paths], np.float64)[kinds.path.codes],
         checks=np.where(np.isnan(kinds.check_cost), priced, kinds.check_cost),
+        most_repeated=float(
+            repeat_prices(paths, cost_model)[kinds.path.codes].max(
+                initial=0, where=np.isnan(kinds.check_cost)
+            )
+        ),
         model=known,
         model_open=still_open,
         penalty=np.where(graded, penalty, np.nan),
@@ -82,7 +90,7 @@ def model_costs(kinds: Kinds, prices: PriceTable | None) -> tuple[Floats, Floats
 
 
 def path_prices(paths: list[list[str]], cost_model: CostModel) -> Floats:
-    """What each path paid for its checks."""
+    """`CostModel.price_of` for many paths at once."""
     column = {source: index for index, source in enumerate(cost_model.prices)}
     group = {name: index for index, name in enumerate(cost_model.fees)}
     groups = [group[cost_model.group_of[s]] if s in cost_model.group_of else -1 for s in column]
@@ -96,4 +104,14 @@ def path_prices(paths: list[list[str]], cost_model: CostModel) -> Floats:
         costs[start : start + len(some)] = stats.check_costs(
             fetched, [*cost_model.prices.values()], groups, [*cost_model.fees.values()]
         )
+    return costs + repeat_prices(paths, cost_model)
+
+
+def repeat_prices(paths: list[list[str]], cost_model: CostModel) -> Floats:
+    """What each path paid for checks that it had already made. A group's fee is not among it."""
+    costs = np.zeros(len(paths))
+    for row, path in enumerate(paths):
+        if len(set(path)) < len(path):
+            counts = Counter(path).items()
+            costs[row] = sum((n - 1) * cost_model.prices.get(source, 0) for source, n in counts)
     return costs

@@ -23,6 +23,10 @@ from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.outcome import PATH_SEPARATOR
 
 MAX_LABELS = 1000
+_STATED = (
+    "The log's check_cost differs from the prices of its sources, and is what counts. To have "
+    "the sources priced, import the log without that column."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,16 +89,15 @@ def read_checks(log: Log, declared: CostModel, cost_model: CostModel) -> Checks:
     if (unpriced := unstated & np.isnan(_price(paths, cost_model))).any():
         row = int(unpriced.argmax())
         raise table.error(row, _why_unpriced(paths[row], cost_model))
+    # A log's own figure for a repeated check has always counted, whatever --set says.
+    was_priced = log.saved and _STATED not in log.saved.caveats
+    lists = [declared] if was_priced or not any(map(_repeats, paths.values)) else []
     if stated is None or any(
         (unstated | np.isclose(stated, _price(paths, prices), 1e-9, 0)).all()
-        for prices in (declared, cost_model)
+        for prices in (*lists, cost_model)
     ):
         return Checks(paths, None, [])
-    caveat = (
-        "The log's check_cost differs from the prices of its sources, and is what counts. To have "
-        "the sources priced, import the log without that column."
-    )
-    return Checks(paths, stated, [caveat] if cost_model.prices else [])
+    return Checks(paths, stated, [_STATED] if cost_model.prices else [])
 
 
 def _names(prices: Iterable[Mapping[str, Any]], key: str) -> dict[str, None]:
@@ -118,26 +121,22 @@ def _price(paths: Column, cost_model: CostModel) -> NDArray[np.float64]:
 
     def price(path: str) -> float:
         sources = path.split(PATH_SEPARATOR) if path else []
-        if len(cost_model.prices.keys() & sources) < len(sources):
-            return math.nan
-        groups = {
-            cost_model.group_of[source] for source in sources if source in cost_model.group_of
-        }
-        return math.fsum(
-            [*map(cost_model.prices.__getitem__, sources), *(cost_model.fees[g] for g in groups)]
-        )
+        return cost_model.price_of(sources) if cost_model.prices.keys() >= {*sources} else math.nan
 
     return np.array(list(map(price, paths.values)))[paths.codes]
 
 
 def _why_unpriced(path: str, cost_model: CostModel) -> str:
-    for source in path.split(PATH_SEPARATOR):
-        if source not in cost_model.prices:
-            if len(parts := re.split("[,;+ ]+", source)) > 1 and parts[0] in cost_model.prices:
-                return f'source {quote(source)} has no price. Join several sources with "|".'
-            known = not_one_of("source", source, cost_model.prices) if cost_model.prices else ""
-            return (
-                f"{known or f'source {quote(source)} has no price.'} Give its price in the domain "
-                f"or as --set {shlex.quote(f'costs.{source[:80]}=PRICE')}, or fill in check_cost."
-            )
-    return f"sources {quote(path)} names a check twice. List it once, or fill in check_cost."
+    source = next(name for name in path.split(PATH_SEPARATOR) if name not in cost_model.prices)
+    if len(parts := re.split("[,;+ ]+", source)) > 1 and parts[0] in cost_model.prices:
+        return f'source {quote(source)} has no price. Join several sources with "|".'
+    known = not_one_of("source", source, cost_model.prices) if cost_model.prices else ""
+    return (
+        f"{known or f'source {quote(source)} has no price.'} Give its price in the domain "
+        f"or as --set {shlex.quote(f'costs.{source[:80]}=PRICE')}, or fill in check_cost."
+    )
+
+
+def _repeats(path: str) -> bool:
+    sources = path.split(PATH_SEPARATOR)
+    return len(set(sources)) < len(sources)

@@ -24,9 +24,7 @@ class Learned:
     _loss: list[float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        rows = [
-            [self.cost_model.penalty(a, y) for y in self.classes] for a in self.cost_model.labels
-        ]
+        rows = self.cost_model.loss_matrix(self.classes)
         object.__setattr__(self, "_rows", rows)
         object.__setattr__(self, "_loss", [penalty for row in rows for penalty in row])
 
