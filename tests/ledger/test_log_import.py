@@ -172,14 +172,14 @@ def test_a_bad_log_is_refused_by_its_line(text, flags, message, large, capsys, m
 
 
 def test_an_import_that_fails_while_it_is_stored_leaves_no_half_batch(monkeypatch):
-    whole = decisions.Decisions.blocks
+    whole = decisions.LoggedDecisions.blocks
 
     def cut_short(self):
         yield next(whole(self))
         raise OSError("No space left on device")
 
     monkeypatch.setattr(decisions, "BLOCK_DECISIONS", 1)
-    monkeypatch.setattr(decisions.Decisions, "blocks", cut_short)
+    monkeypatch.setattr(decisions.LoggedDecisions, "blocks", cut_short)
     assert run_import(LOG, *DOMAIN) == 3
     with store.Store("runs/satisfice.db") as saved:
         assert saved.batches("evidence") == saved.query("SELECT 1 FROM blocks") == []
