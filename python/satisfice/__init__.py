@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
     from satisfice.domains.domain import Assessment, Domain, Source
     from satisfice.domains.registry import get_domain, register_domain
-    from satisfice.experiments.experiment import Experiment, ExperimentResult, run_case
+    from satisfice.experiments.experiment import Experiment, run_case
     from satisfice.experiments.live import decide
+    from satisfice.experiments.result import ExperimentResult
     from satisfice.experiments.runs import RunResult
     from satisfice.inputs.errors import InputError
     from satisfice.providers.calls import CallRecord
@@ -34,7 +35,7 @@ _HOMES = {
     "Case": "domains.cases.case",
     "Domain": "domains.domain",
     "Experiment": "experiments.experiment",
-    "ExperimentResult": "experiments.experiment",
+    "ExperimentResult": "experiments.result",
     "FixtureSource": "domains.cases.case",
     "InputError": "inputs.errors",
     "Report": "scoring.report",

@@ -24,7 +24,8 @@ from satisfice.cli._shared import (
 from satisfice.inputs.errors import InputError
 
 if TYPE_CHECKING:
-    from satisfice.experiments.experiment import Experiment, ExperimentResult
+    from satisfice.experiments.experiment import Experiment
+    from satisfice.experiments.result import ExperimentResult
 
 UNASKED_CASH = 5.0
 """Dollars that a run may put at stake without a yes or a budget."""
@@ -56,7 +57,9 @@ def command(
     ] = False,
     case: Annotated[str | None, _option("INDEX_OR_ID", "Show one case step by step.")] = None,
     assignments: SetOption = None,
-    model: Annotated[str | None, _option("M", "The model to call.")] = None,
+    model: Annotated[
+        str | None, _option("M[,M]", "The model to call. With a,b each strategy runs with each.")
+    ] = None,
     base_url: Annotated[str | None, _option("URL", "An OpenAI-compatible server.")] = None,
     budget: Annotated[float | None, _option("USD", "Stop at this much cash in all.")] = None,
     concurrency: Annotated[int | None, _option("N", "Paid calls to keep in flight.")] = None,
@@ -122,11 +125,11 @@ def _estimate(experiment: Experiment, as_json: bool) -> None:
 
 
 def _one_case(experiment: Experiment, case: str, strategies: str, as_json: bool) -> None:
-    from satisfice.experiments.run_setup import split_names
+    from satisfice.experiments.arms import split_names
     from satisfice.experiments.views import trace_document
     from satisfice.render.terminal import to_text
 
-    runs = [experiment.run_case(case, strategy) for strategy in split_names(strategies)]
+    runs = [run for name in split_names(strategies) for run in experiment._run_case(case, name)]
     if as_json:
         dumped = [run.model_dump() for run in runs]
         show_json(dumped[0] if len(dumped) == 1 else dumped)

@@ -21,7 +21,7 @@ from satisfice.cli._shared import (
     show_json,
     warn,
 )
-from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.errors import InputError, not_one_of
 
 if TYPE_CHECKING:
     from satisfice.planner import Plan
@@ -54,8 +54,7 @@ def command(
 ) -> None:
     """Find the cheapest way to check, on the cases of dev. It calls no model and spends nothing."""
     from satisfice.domains.cases.datasets import find_cases
-    from satisfice.domains.domain import defines
-    from satisfice.experiments.settings import resolve_settings
+    from satisfice.experiments.run_setup import set_up_run
     from satisfice.inputs.config import parse_assignments
     from satisfice.planner import summary
     from satisfice.planner.plan_report import report_on_plan
@@ -64,16 +63,12 @@ def command(
     if provider not in (None, *_PROVIDERS):
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))
     overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
-    settings = resolve_settings(domain, config, overrides)
-    if provider == "mock" and not defines(settings.domain, "assess"):
-        raise InputError(
-            f"The mock follows a domain's assess method, and {quote(settings.domain.name)} has "
-            "none. Leave --provider out."
-        )
+    setup = set_up_run(domain, config, overrides, strategies=["planned"], provider=provider)
+    settings = setup.settings
     _check_suffixes(output or [])
     require_files(*output or (), html)
     cases = find_cases(settings.domain, settings.cfg, "dev")
-    own_labels = (provider or settings.domain._source.default_provider) == "learned"
+    own_labels = setup.provider == "learned"
     with resumable(), progress_bar(cases.survey.count) as progress:
         found = report_on_plan(settings, cases, own_labels, progress)
     if as_json:

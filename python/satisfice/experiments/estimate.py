@@ -24,13 +24,16 @@ MEASURED_CASES = 500
 def estimate(setup: RunSetup, cases: CaseSet, left: int, trials: int) -> dict[str, Any]:
     """`max_cash_usd` is what would really be paid. None is unknown."""
     settings, decisions_each = setup.settings, left * trials
-    calls = decisions_each * sum(
-        _most_calls(name, settings, setup.has_today) for name in setup.strategies
-    )
-    checking = decisions_each * sum(name != "initial_only" for name in setup.strategies)
-    dearest = _dearest_call(setup, cases)
-    spend = None if dearest is None else calls * dearest
-    cash = spend if isinstance(setup.maker, PaidModel) else 0.0
+    dearest = {maker.model: _dearest_call(setup, maker, cases) for maker in setup.makers}
+    calls, spends = 0, []
+    for arm in setup.arms:
+        most = decisions_each * _most_calls(arm.strategy_name, settings, setup.has_today)
+        price = dearest[arm.maker.model] if arm.maker and most else 0.0
+        calls += most
+        spends.append(None if price is None else most * price)
+    checking = decisions_each * sum(arm.strategy_name != "initial_only" for arm in setup.arms)
+    spend = None if None in spends else sum(filter(None, spends), 0.0)
+    cash = spend if any(isinstance(maker, PaidModel) for maker in setup.makers) else 0.0
     if cash is not None and setup.connectors and checking:
         cash += left * _mean([_live_checks(setup, case) for case in islice(cases, MEASURED_CASES)])
     return {
@@ -74,11 +77,9 @@ def _live_checks(setup: RunSetup, case: Case) -> float:
     )
 
 
-def _dearest_call(setup: RunSetup, cases: CaseSet) -> float | None:
+def _dearest_call(setup: RunSetup, maker: Mock | PaidModel, cases: CaseSet) -> float | None:
     """For a real model: the mean, over cases, of a call that is shown all of the evidence."""
-    maker, settings = setup.maker, setup.settings.cfg.provider
-    if maker is None:
-        return 0.0
+    settings = setup.settings.cfg.provider
     if isinstance(maker, Mock):
         return maker.call(CLASSIFY, 2 * len(setup.settings.sources)).known_usd
     if maker.built_in and setup.prices.has_price(maker.provider, maker.model):

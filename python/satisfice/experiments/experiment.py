@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,19 +13,18 @@ from satisfice.domains.cases.datasets import CaseSet, find_cases, read_item
 from satisfice.domains.cases.periods import time_cuts
 from satisfice.domains.domain import Domain
 from satisfice.domains.registry import DEFAULT_DOMAIN, DomainLike
-from satisfice.domains.settings import make_settings
 from satisfice.engine.budget import Budget
 from satisfice.engine.executors.thread_pool import decide_now
 from satisfice.engine.job import Job
 from satisfice.engine.run import Runner, RunOptions
+from satisfice.experiments.arms import as_references, model_names
 from satisfice.experiments.estimate import estimate
-from satisfice.experiments.evaluation import score_runs
 from satisfice.experiments.recipe import read_recipe, require_unchanged, write_recipe
 from satisfice.experiments.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
-from satisfice.experiments.run_setup import LEARNED, RunSetup, as_references, set_up_run
+from satisfice.experiments.result import ExperimentResult, export_result
+from satisfice.experiments.run_setup import RunSetup, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
-from satisfice.experiments.settings import resolve_settings
-from satisfice.experiments.stored import MAX_EXPORTED_TRACES, StoredRuns
+from satisfice.experiments.stored import StoredRuns
 from satisfice.inputs.config import Config, ConfigLike, load_config
 from satisfice.inputs.errors import quote
 from satisfice.inputs.folders import require_writable
@@ -34,44 +32,11 @@ from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.store import Batch, Store
-from satisfice.providers.prices import load_prices, prices_from
-from satisfice.strategies.makers.mock import MOCK
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits
-    from satisfice.scoring.report import Report
 
 MAX_TRIALS = 1000
-
-
-@dataclass(eq=False)
-class ExperimentResult:
-    batch_id: str
-    domain: str
-    split: str
-    provider: str
-    strategies: list[str]
-    runs: StoredRuns
-    """Every decision, read from the store as it is asked for."""
-    export_dir: Path | None
-    stopped: str | None
-    """Why the run ended before its last case, such as its budget; None if it finished."""
-
-    def report(self, reference: str | None = None) -> Report:
-        return self._report if reference is None else score_runs(self, reference=reference)
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """What was run, with the report's own keys."""
-        info = self.runs.batch.info
-        keys = ("split", "provider", "trials", "seed", "config_hash", "generator_version",
-                "prompt_version")  # fmt: skip
-        maker = {"decision_maker": f"{self.provider} {info['model']}".strip()}
-        return {key: info[key] for key in keys} | maker | self.report().to_dict()
-
-    @cached_property
-    def _report(self) -> Report:
-        return score_runs(self)
 
 
 @dataclass(eq=False)
@@ -91,7 +56,7 @@ class Experiment:
     save: bool = True
     _: KW_ONLY
     connectors: Mapping[str, Callable[..., Any]] | None = field(default=None, repr=False)
-    model: str | None = None
+    model: str | Sequence[str] | None = None
     base_url: str | None = field(default=None, repr=False)
     budget: float | None = None
     concurrency: int | None = None
@@ -101,10 +66,14 @@ class Experiment:
     def __post_init__(self) -> None:
         whole_number(self.trials, "trials", 1, MAX_TRIALS)
         self._options()
-        paid = self.provider not in (None, MOCK, LEARNED) or self.adapter_factory or self.connectors
-        settings = resolve_settings(self.domain, self.config, self.overrides, paid=bool(paid))
-        self.dom: Domain = settings.domain
-        self.cfg: Config = settings.cfg
+        if isinstance(self.strategies, Iterator):
+            self.strategies = list(self.strategies)
+        if not isinstance(self.model, str | None):
+            self.model = model_names(self.model)
+        setup = self._set_up(self.strategies, self.domain, self.config, self.overrides)
+        setup.check_reference()
+        self.dom: Domain = setup.settings.domain
+        self.cfg: Config = setup.settings.cfg
         self.provider = self.provider or self.dom._source.default_provider
         if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
             self.cases = list(self.cases)
@@ -114,7 +83,6 @@ class Experiment:
         self._redo_failed = False
         self._found: tuple[Any, CaseSet] | None = None
         self._fitted: tuple[Any, Fits, str] | None = None
-        self._setup(self.strategies)
 
     @classmethod
     def resume(
@@ -154,8 +122,23 @@ class Experiment:
         return self._run(self._to_decide(fresh=True), progress)
 
     def run_case(self, case: int | str | Case, strategy: Any = "selective") -> RunResult:
-        """One decision, which is not saved. `case` is an index, an id, or the case itself."""
-        setup = self._setup([strategy])
+        """One decision, which is not saved. `case` is an index, an id, or the case itself.
+
+        With several models it is made with the first, unless `strategy` is `STRATEGY@MODEL`.
+        """
+        return self._run_case(case, strategy, first_only=True)[0]
+
+    def _run_case(
+        self, case: int | str | Case, strategy: Any, *, first_only: bool = False
+    ) -> list[RunResult]:
+        """A decision with each model."""
+        known = self._setup(self.strategies)
+        if named := [arm for arm in known.arms if strategy in (arm.name, arm.strategy_name)]:
+            setup = replace(known, arms=named)
+        else:
+            setup = self._set_up([strategy], self.dom, self.cfg)
+        if first_only:
+            setup = replace(setup, arms=setup.arms[:1])
         setup.check(self.budget)
         chosen = case if isinstance(case, Case) else self._cases().find(case)
         fits = self._fit(setup)[0] if setup.to_fit else None
@@ -188,7 +171,7 @@ class Experiment:
                 batch.stopped,
             )  # fmt: skip
             if folder:
-                _export(result, folder)
+                export_result(result, folder)
         return result
 
     def _options(self) -> RunOptions:
@@ -196,15 +179,14 @@ class Experiment:
 
     def _setup(self, strategies: Any) -> RunSetup:
         """From `cfg` as it stands now, since a program may have changed it."""
+        return self._set_up(strategies, self.dom, self.cfg)
+
+    def _set_up(self, strategies: Any, *settings: Any) -> RunSetup:
         return set_up_run(
-            make_settings(self.dom, load_config(self.cfg)),
-            strategies,
-            self.provider,
-            load_prices(self.cfg.pricing_file),
-            adapter_factory=self.adapter_factory,
-            model=self.model,
-            base_url=self.base_url,
-        ).with_connectors(self.connectors)
+            *settings, strategies=strategies, provider=self.provider, model=self.model,
+            base_url=self.base_url, adapter_factory=self.adapter_factory,
+            connectors=self.connectors,
+        )  # fmt: skip
 
     def _cases(self, *, fresh: bool = False) -> CaseSet:
         """Only a run must see the files as they are now; other calls reuse the last reading."""
@@ -281,17 +263,17 @@ def run_case(
     pricing: Mapping[str, Any] | None = None,
 ) -> RunResult:
     """One decision on one case, which is not saved. `pricing` is a pricing file's content."""
-    paid = adapter is not None or provider not in (None, MOCK, LEARNED)
-    settings = resolve_settings(domain, cfg, None if seed is None else {"seed": seed}, paid=paid)
-    prices = prices_from(pricing, "pricing") if pricing else load_prices(settings.cfg.pricing_file)
-    factory = None if adapter is None else lambda: adapter
-    setup = set_up_run(settings, [strategy], provider, prices, adapter_factory=factory)
+    setup = set_up_run(
+        domain, cfg, None if seed is None else {"seed": seed}, strategies=[strategy],
+        provider=provider, adapter_factory=None if adapter is None else lambda: adapter,
+        pricing=pricing,
+    )  # fmt: skip
     setup.check(None)
     fits = None
     if setup.to_fit:
-        dev = find_cases(settings.domain, settings.cfg, "dev")
+        dev = find_cases(setup.settings.domain, setup.settings.cfg, "dev")
         fits = setup.fit(dev, cross_fit=True)
-    return _decide_one(setup, fits, case, trial=trial, batch_id=batch_id)
+    return _decide_one(setup, fits, case, trial=trial, batch_id=batch_id)[0]
 
 
 def _decide_one(
@@ -303,7 +285,7 @@ def _decide_one(
     batch_id: str | None = None,
     budget: float | None = None,
     answers: Mapping[str, float] | None = None,
-) -> RunResult:
+) -> list[RunResult]:
     settings = setup.settings
     (case,) = cases = find_cases(settings.domain, settings.cfg, "dev", [case])
     setup.check_cases(cases.survey)
@@ -313,19 +295,6 @@ def _decide_one(
     origin = Origin(
         info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), settings.domain
     )
-    return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
-
-
-def _export(result: ExperimentResult, folder: Path) -> None:
-    from satisfice.scoring.files import write_summary
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        write_summary(result.report(), folder)
-        if len(result.runs) <= MAX_EXPORTED_TRACES:
-            result.runs.write_traces(folder / "traces.jsonl")
-        else:  # An earlier, shorter part of the run may have left one.
-            (folder / "traces.jsonl").unlink(missing_ok=True)
-    except OSError as error:
-        error.add_note(f"The results are saved; `satisfice evaluate {result.batch_id}` shows them.")
-        raise
+    return [
+        RunResult._of(origin, finished.facts, one, finished.detail) for one in finished.outcomes
+    ]

@@ -12,6 +12,7 @@ from satisfice.domains.settings import RunSettings
 from satisfice.engine.interrupts import Abandoned
 from satisfice.engine.job import TIMED_OUT
 from satisfice.engine.meter import Meter
+from satisfice.experiments.arms import Arm
 from satisfice.ledger.outcome import (
     COMPLETED,
     FAILED,
@@ -22,12 +23,12 @@ from satisfice.ledger.outcome import (
     Outcome,
     digest,
 )
+from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error
 from satisfice.strategies import state as why
-from satisfice.strategies.built_in import Recorded, Strategy
+from satisfice.strategies.built_in import Recorded
 from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
 from satisfice.strategies.makers.adapters import FreeMaker, PaidMaker, PaidModel
-from satisfice.strategies.makers.mock import Mock
 from satisfice.strategies.makers.replies import read_reply
 from satisfice.strategies.serving import CaseRecords, copier, to_serve
 from satisfice.strategies.session import CaseView, DecisionMaker, Session
@@ -41,11 +42,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, slots=True)
 class EvidenceJob:
     settings: RunSettings
-    arms: Sequence[str]
-    strategies: Sequence[Strategy | None]
-    """None for one that `fits` supplies."""
-    maker: Mock | PaidModel | None
-    """None for `learned`, which `fits` supplies."""
+    members: Sequence[Arm]
+    prices: PriceTable
+    base_url: str | None
     fits: Fits | None
     read: Callable[[Any], tuple[Case, CaseFacts]]
     """The case for an item of the input."""
@@ -54,6 +53,10 @@ class EvidenceJob:
     trials: int = 1
     first_trial: int = 0
     connectors: Mapping[str, Connector] | None = None
+
+    @property
+    def arms(self) -> list[str]:
+        return [arm.name for arm in self.members]
 
     @property
     def max_seconds(self) -> float:
@@ -90,7 +93,8 @@ class StrategyAttempt:
     def run(self) -> Outcome:
         case, state, job = self._case, self._state, self._case.job
         try:
-            strategy = job.strategies[self._arm] or case.fitted.strategy(job.arms[self._arm])
+            arm = job.members[self._arm]
+            strategy = arm.strategy or case.fitted.strategy(arm.strategy_name)
             if isinstance(strategy, Recorded):
                 return self._as_recorded(strategy)
             seed = case.seed + self._trial
@@ -111,7 +115,7 @@ class StrategyAttempt:
         return self._fallback(state, *state.ended or (FAILED, why.STRATEGY_ERROR, "it was stopped"))
 
     def abandon(self, stop_reason: str, message: str) -> Outcome:
-        state, maker = self._state.snapshot(), self._case.job.maker
+        state, maker = self._state.snapshot(), self._case.job.members[self._arm].maker
         if (kind := self._meter.in_call or "") in (SELECT, CLASSIFY) and isinstance(
             maker, PaidModel
         ):
@@ -121,10 +125,11 @@ class StrategyAttempt:
 
     def _maker(self) -> DecisionMaker:
         job = self._case.job
-        if job.maker is None:
-            fitted, saved_plan = self._case.fitted, cast("Plan", job.strategies[self._arm])
+        arm = job.members[self._arm]
+        if arm.maker is None:
+            fitted, saved_plan = self._case.fitted, cast("Plan", arm.strategy)
             return FreeMaker(fitted.decision_maker if fitted else saved_plan.maker, job.settings)
-        return PaidMaker(job.maker) if isinstance(job.maker, PaidModel) else job.maker
+        return PaidMaker(arm.maker) if isinstance(arm.maker, PaidModel) else arm.maker
 
     def _as_recorded(self, strategy: Recorded) -> Outcome:
         """Today's checks and label, under no limit. An audit buys all that has a connector."""

@@ -21,9 +21,9 @@ from satisfice.engine.budget import Budget
 from satisfice.engine.executors.executor import failures_of
 from satisfice.engine.executors.thread_pool import decide_now
 from satisfice.engine.problems import ProblemLog
+from satisfice.experiments.arms import Arm
 from satisfice.experiments.run_setup import RunSetup, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
-from satisfice.experiments.settings import resolve_settings
 from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.documents import check_nesting
 from satisfice.inputs.errors import InputError
@@ -33,7 +33,6 @@ from satisfice.ledger.database import StoreError
 from satisfice.ledger.live import LIVE, append_live, live_batch_id
 from satisfice.ledger.outcome import digest, fingerprint
 from satisfice.ledger.store import Store
-from satisfice.providers.prices import load_prices
 from satisfice.providers.redaction import redact
 from satisfice.strategies.built_in import Recorded
 from satisfice.strategies.live_records import Connector, LiveCase
@@ -75,18 +74,13 @@ def decide(
     picked by a hash of the id, for which every other check is bought after deciding; `run.audited`
     marks them, so that their answers can be found out. See docs/live.md.
     """
-    paid = _calls_a_model(provider, adapter_factory) or bool(connectors)
-    settings = resolve_settings(domain, config, overrides, paid=paid)
-    cfg = settings.cfg
     setup = set_up_run(
-        settings,
-        [strategy],
-        provider,
-        load_prices(cfg.pricing_file),
-        adapter_factory=adapter_factory,
-        model=model,
-        base_url=base_url,
-    ).with_connectors(connectors)
+        domain, config, overrides, strategies=[strategy], provider=provider, model=model,
+        base_url=base_url, adapter_factory=adapter_factory, connectors=connectors,
+    )  # fmt: skip
+    settings, cfg = setup.settings, setup.settings.cfg
+    if len(setup.models) > 1:
+        raise InputError("A live decision is made with one model. Name the one that won.")
     setup.check(None)
     if setup.has_today:
         raise InputError(
@@ -101,7 +95,7 @@ def decide(
     fits = _fitted(setup) if setup.to_fit else None
     job = setup.job(fits, read_item, answers=_past_answers(settings.domain))
     if case.audit:
-        job = replace(job, arms=[*job.arms, _AUDIT], strategies=[*job.strategies, Recorded(_AUDIT)])
+        job = replace(job, members=[*job.members, Arm(_AUDIT, _AUDIT, Recorded(_AUDIT), None)])
     finished = decide_now(job, Budget(), case)
     # The audit's checks are kept with the case, and are no part of what the decision cost.
     del finished.outcomes[1:]
@@ -121,10 +115,6 @@ def decide(
         info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), settings.domain
     )
     return RunResult._of(origin, finished.facts, finished.outcomes[0], finished.detail)
-
-
-def _calls_a_model(provider: str | None, adapter_factory: object) -> bool:
-    return bool(adapter_factory) or provider not in (None, "mock", "learned")
 
 
 def _past_answers(domain: Domain) -> Mapping[str, float]:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from satisfice.domains.registry import is_yaml
-from satisfice.experiments.run_setup import RunSetup, split_names
+from satisfice.experiments.arms import split_names
+from satisfice.experiments.run_setup import RunSetup
 from satisfice.inputs.config import DEFAULT_PRICING, Config
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.loading import loaded_files
@@ -93,7 +94,8 @@ def require_unchanged(batch: Batch, now: EvidenceInfo, planned_cases: int) -> No
         "the domain has": old["domain_hash"] != new["domain_hash"],
         "the strategies have": (then.strategies, old["strategies_hash"], then.trials)
         != (now.strategies, new["strategies_hash"], now.trials),
-        "the decision-maker has": (then.provider, then.model) != (now.provider, now.model),
+        "the decision-maker has": (then.provider, then.model, then.models)
+        != (now.provider, now.model, now.models),
         "the settings have": then.config_hash != now.config_hash,
         "the data has": (then.data_hash, batch.planned_cases, then.split)
         != (now.data_hash, planned_cases, now.split),

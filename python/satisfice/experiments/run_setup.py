@@ -1,26 +1,29 @@
-"""Puts a job together from the names of its strategies and its decision-maker."""
+"""Sets a run up from a user's arguments: its settings, its arms and their decision-makers."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.cases.survey import Survey
+from satisfice.domains.registry import DomainLike
 from satisfice.domains.settings import RunSettings
+from satisfice.experiments.arms import Arm, Maker, choose_strategies, make_arms, model_names
 from satisfice.experiments.job import EvidenceJob
+from satisfice.experiments.settings import resolve_settings
+from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.loading import load_object
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import TODAY
 from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
-from satisfice.providers.prices import PriceTable
-from satisfice.strategies.built_in import FITTED, Recorded, Strategy, name_of, registered
+from satisfice.providers.keys import Server
+from satisfice.providers.prices import PriceTable, load_prices, prices_from
+from satisfice.strategies.built_in import FITTED, Recorded, Strategy, is_own, registered
 from satisfice.strategies.live_records import Connector, checked_connectors
 from satisfice.strategies.makers.adapters import PaidModel
 from satisfice.strategies.makers.mock import MOCK, Mock
@@ -36,35 +39,41 @@ PROVIDERS = {
     "openai-responses": "OpenAI's Responses API. Gives no probabilities.",
     "openai-chat": "Chat Completions, from OpenAI or any compatible server (--base-url).",
 }
-MAX_STRATEGIES = 256
 
 
 @dataclass(frozen=True, slots=True)
 class RunSetup:
-    """Who competes and who decides. Nothing has been fitted or called yet."""
+    """A run's settings and arms, checked and ready. Nothing has been fitted or called yet."""
 
     settings: RunSettings
-    strategies: dict[str, Strategy | None]
-    """None for one that is to be fitted."""
+    arms: Sequence[Arm]
     provider: str
-    model: str
-    maker: Mock | PaidModel | None
     prices: PriceTable
-    connectors: Mapping[str, Connector] | None = None
+    models: Sequence[str]
+    """Those that the user named."""
+    base_url: str | None
+    connectors: Mapping[str, Connector] | None
 
-    def __post_init__(self) -> None:
-        for name, plan in self.saved_plans.items():
-            self.strategies[name] = plan.under(self.settings, own_labels=self.maker is None)
+    @property
+    def strategies(self) -> dict[str, Strategy | None]:
+        """None for one that is to be fitted."""
+        return {arm.strategy_name: arm.strategy for arm in self.arms}
 
-    def with_connectors(self, given: Mapping[str, Connector] | None) -> RunSetup:
-        return replace(self, connectors=checked_connectors(given, self.settings))
+    @property
+    def makers(self) -> list[Mock | PaidModel]:
+        """One for each model. There is none for `learned`."""
+        return list({arm.maker.model: arm.maker for arm in self.arms if arm.maker}.values())
+
+    @property
+    def model(self) -> str:
+        """The decision-maker's, or theirs."""
+        return ",".join(maker.model for maker in self.makers)
 
     @property
     def to_fit(self) -> set[str]:
-        fitted = {name for name, strategy in self.strategies.items() if strategy is None}
-        needs_maker = self.maker is None and len(self.saved_plans) + self.has_today < len(
-            self.strategies
-        )
+        strategies = self.strategies
+        fitted = {name for name, strategy in strategies.items() if strategy is None}
+        needs_maker = not self.makers and len(self.saved_plans) + self.has_today < len(strategies)
         return fitted | {LEARNED} if needs_maker else fitted
 
     @property
@@ -74,26 +83,39 @@ class RunSetup:
     @property
     def saved_plans(self) -> dict[str, Plan]:
         """Each carries its own model, so it needs no past cases."""
-        plans: dict[str, Any] = self.strategies
-        return {name: plan for name, plan in plans.items() if hasattr(plan, "fitted_on")}
+        return _saved_plans(self.strategies)
 
     @property
     def pricing_version(self) -> str:
-        if self.maker is None:
-            return "built-in"
-        biller = self.maker.provider if isinstance(self.maker, PaidModel) else MOCK
-        return self.prices.version_for(biller, self.model)
+        versions = (
+            self.prices.version_for(m.provider if isinstance(m, PaidModel) else MOCK, m.model)
+            for m in self.makers
+        )
+        return max(versions, key=len, default="built-in")
+
+    @property
+    def reference(self) -> str | None:
+        """The configured one. A strategy with several models stands for its first."""
+        named = self.settings.cfg.reference_strategy or (TODAY if self.has_today else None)
+        return next((arm.name for arm in self.arms if arm.strategy_name == named), named)
+
+    def check_reference(self) -> None:
+        """Refuses a name that is no strategy's. One that is not in this run is only warned of."""
+        known = [*(arm.name for arm in self.arms), *registered, *FITTED, TODAY]
+        if self.reference not in (None, *known):
+            raise InputError(not_one_of("reference_strategy", self.reference, dict.fromkeys(known)))
 
     def check(self, budget: float | None) -> None:
         """Refuses a built-in provider that has no key, or whose spending cannot be counted."""
-        if not isinstance(self.maker, PaidModel) or not self.maker.built_in:
-            return
-        self.maker.factory.check()
-        if budget is not None and not self.prices.has_price(self.maker.provider, self.model):
-            raise InputError(
-                f"The model {quote(self.model)} has no price, so no budget can be kept. Add it to "
-                f"{self.settings.cfg.pricing_file}, at 0 if it is free."
-            )
+        for maker in self.makers:
+            if not isinstance(maker, PaidModel) or not maker.built_in:
+                continue
+            maker.factory.check()
+            if budget is not None and not self.prices.has_price(maker.provider, maker.model):
+                raise InputError(
+                    f"The model {quote(maker.model)} has no price, so no budget can be kept. Add "
+                    f"it to {self.settings.cfg.pricing_file}, at 0 if it is free."
+                )
 
     def check_cases(self, survey: Survey) -> None:
         """Refuses cases that these strategies, prices and shares cannot be scored on."""
@@ -110,7 +132,7 @@ class RunSetup:
         from satisfice.planner import fit_for_run
 
         return fit_for_run(
-            self.settings, dev, self.to_fit, cross_fit=cross_fit, own_labels=self.maker is None
+            self.settings, dev, self.to_fit, cross_fit=cross_fit, own_labels=not self.makers
         )
 
     def job(
@@ -122,15 +144,14 @@ class RunSetup:
         answers: Mapping[str, float] | None = None,
     ) -> EvidenceJob:
         """`answers` counts the right answers of past cases."""
-        names, functions = list(self.strategies), list(self.strategies.values())
         factors = label_weights(self.settings.cfg.prevalence, answers or {})[0]
         weighted = {label: n * factors.get(label, 0) for label, n in (answers or {}).items()}
         label = safe_label(self.settings.cost_model, weighted)
         return EvidenceJob(
             self.settings,
-            names,
-            functions,
-            self.maker,
+            self.arms,
+            self.prices,
+            self.base_url,
             fits,
             read,
             label,
@@ -145,19 +166,25 @@ class RunSetup:
             return []
         from satisfice.planner.exports.chart import stored_flowcharts
 
-        return stored_flowcharts(self.saved_plans, fits)
+        return [
+            chart | {"strategy": arm.name}
+            for chart in stored_flowcharts(self.saved_plans, fits)
+            for arm in self.arms
+            if arm.strategy_name == chart["strategy"]
+        ]
 
     def info(self, **particulars: Any) -> EvidenceInfo:
         settings, cfg = self.settings, self.settings.cfg
         return EvidenceInfo(
             domain=settings.domain.name,
-            strategies=list(self.strategies),
+            strategies=[arm.name for arm in self.arms],
             tariff=settings.cost_model,
             provider=self.provider,
             model=self.model,
+            models={arm.name: model for arm in self.arms if (model := self._model_of(arm))},
             seed=cfg.seed,
             bootstrap_samples=cfg.bootstrap_samples,
-            reference=cfg.reference_strategy or (TODAY if self.has_today else None),
+            reference=self.reference,
             volume=cfg.volume,
             prevalence=cfg.prevalence,
             description=settings.domain.describe(),
@@ -168,81 +195,75 @@ class RunSetup:
             **particulars,
         )
 
+    def _model_of(self, arm: Arm) -> str:
+        """Empty where the batch's own `model` says it."""
+        return arm.model if self.models and arm.model != self.model else ""
+
 
 def set_up_run(
-    settings: RunSettings,
-    strategies: Any,
-    provider: str | None,
-    prices: PriceTable,
+    domain: DomainLike | None,
+    config: ConfigLike,
+    overrides: Mapping[str, Any] | None = None,
     *,
+    strategies: Any = None,
+    provider: str | None = None,
     adapter_factory: Callable[[], Any] | None = None,
-    model: str | None = None,
+    model: str | Sequence[str] | None = None,
     base_url: str | None = None,
+    connectors: Mapping[str, Connector] | None = None,
+    pricing: Mapping[str, Any] | None = None,
 ) -> RunSetup:
+    """From arguments as `Experiment` takes them. `pricing` is a pricing file's content."""
+    models = model_names(model)
+    waits = provider not in (None, MOCK, LEARNED) or adapter_factory or connectors
+    settings = resolve_settings(domain, config, overrides, paid=bool(waits or models or base_url))
+    prices = prices_from(pricing, "pricing") if pricing else load_prices(settings.cfg.pricing_file)
     chosen = choose_strategies(settings, strategies)
-    known = [*chosen, *registered, *FITTED, TODAY]
-    if (reference := settings.cfg.reference_strategy) and reference not in known:
-        raise InputError(not_one_of("reference_strategy", reference, dict.fromkeys(known)))
     provider = provider or settings.domain._source.default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
-    if adapter_factory is not None:
-        provider, model = _adapter_names(adapter_factory, model)
-        maker = PaidModel(adapter_factory, provider, model, settings, prices)
-        return RunSetup(settings, chosen, provider, model, maker, prices)
-    if provider not in PROVIDERS:
+    if adapter_factory is None and provider not in PROVIDERS:
         raise InputError(not_one_of("provider", provider, PROVIDERS))
-    if provider in (MOCK, LEARNED):
-        if model or base_url:
+    own = [is_own(strategy) for strategy in chosen.values()]
+    maker: Maker
+    if adapter_factory is not None:
+        if len(models) > 1 and not any(own):
+            raise InputError("An adapter chooses its own model. Give one --model, or none.")
+        provider, name = _adapter_names(adapter_factory, models[0] if len(models) == 1 else None)
+        maker = PaidModel(adapter_factory, provider, name, settings, prices)
+        makers: dict[str, Maker] = dict.fromkeys(models or [name], maker)
+    elif provider in (MOCK, LEARNED):
+        if (models or base_url) and not any(own):
             raise InputError(
                 f"--model and --base-url are for a real model, and the provider is {provider}. "
                 "Add --provider openai-chat."
             )
-        mock = Mock(settings, prices) if provider == MOCK else None
-        return RunSetup(settings, chosen, provider, mock.model if mock else "", mock, prices)
+        is_needed = not (all(own) and (models or base_url))
+        maker = Mock(settings, prices, is_needed) if provider == MOCK else None
+        makers = dict.fromkeys(models or [settings.cfg.provider.openai_model], maker)
+    else:
+        paid = (_built_in(provider, settings, prices, name, base_url) for name in models or [""])
+        makers = {each.model: each for each in paid}
+    if base_url:
+        Server.at(base_url)  # It is saved with the results, so it must hold no password.
+    for name, plan in _saved_plans(chosen).items():
+        chosen[name] = plan.under(settings, own_labels=None in makers.values())
+    arms, checked = make_arms(chosen, makers), checked_connectors(connectors, settings)
+    return RunSetup(settings, arms, provider, prices, models, base_url, checked)
+
+
+def _built_in(
+    provider: str, settings: RunSettings, prices: PriceTable, model: str, url: str | None
+) -> PaidModel:
     from satisfice.strategies.makers.models import model_factory
 
-    factory = model_factory(
-        provider,
-        settings.domain,
-        settings.cfg,
-        settings.cost_model,
-        prices,
-        model=model,
-        base_url=base_url,
-    )
-    maker = PaidModel(factory, factory.biller, factory.model, settings, prices, built_in=True)
-    return RunSetup(settings, chosen, provider, factory.model, maker, prices)
+    domain, cfg, costs = settings.domain, settings.cfg, settings.cost_model
+    factory = model_factory(provider, domain, cfg, costs, prices, model=model, base_url=url)
+    return PaidModel(factory, factory.biller, factory.model, settings, prices, built_in=True)
 
 
-def choose_strategies(settings: RunSettings, wanted: Any) -> dict[str, Strategy | None]:
-    """Each is a name, a function, `file.py:NAME` or a saved plan; text may list several."""
-    if wanted is None:
-        wanted = settings.domain._source.default_strategies
-    chosen: dict[str, Strategy | None] = {}
-    for reference in as_references(wanted):
-        name, strategy = _strategy(settings, reference)
-        if name in chosen:
-            raise InputError(f"The strategy {quote(name)} is listed twice. Use --trials to repeat.")
-        chosen[name] = strategy
-    if not 1 <= len(chosen) <= MAX_STRATEGIES:
-        raise InputError(f"Give from 1 to {MAX_STRATEGIES} strategies.")
-    return chosen
-
-
-def as_references(wanted: Any) -> list[Any]:
-    """One strategy, text that lists several, or a collection of them."""
-    if isinstance(wanted, str):
-        return [wanted] if wanted in registered else split_names(wanted)
-    return (
-        list(wanted)
-        if isinstance(wanted, Iterable) and not isinstance(wanted, Mapping)
-        else [wanted]
-    )
-
-
-def split_names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]
+def _saved_plans(strategies: Mapping[str, Any]) -> dict[str, Plan]:
+    return {name: plan for name, plan in strategies.items() if hasattr(plan, "fitted_on")}
 
 
 def safe_label(cost_model: CostModel, answers: Mapping[str, float]) -> str:
@@ -252,26 +273,6 @@ def safe_label(cost_model: CostModel, answers: Mapping[str, float]) -> str:
         cost_model.labels,
         key=lambda label: sum(n * cost_model.penalty(label, t) for t, n in counts.items()),
     )
-
-
-def _strategy(settings: RunSettings, reference: Any) -> tuple[str, Strategy | None]:
-    if callable(reference):
-        names = [name for name, known in registered.items() if known is reference]
-        return (names[0] if names else name_of(reference)), reference
-    text = os.fspath(reference) if isinstance(reference, os.PathLike) else str(reference)
-    if text in registered or text in FITTED:
-        return text, registered.get(text)
-    if text == TODAY:
-        return text, Recorded(TODAY)
-    if text.lower().endswith(".json"):
-        from satisfice.planner import load_plan
-
-        return Path(text).stem, load_plan(text, settings.domain)
-    if ":" in text:
-        if not callable(found := load_object(text)):
-            raise InputError(f"{text} is not a function of a Session.")
-        return _strategy(settings, found)
-    raise InputError(not_one_of("strategy", text, [*registered, *FITTED]))
 
 
 def _adapter_names(factory: Any, model: str | None) -> tuple[str, str]:

@@ -107,11 +107,11 @@ class RunResult(Record):
         return cls(
             run_id(origin.batch_id, facts.case_id, strategy, outcome.trial), origin.batch_id,
             info.domain, facts.case_id, info.split, facts.scenario, strategy, info.provider,
-            info.model, info.config_hash, info.seed, outcome.trial, info.generator_version,
-            info.prompt_version, outcome.status, outcome.stop_reason, len(path),
-            Costs(float(checks), model, loss, total), outcome.wall_ms, outcome.latency_ms, answer,
-            outcome.choice == answer if is_graded else None, origin.created_at,
-            origin, facts, outcome, detail,
+            info.model_of(strategy), info.config_hash, info.seed, outcome.trial,
+            info.generator_version, info.prompt_version, outcome.status, outcome.stop_reason,
+            len(path), Costs(float(checks), model, loss, total), outcome.wall_ms,
+            outcome.latency_ms, answer, outcome.choice == answer if is_graded else None,
+            origin.created_at, origin, facts, outcome, detail,
         )  # fmt: skip
 
     @cached_property

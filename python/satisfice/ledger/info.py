@@ -11,7 +11,12 @@ from satisfice.ledger.cost_model import CostModel
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
 
-_ONLY_IF_SET = ("volume", "prevalence", "randomized", "doubtful_sources", "audit_doubt")
+_ONLY_IF_SET = ("volume", "prevalence", "randomized", "doubtful_sources", "audit_doubt", "models")
+
+
+def arm_name(strategy: str, model: str) -> str:
+    """What a strategy is called among several models."""
+    return f"{strategy}@{model}" if model else strategy
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +63,11 @@ class EvidenceInfo:
     """Sources whose empty cells may not mean what they were taken to, and the sign of it."""
     audit_doubt: str = ""
     """How the audited cases differ from the others, if they do."""
+    models: dict[str, str] = field(default_factory=dict)
+    """The model of each arm whose model is not `model`."""
+
+    def model_of(self, arm: str) -> str:
+        return self.models.get(arm, self.model)
 
     def to_dict(self) -> dict[str, Any]:
         saved = asdict(self)

@@ -14,7 +14,7 @@ from satisfice.inputs.errors import InputError
 from satisfice.ledger.block import Block, take_rows
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.cost_model import merged
-from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.info import EvidenceInfo, arm_name
 from satisfice.ledger.outcome import FinishedCase, fingerprint
 from satisfice.ledger.store import Batch, Store, insert_batch
 from satisfice.ledger.writer import PackedResults, store_packed
@@ -56,12 +56,13 @@ def live_history(store: Store, name: str | None) -> Batch | None:
         if batch.info["domain"] == info.domain
         and {*batch.info["tariff"]["labels"]} == {*info.tariff.labels}
     ]
-    made_by = [(batch.info["strategies"][0], batch.info["model"]) for batch in batches]
+    each = [EvidenceInfo.from_dict(batch.info) for batch in batches]
+    made_by = [(one.strategies[0], one.model_of(one.strategies[0])) for one in each]
     several = len({model for _, model in made_by}) > 1
-    arms = Coded.of(f"{name}@{model}" if several and model else name for name, model in made_by)
+    arms = Coded.of(arm_name(name, model) if several else name for name, model in made_by)
     cost_model = info.tariff
-    for batch in reversed(batches):
-        cost_model = merged(cost_model, EvidenceInfo.from_dict(batch.info).tariff)
+    for one in reversed(each):
+        cost_model = merged(cost_model, one.tariff)
     done = sum(batch.done_cases for batch in batches)
     whole = replace(
         newest, planned_cases=done, done_cases=done,

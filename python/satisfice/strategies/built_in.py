@@ -44,6 +44,12 @@ def name_of(fn: Strategy) -> str:
     return getattr(fn, "__name__", type(fn).__name__)
 
 
+def is_own(strategy: Strategy | None) -> bool:
+    """Whether it is a user's code, which may call a model by itself."""
+    module = getattr(strategy, "__module__", None) or ""
+    return strategy is not None and not module.startswith("satisfice.")
+
+
 def describe_strategies() -> dict[str, str]:
     own = {name: (fn.__doc__ or "").strip().partition("\n")[0] for name, fn in registered.items()}
     return own | FITTED

@@ -22,8 +22,8 @@ _MAX_REMEMBERED = 4096
 
 
 class Mock:
-    def __init__(self, settings: RunSettings, prices: PriceTable) -> None:
-        if not defines(settings.domain, "assess"):
+    def __init__(self, settings: RunSettings, prices: PriceTable, is_needed: bool = True) -> None:
+        if is_needed and not defines(settings.domain, "assess"):
             raise InputError(
                 f"The mock follows a domain's assess method, and {quote(settings.domain.name)} has "
                 "none. Use the provider learned, or a real model."
