@@ -33,6 +33,7 @@ def test_an_answer_loses_its_markup_and_keeps_its_statements():
         (["The Harbour Tower is old.", "Its roof is red."], "The Harbour Tower's roof is red."),
         (["Acme's revenue rose.", "It has 500 employees."], FACT),
         (["The Bank of Norland cut rates.", "It is old."], "The Bank of Norland is old."),
+        (["Acme collects no telemetry.", "It has 500 employees."], FACT),
         ([FACT, "It is easy to apply."], "It is easy to apply."),
         (["It has 500 employees."], "It has 500 employees."),
     ],

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from satisfice.claims.gate.cleaning import split_sentences
 from satisfice.claims.gate.markdown import markdown_blocks
+from satisfice.claims.judge.names import names_in
 from satisfice.claims.limits import (
     MAX_ANSWER_CHARACTERS,
     MAX_ANSWER_SENTENCES,
@@ -63,8 +64,12 @@ def with_subjects(sentences: Sequence[str]) -> list[str]:
 
 def _subject(sentence: str) -> str:
     """The subject as written, or its owner: Acme, of "Acme's revenue"."""
-    said = Sentence(sentence).parsed.statements[:1]
-    if not said or not said[0].subjects or said[0].joint or said[0].subjects[0][0].is_pronoun:
+    read = Sentence(sentence)
+    said = read.parsed.statements[:1]
+    if not said or not said[0].subjects:  # the grammar lost its way, but a name may open it
+        opening = [name for name in names_in(read.tokens) if name[0] is read.tokens[0]]
+        return " ".join(token.text for name in opening for token in name)
+    if said[0].joint or said[0].subjects[0][0].is_pronoun:
         return ""
     phrase = said[0].subjects[0][0]
     owned = len(phrase.parts) > 1 and re.search(r"['’]s? ", sentence)

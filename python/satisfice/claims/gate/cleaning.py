@@ -9,6 +9,7 @@ from satisfice.claims.gate.patterns import searcher
 from satisfice.providers.redaction import SECRET_SHAPES, masked
 
 _SECRET = re.compile(SECRET_SHAPES, re.ASCII)
+_SENTENCE_END = re.compile(r"(\n|(?<=\.) )")
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 _INVISIBLE = re.compile(
     "[\x80-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f"
@@ -45,7 +46,12 @@ _OTHER_STOP = re.compile(
 
 def redacted(text: str) -> str:
     """Visible text, with each credential masked."""
-    return _SECRET.sub(_mask, text) if searcher(SECRET_SHAPES)(text) else text
+    holds_one = searcher(SECRET_SHAPES)
+    if not holds_one(text):
+        return text
+    # The search is ten times as fast as the replacement, and only a private key spans sentences.
+    pieces = [text] if "-----BEGIN" in text else _SENTENCE_END.split(text)
+    return "".join(_SECRET.sub(_mask, piece) if holds_one(piece) else piece for piece in pieces)
 
 
 def _mask(found: re.Match[str]) -> str:

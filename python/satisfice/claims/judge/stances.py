@@ -36,7 +36,7 @@ class JudgeError(InputError):
 
 @dataclass(slots=True)
 class _Reading:
-    """One page's passages for one claim. The last is the widest, so it has the last word."""
+    """One page's passages for one claim. The last is the widest, and must agree with a stance."""
 
     claim: int
     page: int
@@ -154,9 +154,14 @@ def _quote(scored: list[tuple[float, Passage]], claim: Claim, supports: bool) ->
 
 def _excerpt(passage: Passage, wanted: set[str]) -> str:
     """The sentences that bear on the claim. Short ones stay whole, and the rest share the room."""
-    lines = list(passage.quoted)
-    if len(passage.sentences) > 1:
-        lines = [line for line in lines if terms(line) & wanted] or lines
+    filler, left = set(), set(wanted)
+    for line in passage.sentences:
+        shared = terms(line) & wanted
+        if len(shared) < 2 and not shared & left and line != passage.sentences[0]:
+            filler.add(line)
+        left -= shared
+    alone = len(passage.sentences) == 1
+    lines = [it for it in passage.quoted if alone or (it not in filler and terms(it) & wanted)]
     room = MAX_QUOTE_CHARACTERS
     for done, place in enumerate(sorted(range(len(lines)), key=lambda n: len(lines[n]))):
         focus = max(lines[place].split(), key=lambda word: bool(terms(word) & wanted) * len(word))
