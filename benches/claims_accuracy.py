@@ -2,7 +2,7 @@
 
 FOLDER holds fever_symmetric_dev.jsonl, vitaminc_dev.jsonl and fm2_dev.jsonl. Each item's text is
 one .gov page. With --judge it also runs the model, alone and behind the rules, and exits with 1
-if the two together fall under a floor. That takes about 12 minutes of CPU.
+if the two together fall under a floor. That takes about ten minutes of CPU.
 """
 
 import argparse
