@@ -12,7 +12,7 @@ from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan
 from satisfice.planner.replay import Replay, replay
 from satisfice.planner.replay_scores import against_today
-from satisfice.planner.rule_table import Rows
+from satisfice.planner.rule_table import Rows, RuleTable
 from satisfice.planner.steps import Ask, Step, checks_then_decide, from_native
 from satisfice.planner.training import (
     Reliance,
@@ -74,13 +74,19 @@ class Fit:
 
     def plan_again(self, terms: PlanTerms) -> Plan:
         """A plan of the same kind on other terms, by a shorter search."""
-        steps = self._found[0] if self._training.rule_table else self._found[1](terms)
+        steps = self._found[0] if self._rule_table else self._found[1](terms)
         return self._plan_of(self._for_the_rule(steps, terms))
 
     def _plan_of(self, steps: list[Step]) -> Plan:
         training, stakes = self._training, self._training.examples.stakes
         stake = float(stakes[0]) if (stakes == stakes[0]).all() else None
-        return Plan(training.domain.name, tuple(steps), self.maker, training.own_labels, stake)
+        own_labels = training.own_labels or training.kind == "tree"
+        return Plan(training.domain.name, tuple(steps), self.maker, own_labels, stake)
+
+    @property
+    def _rule_table(self) -> RuleTable | None:
+        """A tree must run without the domain's rule, so it is fitted to the answers."""
+        return None if self._training.kind == "tree" else self._training.rule_table
 
     @cached_property
     def _planner(self) -> Planner:
@@ -91,6 +97,8 @@ class Fit:
     def _found(self) -> Found:
         if self._training.examples.has_holes:
             return self._tree(weights_relying_on(self._training, self._rows, self._reliance()))
+        if self._training.kind == "tree":
+            return self._tree(weights_relying_on(self._training, self._rows, "nothing"))
         planner, field = self._planner, self.maker.model.field
         plan, recipe = planner.plan(self._training.terms)
         return (
@@ -134,6 +142,6 @@ class Fit:
         return min(options.values(), key=cost)
 
     def _for_the_rule(self, steps: list[Step], terms: PlanTerms) -> list[Step]:
-        if (book := self._training.rule_table) is None:
+        if (book := self._rule_table) is None:
             return steps
         return book.plan(terms, self._rows, [s.question for s in steps if isinstance(s, Ask)])

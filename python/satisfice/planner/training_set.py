@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from satisfice.planner.policy import ROUNDING
 from satisfice.planner.rule_table import Rows, RuleTable
 from satisfice.scoring import terms as scoring
 from satisfice.stats._learning import PlanTerms
+
+Kind = Literal["any", "tree"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,8 @@ class TrainingSet:
     warnings: list[str]
     scoring: scoring.Terms
     """How replays are scored."""
+    kind: Kind = "any"
+    """A `tree` asks only about columns and names each label, whatever the provider."""
 
     @property
     def terms(self) -> PlanTerms:

@@ -1,0 +1,42 @@
+"""The kinds of plan: a tree on request, and whichever is cheapest otherwise."""
+
+from dataclasses import replace
+
+import pytest
+from planning_tasks import weak_signs
+from satisfice.domains.cases.datasets import find_cases
+from satisfice.experiments.settings import resolve_settings
+from satisfice.planner.fitting import Fit
+from satisfice.planner.questions import Finding
+from satisfice.planner.replay import replay
+from satisfice.planner.steps import Ask, Check, Decide
+from satisfice.planner.training_set import training_set
+
+
+def training_for(domain, *, own_labels=True, overrides=None):
+    settings = resolve_settings(domain, None, overrides)
+    dev = find_cases(settings.domain, settings.cfg, "dev")
+    return training_set(settings, dev, own_labels=own_labels)
+
+
+def is_plain(step):
+    if isinstance(step, Ask):
+        return not isinstance(step.question, Finding)
+    return isinstance(step, Check) or (isinstance(step, Decide) and step.label is not None)
+
+
+@pytest.mark.parametrize("own_labels", [True, False])
+def test_a_tree_needs_neither_a_model_nor_the_domains_rule(own_labels):
+    domain = weak_signs().write(".", 400) if own_labels else "returns"
+    training = training_for(domain, own_labels=own_labels)
+    assert not all(map(is_plain, Fit(training).plan.steps))
+    fit = Fit(replace(training, kind="tree"))
+    dearer = training.terms._replace(prices=[2 * price for price in training.terms.prices])
+    for plan in (fit.plan, fit.plan_again(dearer)):
+        assert plan.own_labels
+        assert all(map(is_plain, plan.steps))
+    seen = replay(training, fit.plan, training.scored_rows)
+    loss = training.examples.loss(training.cost_model)
+    one_label = loss[:, training.examples.answers].mean(axis=1).min()
+    # The 120 returns are too few to learn their rule from, so a tree there may ask nothing.
+    assert seen.totals.mean() <= one_label * (0.9 if own_labels else 1)
