@@ -11,10 +11,10 @@ from pathlib import Path
 PEERS = Path(__file__).resolve().parent / ".peers"
 
 
-def peer_python(requirement: str, *others: str) -> Path:
+def peer_python(requirement: str, *others: str, name: str = "") -> Path:
     """The interpreter of an environment that holds `requirement`, made on first use."""
     requirements = (requirement, *others)
-    folder = PEERS / re.sub(r"[^\w.]+", "-", "-".join(requirements))
+    folder = PEERS / (name or re.sub(r"[^\w.]+", "-", "-".join(requirements)))
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     # Written last, so that an interrupted install is started afresh.
     ready = folder / "ready"

@@ -32,9 +32,9 @@ def row(name, n_cases, folder):
     measure(sys.executable, "-c", f"{imports}; {write}", folder=folder)
     size = Path(folder, log).stat().st_size / 1e6
     load = f"from pyarrow import {loader.partition('.')[0]}; {loader}({log!r})"
-    bare, _ = measure(sys.executable, "-c", load, folder=folder)
-    seconds, megabytes = measure(*SATISFICE, "import", log, *SET_FLAGS, folder=folder)
-    out, out_megabytes = measure(*SATISFICE, "export", "--output", log, folder=folder)
+    bare = measure(sys.executable, "-c", load, folder=folder).seconds
+    seconds, megabytes, _ = measure(*SATISFICE, "import", log, *SET_FLAGS, folder=folder)
+    out, out_megabytes, _ = measure(*SATISFICE, "export", "--output", log, folder=folder)
     return (
         f"{name:<10}{size:>8.0f}{seconds:>10.1f}{megabytes:>11.0f}{seconds / bare:>16.1f}"
         f"{out:>10.1f}{out_megabytes:>11.0f}"
