@@ -52,7 +52,7 @@ def members(name, cls):
 
 # Users are handed these, and do not make them.
 RESULTS = {"BootstrapResult", "BreakEven", "ExperimentResult", "InputError", "Report", "RunResult",
-           "Session", "SweepResult"}  # fmt: skip
+           "PlanResult", "Session", "SweepResult"}  # fmt: skip
 
 
 def python_names():

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from satisfice.domains.registry import get_domain, register_domain
     from satisfice.experiments.experiment import Experiment, run_case
     from satisfice.experiments.live import decide
+    from satisfice.experiments.planning import PlanResult, plan
     from satisfice.experiments.result import ExperimentResult
     from satisfice.experiments.runs import RunResult
     from satisfice.inputs.errors import InputError
@@ -38,6 +39,7 @@ _HOMES = {
     "ExperimentResult": "experiments.result",
     "FixtureSource": "domains.cases.case",
     "InputError": "inputs.errors",
+    "PlanResult": "experiments.planning",
     "Report": "scoring.report",
     "RunResult": "experiments.runs",
     "Session": "strategies.session",
@@ -45,6 +47,7 @@ _HOMES = {
     "SourceRecord": "domains.cases.case",
     "decide": "experiments.live",
     "get_domain": "domains.registry",
+    "plan": "experiments.planning",
     "register_domain": "domains.registry",
     "register_strategy": "strategies.built_in",
     "run_case": "experiments.experiment",
@@ -59,6 +62,7 @@ __all__ = [
     "ExperimentResult",
     "FixtureSource",
     "InputError",
+    "PlanResult",
     "Report",
     "RunResult",
     "Session",
@@ -70,6 +74,7 @@ __all__ = [
     "evaluate",
     "get_domain",
     "overview",
+    "plan",
     "register_domain",
     "register_strategy",
     "run_case",

@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from satisfice.cli._shared import warn
-from satisfice.inputs.errors import InputError
+from satisfice.inputs.folders import require_files as require_files
+from satisfice.inputs.folders import save_text
+from satisfice.inputs.folders import write_whole as write_whole
 
 if TYPE_CHECKING:
     from satisfice.render.document import Document
-
-
-def require_files(*names: str | None) -> None:
-    """Refuses now a file that could not be written after the work is done."""
-    from satisfice.inputs.folders import require_writable
-
-    for path in [Path(name) for name in names if name is not None]:
-        _require_no_folder(path)
-        require_writable(path.parent)
 
 
 def write_page(name: str | None, document: Callable[[], Document]) -> None:
@@ -31,28 +22,5 @@ def write_page(name: str | None, document: Callable[[], Document]) -> None:
 
 
 def write_text(name: str, text: str) -> None:
-    write_whole(Path(name), lambda file: file.write(text.encode("utf-8", "backslashreplace")))
+    save_text(name, text)
     warn(f"Wrote {name}")
-
-
-def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
-    """A file that was cut short might still be read, so it gets its name only once it is whole."""
-    _require_no_folder(path)
-    target = path.resolve()
-    partial = target.with_name(f".satisfice-{os.getpid()}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another.") from None
-    try:
-        with file:
-            write(file)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _require_no_folder(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a folder or a device. Name a file.")

@@ -96,7 +96,7 @@ def resumable() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(total: int, unit: str = "cases") -> Iterator[Callable[[float], None]]:
+def progress_bar(total: int | None, unit: str = "cases") -> Iterator[Callable[[float], None]]:
     """Takes the fraction done. It draws on a terminal, and elsewhere writes a line now and then."""
     live = sys.stderr.isatty()
     pause = 0.1 if live else 10.0
@@ -111,10 +111,11 @@ def progress_bar(total: int, unit: str = "cases") -> Iterator[Callable[[float], 
             return
         rate = (fraction - first[1]) / (now - first[0])
         minutes, seconds = divmod(round((1 - fraction) / rate), 60)
-        line = (
-            f"[{'#' * int(24 * fraction):-<24}] {round(fraction * total):,}/{total:,} {unit}, "
-            f"{rate * total:,.{int(rate * total < 10)}f}/s, {minutes}:{seconds:02} left"
-        )
+        done = f"{fraction:.0%}"
+        if total is not None:
+            speed = f"{rate * total:,.{int(rate * total < 10)}f}/s"
+            done = f"{round(fraction * total):,}/{total:,} {unit}, {speed}"
+        line = f"[{'#' * int(24 * fraction):-<24}] {done}, {minutes}:{seconds:02} left"
         print(f"\r{line:<{width}}" if live else f"{line}\n", end="", file=sys.stderr, flush=True)
         drawn_at, width = now, len(line)
 

@@ -107,6 +107,8 @@ def _require_distinct(names: Sequence[str], what: str) -> list[str]:
 
 
 def _strategy(settings: RunSettings, reference: Any) -> tuple[str, Strategy | None]:
+    if hasattr(reference, "_plan_for"):  # What `satisfice.plan` returns.
+        return name_of(reference), reference._plan_for(settings.domain)
     if callable(reference):
         names = [name for name, known in registered.items() if known is reference]
         return (names[0] if names else name_of(reference)), reference

@@ -16,8 +16,9 @@ from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan, Traffic
 from satisfice.planner.questions import Finding, Question
 from satisfice.planner.rule_table import Rows
-from satisfice.planner.steps import Ask, Check, Settle
+from satisfice.planner.steps import Check, Decide, Settle
 from satisfice.planner.training_set import TrainingSet
+from satisfice.planner.walk import Mask, Visit, walk
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.scoring.pricing import path_prices, split_paths
 from satisfice.stats._learning import all_chances
@@ -67,44 +68,34 @@ class Replay:
 
 def replay(training: TrainingSet, plan: Plan, rows: Rows) -> Replay:
     """Under a rule table, `rows` must be among those that it assessed."""
-    examples, cost_model, judge = (
-        training.examples,
-        training.cost_model,
-        _Judge(training, plan, rows),
-    )
+    examples, cost_model = training.examples, training.cost_model
+    judge = _Judge(training, plan, rows)
     checks, labels = np.zeros(len(rows)), np.full(len(rows), UNKNOWN, np.intp)
     paths, path_of = {"": 0}, np.zeros(len(rows), np.uint32)
     arrivals: dict[str, Rows] = {}
-    waiting: list[tuple[int, tuple[str, ...], Rows]] = [(0, (), np.arange(len(rows)))]
-    while waiting:
-        index, path, at = waiting.pop()
-        if not len(at):
-            continue
-        step, arrivals[str(index)] = plan.steps[index], at
+
+    def stops(visit: Visit) -> Mask | None:
+        place, step, path, at = visit
+        if isinstance(step, Check):
+            is_patchy = step.source in examples.not_run and step.source not in training.switched_off
+            return examples.not_run[step.source][rows[at]] if is_patchy else None
+        assert isinstance(step, Settle)
+        chosen, risks = judge.weigh(path, at)
+        limits = np.array([step.limits.get(label, -1.0) for label in cost_model.labels])
+        sure: Mask = risks <= limits[chosen]
+        labels[at[sure]] = chosen[sure]
+        for label in step.limits:
+            arrivals[f"{place} {label}"] = at[sure & (chosen == cost_model.labels.index(label))]
+        return sure
+
+    for place, step, path, at in walk(plan.steps, np.arange(len(rows)), judge.answers, stops):
+        arrivals[str(place)] = at
         if isinstance(step, Check):
             checks[at] += cost_model.next_price(step.source, path)
-            path = (*path, step.source)
-            path_of[at] = paths.setdefault(PATH_SEPARATOR.join(path), len(paths))
-            if step.source in examples.not_run and step.source not in training.switched_off:
-                at = at[~examples.not_run[step.source][rows[at]]]
-            waiting.append((index + 1, path, at))
-        elif isinstance(step, Ask):
-            yes = judge.answers(step.question, path, at)
-            waiting += [(index + 1, path, at[yes]), (index + 1 + step.skip, path, at[~yes])]
-        elif isinstance(step, Settle):
-            chosen, risks = judge.weigh(path, at)
-            limits = np.array([step.limits.get(label, -1.0) for label in cost_model.labels])
-            stops = risks <= limits[chosen]
-            labels[at[stops]] = chosen[stops]
-            for label in step.limits:
-                arrivals[f"{index} {label}"] = at[
-                    stops & (chosen == cost_model.labels.index(label))
-                ]
-            waiting.append((index + 1, path, at[~stops]))
-        elif step.label is None:
-            labels[at] = judge.decide(path, at)
-        else:
-            labels[at] = cost_model.labels.index(step.label)
+            path_of[at] = paths.setdefault(PATH_SEPARATOR.join((*path, step.source)), len(paths))
+        elif isinstance(step, Decide):
+            own = step.label
+            labels[at] = judge.decide(path, at) if own is None else cost_model.labels.index(own)
     return _priced(training, rows, checks, labels, Coded(list(paths), path_of), arrivals)
 
 

@@ -25,7 +25,8 @@ from satisfice.planner.questions import (
     findings,
     label_finding,
 )
-from satisfice.planner.steps import Ask, Check, Decide, Step, fork
+from satisfice.planner.steps import Check, Decide, Step, fork
+from satisfice.planner.walk import Bought, Mask, walk
 from satisfice.stats._learning import PlanTerms
 
 MAX_SOURCES = 12
@@ -189,19 +190,18 @@ class _Search:
         return unroll(0, np.arange(len(at)))
 
     def cost(self, learn: Rows, test: Rows) -> float:
-        steps, bits = self.steps(learn), self.book.examples.schema.bits
-        total, waiting = 0.0, [(0, 0, test)]
-        while waiting:
-            index, owned, at = waiting.pop()
-            if isinstance(step := steps[index], Check):
-                waiting.append((index + 1, owned | bits[step.source], at))
-            elif isinstance(step, Ask):
-                yes = self.book.answers(step.question, owned, at)
-                waiting += [(index + 1, owned, at[yes]), (index + 1 + step.skip, owned, at[~yes])]
-            else:
-                total += (self.bills[owned] + self.book.penalties[owned, at]) @ self.book.weights[
-                    at
-                ]
+        book, total = self.book, 0.0
+
+        def owned(path: Bought) -> int:
+            return sum(book.examples.schema.bits[source] for source in path)
+
+        def answers(question: Question, path: Bought, at: Rows) -> Mask:
+            return book.answers(question, owned(path), at)
+
+        for _, step, path, at in walk(self.steps(learn), test, answers):
+            if isinstance(step, Decide):
+                costs = self.bills[owned(path)] + book.penalties[owned(path), at]
+                total += costs @ book.weights[at]
         return total
 
     def _separate(

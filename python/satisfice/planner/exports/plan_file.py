@@ -119,6 +119,10 @@ def load_plan(reference: str | os.PathLike[str], domain: Domain) -> Plan:
         plan = _read(place, (file.st_dev, file.st_ino, file.st_mtime_ns, file.st_size))
     except (OSError, UnicodeError):
         plan = plan_from_dict(read_json(place), place)
+    return checked_for(domain, plan, place)
+
+
+def checked_for(domain: Domain, plan: Plan, place: str) -> Plan:
     if plan.domain != domain.name:
         raise InputError(
             f"{place}: it was made for the domain {quote(plan.domain)}, not {quote(domain.name)}. "

@@ -1,0 +1,157 @@
+"""Finds a domain's cheapest plan, for `satisfice plan` and for Python programs."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from satisfice.domains.cases.datasets import find_cases
+from satisfice.domains.domain import Domain
+from satisfice.domains.observation import Decision
+from satisfice.domains.registry import DomainLike
+from satisfice.experiments.run_setup import LEARNED, set_up_run
+from satisfice.inputs.config import ConfigLike
+from satisfice.inputs.errors import InputError, not_one_of
+from satisfice.inputs.folders import require_files, save_text
+from satisfice.planner import summary
+from satisfice.planner.exports.files import check_name, contents
+from satisfice.planner.exports.plan_file import checked_for, plan_from_dict, plan_to_dict
+from satisfice.planner.plan_report import PlanReport, report_on_plan
+from satisfice.planner.policy import Plan
+from satisfice.render import page, terminal
+from satisfice.strategies.session import Session
+
+PathLike = str | os.PathLike[str]
+_PROVIDERS = ("learned", "mock")
+
+
+class PlanResult:
+    """The plan that `satisfice.plan` found, with its cost on held-out cases.
+
+    Give it as a strategy to `Experiment`, `run_case` or `decide`, where it is named `plan` and
+    decides as its saved file would. In a notebook it shows itself.
+
+    Example:
+        >>> import satisfice
+        >>> result = satisfice.plan("returns")
+        >>> satisfice.Experiment("returns", "test", [result], limit=5, save=False).run().strategies
+        ['plan']
+    """
+
+    def __init__(self, report: PlanReport, domain: Domain) -> None:
+        self._report, self._domain = report, domain
+        self._files: dict[Path, None] = {}
+        self.__name__ = "plan"
+
+    @property
+    def headline(self) -> str:
+        """What the plan costs against its rivals, and whether that is settled."""
+        return summary.headline(self._report)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that it has been saved to."""
+        return list(self._files)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `satisfice plan --json` prints."""
+        return summary.to_dict(self._report)
+
+    def to_text(self) -> str:
+        """What `satisfice plan` prints."""
+        return terminal.to_text(summary.to_document(self._report, as_page=False))
+
+    def to_html(self) -> str:
+        """One self-contained page."""
+        return page.to_html(summary.to_document(self._report, as_page=True))
+
+    def save(self, path: PathLike) -> None:
+        """Writes the plan to a file.
+
+        Args:
+            path: Its ending says what is written: `.json` is a plan that Satisfice can run, `.mmd`
+                or `.md` a Mermaid flowchart, and `.html` the page.
+        """
+        file = Path(path)
+        is_page = file.suffix.lower() in (".html", ".htm")
+        self._write({file: self.to_html()} if is_page else contents(self._report.plan, file))
+
+    def __call__(self, session: Session) -> Decision:
+        return self._as_saved(session)
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"PlanResult(domain={self._domain.name!r}, headline={self.headline!r})"
+
+    def _repr_html_(self) -> str:
+        return page.to_fragment(summary.to_document(self._report, as_page=True))
+
+    def _plan_for(self, domain: Domain) -> Plan:
+        """What a run uses in its place."""
+        return checked_for(domain, self._as_saved, "The plan")
+
+    @cached_property
+    def _as_saved(self) -> Plan:
+        return plan_from_dict(json.loads(json.dumps(plan_to_dict(self._report.plan))), "The plan")
+
+    def _write(self, texts: Mapping[Path, str]) -> None:
+        require_files(*texts)
+        for file, text in texts.items():
+            save_text(file, text)
+            self._files[file] = None
+
+
+def plan(
+    domain: DomainLike | None = None,
+    *,
+    provider: str | None = None,
+    seed: int | None = None,
+    output: PathLike | Iterable[PathLike] | None = None,
+    html: PathLike | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    config: ConfigLike = None,
+    progress: Callable[[float], object] | None = None,
+) -> PlanResult:
+    """Finds the cheapest way to check, on the cases of dev. It calls no model and spends nothing.
+
+    Args:
+        domain: A domain, its name or its file. By default, the configured one.
+        provider: Who gives the label: `learned` (the plan itself) or `mock` (the domain's rule).
+        seed: For folds and fits.
+        output: A file or several to save the plan to, as `PlanResult.save` does.
+        html: A file to write the page to.
+        overrides: Settings to change, as `--set` does, like `{"loss.approve": 200}`.
+        config: A settings file, or its content.
+        progress: Is called with the fraction done.
+
+    Example:
+        >>> import satisfice
+        >>> result = satisfice.plan("returns", output="plan.json")
+        >>> result.to_dict()["metrics"][0]["strategy"]
+        'planned'
+    """
+    if provider not in (None, *_PROVIDERS):
+        raise InputError(not_one_of("--provider", provider, _PROVIDERS))
+    if seed is not None and isinstance(overrides, Mapping | None):
+        overrides = {**(overrides or {}), "seed": seed}
+    setup = set_up_run(domain, config, overrides, strategies=["planned"], provider=provider)
+    settings = setup.settings
+    files = [Path(output)] if isinstance(output, str | os.PathLike) else [*map(Path, output or ())]
+    for file in files:
+        check_name(file)
+    require_files(*files, None if html is None else Path(html))
+    cases = find_cases(settings.domain, settings.cfg, "dev")
+    own_labels = setup.provider == LEARNED
+    report = report_on_plan(settings, cases, own_labels, progress or (lambda fraction: None))
+    result = PlanResult(report, settings.domain)
+    for file in files:
+        result.save(file)
+    if html is not None:
+        result._write({Path(html): result.to_html()})
+    return result
