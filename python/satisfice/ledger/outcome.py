@@ -15,6 +15,11 @@ UNAVAILABLE = "unavailable"
 OPEN = "open"
 """The arm asked for a check that was never run on the case, so its choice is not known."""
 
+OWN_LABEL = "strategy_decided"
+"""The stop reason where a strategy, such as an agent, gave the label itself."""
+NO_DECISION = "no_decision"
+"""The stop reason of an imported trace that holds no decision."""
+
 TODAY = "today"
 """The arm that repeats what was checked and decided at the time."""
 

@@ -22,6 +22,7 @@ from satisfice.scoring.report import Report
 from satisfice.scoring.report_data import RunsAt
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.terms import Terms, scoring_terms
+from satisfice.scoring.tools import tool_rows
 from satisfice.scoring.wording.caveats import (
     LOG,
     are_alike,
@@ -103,6 +104,7 @@ def score_batch(
         caveats=warnings + caveats_for(scores, info, _test_uses(store, info)),
         audits_needed=[{"strategy": names[arm], **audit} for arm, audit in audits.items()],
         saving_by_period=periods.rows,
+        tools=tool_rows(scores, names, base, found),
         provenance=_provenance(info, terms),
         _warnings=warnings,
         _mistakes=Mistakes(scores, names, batch.id),

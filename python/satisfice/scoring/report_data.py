@@ -43,6 +43,9 @@ class ReportData:
     """For each strategy whose verdict open cases block, the audit that would settle it."""
     saving_by_period: list[Row]
     """Where cases have a time, each strategy's saving in each period."""
+    tools: list[Row]
+    """Where there is an agent, each strategy's use of each tool: its `calls`, the `repeats` among
+    them, the `share` of cases, `cost`, `mean_cost`, and a cheaper one it is `not_needed_by`."""
     provenance: Row
     """Where the batch came from, and the prices and penalties that it was scored under."""
     _warnings: list[str] = field(kw_only=True)

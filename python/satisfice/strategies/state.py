@@ -7,10 +7,10 @@ from typing import NoReturn
 
 from satisfice.engine.interrupts import Unwind
 from satisfice.ledger.outcome import FAILED, Charge
+from satisfice.ledger.outcome import OWN_LABEL as OWN_LABEL
 from satisfice.strategies.trace import TraceStep
 
 DECIDED = "classifier_decided"
-OWN_LABEL = "strategy_decided"
 AS_RECORDED = "recorded"
 CHECK_NOT_RUN = "check_not_run"
 NO_PROBABILITIES = "no_probabilities"

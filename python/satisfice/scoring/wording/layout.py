@@ -33,6 +33,7 @@ from satisfice.scoring.wording.cells import (
 from satisfice.scoring.wording.costliest import mistake_parts
 from satisfice.scoring.wording.penalties import sweep_parts
 from satisfice.scoring.wording.scenarios import accuracy_parts
+from satisfice.scoring.wording.tools import tool_parts
 
 if TYPE_CHECKING:
     from satisfice.scoring.report_data import ReportData, Row
@@ -53,6 +54,7 @@ def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] =
             parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
             parts += difference_tables(report.paired_comparisons)
             parts += [*_audits(report), *period_tables(report.saving_by_period)]
+        parts += tool_parts(report)
         parts += _flowcharts(report) if as_page else ()
         parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
         parts += [*sweep_parts(report), *accuracy_parts(report), *mistake_parts(report, as_page)]
