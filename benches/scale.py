@@ -19,7 +19,9 @@ def main():
     first = None
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            seconds, megabytes, _ = measure(*SATISFICE, "experiment", "--cases", size, folder=folder)
+            seconds, megabytes, _ = measure(
+                *SATISFICE, "experiment", "--cases", size, folder=folder
+            )
             stored = sum(file.stat().st_size for file in Path(folder, "runs").glob("satisfice.db*"))
         first = first or seconds
         print(

@@ -66,7 +66,8 @@ def command(
     from satisfice.ledger.store import Store
 
     overrides = parse_assignments(assignments)
-    check_override_keys(overrides, [*PRICE_KEYS, "fallback", *_SCORING, *_SHARES, "db_path"])
+    known = [*PRICE_KEYS, "fallback", *_SCORING, *_SHARES, "constraints", "db_path"]
+    check_override_keys(overrides, known)
     settings = {key: value for key, value in overrides.items() if key != "fallback"}
     cfg = with_overrides(load_config(config), settings)
     priced = _domain_prices(domain, cfg) if domain else None
@@ -128,6 +129,7 @@ def _info(
         priced = {
             "domain": log.path.stem,
             "tariff": cost_model_from(log, configured, overrides),
+            "constraints": {} if cfg.domain else cfg.constraints,
         }
     return EvidenceInfo(strategies=[], provider=LOG, **priced, **scoring)
 
@@ -141,7 +143,7 @@ def _domain_prices(reference: str, cfg: Config) -> dict[str, Any]:
         "domain": domain.name,
         "tariff": settings.cost_model,
         "description": domain.describe(),
-    } | {key: value for key in _SHARES if (value := getattr(settings.cfg, key))}
+    } | {key: value for key in (*_SHARES, "constraints") if (value := getattr(settings.cfg, key))}
 
 
 def _configured_prices(cfg: Config) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from satisfice.domains.observation import (
 )
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.validation import amount
+from satisfice.ledger.constraints import checked_constraints
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.ledger.prevalence import checked_prevalence
@@ -86,6 +87,8 @@ class Domain:
     """The labels' real shares, where the cases oversample some."""
     volume: float | None = None
     """Cases a year."""
+    constraints: Mapping[str, Mapping[str, float]] = _NONE
+    """The most for each `label_share`, `source_share` and `miss_rate`, by label or source."""
 
     def assess(self, evidence: dict[str, list[dict[str, Any]]]) -> Assessment:
         """The rule, on `{source_id: [payload, ...]}` for the sources that gave records."""
@@ -176,6 +179,9 @@ class Domain:
         _check_sources(self, place)
         _check_labels(self, place)
         _check_history(self, place)
+        checked_constraints(
+            self.constraints, labels=list(self.actions), sources=self.source_ids, place=place
+        )
         cost_model = declared_cost_model(self)
         cost_model.require_penalties(
             [label for label in self.actions if label != self.fallback], place

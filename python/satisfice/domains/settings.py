@@ -12,13 +12,14 @@ from satisfice.domains.domain import Domain, declared_cost_model
 from satisfice.inputs.config import Config, Limits, SourceConfig
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.records import Record
+from satisfice.ledger.constraints import checked_constraints
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import fingerprint
 from satisfice.ledger.prevalence import checked_prevalence
 
 FREE_SECONDS = 30.0
 _PLACES = ("data_dir", "db_path", "exports_dir", "log_path", "pricing_file", "volume")
-_HASHED_IF_SET = ("prevalence",)
+_HASHED_IF_SET = ("prevalence", "constraints")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,9 @@ def make_settings(
         limits=Limits(fetches, selects, classifies, seconds, limits.spend_cap_usd),
         volume=cfg.volume or domain.volume,
         prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, cost_model.labels),
+        constraints=checked_constraints(
+            domain.constraints, cfg.constraints, labels=cost_model.labels, sources=domain.source_ids
+        ),
     )
     return RunSettings(
         domain,

@@ -155,5 +155,6 @@ def _spec(info: EvidenceInfo, roles: dict[str, str], names: dict[Place, str]) ->
         "fallback": cost_model.fallback,
         "categorical": [column for (_, name), column in names.items() if name in categorical],
         "volume": info.volume,
+        "constraints": info.constraints,
     }
     return {key: value for key, value in spec.items() if value}

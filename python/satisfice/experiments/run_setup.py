@@ -187,6 +187,7 @@ class RunSetup:
             reference=self.reference,
             volume=cfg.volume,
             prevalence=cfg.prevalence,
+            constraints=cfg.constraints,
             description=settings.domain.describe(),
             settings=cfg.model_dump(mode="json"),
             config_hash=settings.config_hash,

@@ -32,7 +32,7 @@ def resolve_settings(
     if domain and configured and not _names(configured, chosen.name):
         # Prices, penalties and limits that were written for another domain do not carry over.
         cfg = replace(cfg, sources={}, groups={}, loss={}, limits=Limits())
-        cfg.volume, cfg.prevalence = None, {}
+        cfg.volume, cfg.prevalence, cfg.constraints = None, {}, {}
     return make_settings(chosen, with_overrides(cfg, overrides), overrides, paid=paid)
 
 

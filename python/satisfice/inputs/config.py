@@ -69,6 +69,7 @@ class Config(Record, Checked):
     provider: ProviderConfig = field(default_factory=ProviderConfig)
     volume: float | None = None
     prevalence: dict[str, Any] = field(default_factory=dict)
+    constraints: dict[str, Any] = field(default_factory=dict)
 
 
 ConfigLike = Config | str | Path | None

@@ -11,7 +11,10 @@ from satisfice.ledger.cost_model import CostModel
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
 
-_ONLY_IF_SET = ("volume", "prevalence", "randomized", "doubtful_sources", "audit_doubt", "models")
+_ONLY_IF_SET = (
+    "volume", "prevalence", "randomized", "doubtful_sources", "audit_doubt", "models",
+    "constraints",
+)  # fmt: skip
 
 
 def arm_name(strategy: str, model: str) -> str:
@@ -65,6 +68,8 @@ class EvidenceInfo:
     """How the audited cases differ from the others, if they do."""
     models: dict[str, str] = field(default_factory=dict)
     """The model of each arm whose model is not `model`."""
+    constraints: dict[str, dict[str, float]] = field(default_factory=dict)
+    """The limits that a winner must keep within, by kind and name."""
 
     def model_of(self, arm: str) -> str:
         return self.models.get(arm, self.model)

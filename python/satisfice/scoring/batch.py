@@ -31,6 +31,7 @@ from satisfice.scoring.wording.caveats import (
     unbalanced,
     warnings_for,
 )
+from satisfice.scoring.wording.constraints import breach_warnings
 from satisfice.scoring.wording.headline import Headline
 from satisfice.stats._association import crossed
 from satisfice.stats._comparison import Comparison
@@ -71,6 +72,7 @@ def score_batch(
         sensitivity.winners(scores, names, grid, base) if is_compared else ([], {})
     )
     warnings = imbalance + warnings_for(scores, names, left_out, batch, info) + periods.warnings
+    warnings += breach_warnings(constraints := metrics.constraint_rows(scores, names))
     if not (reference or terms.reference) and info.reference not in (None, *names):
         warnings.append(
             f"The configured reference, {info.reference}, is not scored here, so {names[base]} "
@@ -104,6 +106,7 @@ def score_batch(
         caveats=warnings + caveats_for(scores, info, _test_uses(store, info)),
         audits_needed=[{"strategy": names[arm], **audit} for arm, audit in audits.items()],
         saving_by_period=periods.rows,
+        constraints=constraints,
         tools=tool_rows(scores, names, base, found),
         provenance=_provenance(info, terms),
         _warnings=warnings,

@@ -10,7 +10,7 @@ from satisfice.scoring import metrics
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.periods import Periods, by_period
 from satisfice.scoring.scores import Scores
-from satisfice.stats._comparison import Comparison
+from satisfice.stats._comparison import WORSE, Comparison
 
 Row = dict[str, Any]
 
@@ -38,7 +38,7 @@ def judge(
     for arm, contrast in contrasts.items():
         if in_doubt or contrast.doubtful_sources():
             costs[arm], errors[arm] = costs[arm].withheld(), errors[arm].withheld()
-        elif arm in periods.faded:
+        elif arm in periods.faded or (scores.broken(arm) and costs[arm].verdict != WORSE):
             costs[arm] = costs[arm].withheld()
     audits = {arm: audit for arm, c in contrasts.items() if (audit := c.audit_needed(costs[arm]))}
     found = Findings(metrics.metric_rows(scores, names), costs, errors, audits, periods)

@@ -37,6 +37,7 @@ def blank_row(strategy: str, labels: Sequence[str], unavailable: int = 0) -> dic
         "unknown_cost_runs": 0,
         **dict.fromkeys(("open_share", "known_accuracy", "max_accuracy")),
         **dict.fromkeys(f"{end}_{part}" for part in _PARTS for end in ("known", "max")),
+        "broken_constraints": [],
     }
 
 
@@ -80,6 +81,7 @@ def metric_rows(scores: Scores, names: Sequence[str]) -> list[dict[str, Any]]:
         row |= {key: values[arm] for key, values in columns.items()}
         row |= {f"wrong_{label}": count for label, count in wrong[arm].items()}
         row |= zip(_LATENCIES, [*simulated[arm], *wall[arm]], strict=True)
+        row["broken_constraints"] = scores.broken(arm)
         row["failed"] = scores.failed[arm] - row["unavailable"]
         for key, spans in ranges.items():
             least, most = spans[arm]
@@ -96,6 +98,14 @@ def metric_rows(scores: Scores, names: Sequence[str]) -> list[dict[str, Any]]:
 def add_cost_per_correct(row: dict[str, Any]) -> None:
     if row["mean_total_cost"] is not None and row["accuracy"]:
         row["cost_per_correct"] = row["mean_total_cost"] / row["accuracy"]
+
+
+def constraint_rows(scores: Scores, names: Sequence[str]) -> list[dict[str, Any]]:
+    return [
+        {"strategy": name, **share.row()}
+        for name, shares in zip(names, scores.shares, strict=True)
+        for share in shares
+    ]
 
 
 def failures(scores: Scores, names: Sequence[str]) -> dict[str, dict[str, int]]:

@@ -46,6 +46,8 @@ class ReportData:
     tools: list[Row]
     """Where there is an agent, each strategy's use of each tool: its `calls`, the `repeats` among
     them, the `share` of cases, `cost`, `mean_cost`, and a cheaper one it is `not_needed_by`."""
+    constraints: list[Row]
+    """For each strategy and constraint, its `share` or `share_range`, and if it is `broken`."""
     provenance: Row
     """Where the batch came from, and the prices and penalties that it was scored under."""
     _warnings: list[str] = field(kw_only=True)

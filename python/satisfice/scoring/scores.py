@@ -14,6 +14,7 @@ from satisfice.ledger.block import Block, is_constant
 from satisfice.ledger.outcome import COMPLETED, OPEN
 from satisfice.ledger.prevalence import NEEDS_ANSWERS, label_weights
 from satisfice.scoring.bounds import UNKNOWN, KindBounds, cost_bounds, error_bounds
+from satisfice.scoring.constraints import Share, shares_of
 from satisfice.scoring.pricing import Floats, KindCosts, split_paths
 from satisfice.scoring.terms import Terms
 from satisfice.stats._tally import LEFT_OUT, SeparateTallies, Tally, tally
@@ -113,6 +114,17 @@ class Scores:
         paths, codes = split_paths(path), path.codes[self.used[self.arm_of[self.used] == arm]]
         bought = {source for code in np.unique(codes).tolist() for source in paths[code]}
         return [source for source in self.terms.doubtful_sources if source in bought]
+
+    @cached_property
+    def shares(self) -> list[list[Share]]:
+        """For each arm, how it stands to each constraint."""
+        given = self.block.kinds, self.costs, self.terms.cost_model, self.means
+        found = [shares_of(c, *given) for c in self.terms.constraints if self.n_cases]
+        return [[each[arm] for each in found if self.runs[arm]] for arm in range(self.n_arms)]
+
+    def broken(self, arm: int) -> list[str]:
+        """The constraints that it breaks, as `label_share.review`. With any, it cannot win."""
+        return [share.constraint.key for share in self.shares[arm] if share.is_broken]
 
     def failure_rate(self, arm: int) -> float:
         return self.failed[arm] / max(self.runs[arm], 1)

@@ -54,6 +54,7 @@ def contenders(scores: Scores) -> list[int]:
     """The arms that may be called the cheapest, from the cheapest up. Ties keep their order."""
     arms = range(scores.n_arms if scores.measured else 0)
     sound = [arm for arm in arms if not scores.is_failing(arm) and not scores.unbounded[arm]]
+    sound = [arm for arm in sound if not scores.broken(arm)]
     return sorted(sound, key=lambda arm: scores.total_cost(arm)[1])
 
 

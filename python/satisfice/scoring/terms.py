@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from satisfice.inputs.config import PRICE_KEYS, Config, with_overrides
 from satisfice.inputs.errors import InputError
+from satisfice.ledger.constraints import SOURCE_SHARE, Constraint, checked_constraints, listed
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.prevalence import checked_prevalence
@@ -24,6 +25,7 @@ _SCORING_KEYS = (
     "reference_strategy",
     "volume",
     "prevalence",
+    "constraints",
 )
 
 
@@ -39,6 +41,7 @@ class Terms:
     prevalence: Mapping[str, float] = field(default_factory=dict)
     doubtful_sources: Mapping[str, str] = field(default_factory=dict)
     audit_doubt: str = ""
+    constraints: Sequence[Constraint] = ()
 
 
 def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Terms:
@@ -52,7 +55,7 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
     if refused:
         raise InputError(
             f"{refused[0]} cannot be changed in a saved batch, whose decisions are already made. "
-            f"Run the experiment again with it. Scoring takes {formats.listing(_SCORING_KEYS, 9)}."
+            f"Run the experiment again with it. Scoring takes {formats.listing(_SCORING_KEYS, 12)}."
         )
     costs = {name: s.cost for name, s in config.sources.items() if s.cost is not None}
     model_prices = None
@@ -60,6 +63,11 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
         from satisfice.providers.prices import load_prices
 
         model_prices = load_prices(config.pricing_file)
+    # A log that states its costs may have a constraint on a source with no price.
+    sources = info.tariff.prices | info.constraints.get(SOURCE_SHARE, {})
+    constraints = checked_constraints(
+        info.constraints, config.constraints, labels=info.tariff.labels, sources=sources
+    )
     return Terms(
         cost_model=info.tariff.with_overrides({"costs": costs}).with_overrides(given),
         model_prices=model_prices,
@@ -70,6 +78,7 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
         prevalence=checked_prevalence(config.prevalence or info.prevalence, info.tariff.labels),
         doubtful_sources=info.doubtful_sources,
         audit_doubt=info.audit_doubt,
+        constraints=listed(constraints),
     )
 
 

@@ -31,6 +31,7 @@ class TableDomain(Domain):
         self._placeholders = {key: value for key, value in stand_ins.items() if value is not None}
         self._source = TableSource(layout, self._placeholders, partial(declared_cost_model, self))
         self.empty, self.prevalence, self.volume = dict(layout.empty), spec.prevalence, spec.volume
+        self.constraints = spec.constraints
 
     def describe(self) -> dict[str, Any]:
         described = super().describe()

@@ -70,6 +70,7 @@ class Spec(Checked):
     time: str | None = None
     prevalence: dict[str, Any] = field(default_factory=dict)
     volume: float | None = None
+    constraints: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

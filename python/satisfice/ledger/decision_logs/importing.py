@@ -9,11 +9,12 @@ from typing import Any
 
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.tables import table_digest
+from satisfice.ledger.constraints import checked_constraints
 from satisfice.ledger.decision_logs.decisions import LoggedDecisions
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import read_checks
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
-from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.outcome import PATH_SEPARATOR, TODAY
 from satisfice.ledger.prevalence import NEEDS_ANSWERS, checked_prevalence
 from satisfice.ledger.store import Batch, Store
 
@@ -44,11 +45,18 @@ def import_log(
     if info.prevalence and decisions.has_unanswered:
         raise InputError(NEEDS_ANSWERS)
     notes = [*log.notes, *checks.caveats]
+    named = [source for path in checks.paths.values for source in path.split(PATH_SEPARATOR)]
     info = replace(
         info,
         strategies=decisions.strategies,
         tariff=cost_model,
         prevalence=checked_prevalence(info.prevalence, cost_model.labels),
+        constraints=checked_constraints(
+            info.constraints,
+            overrides.get("constraints"),
+            labels=cost_model.labels,
+            sources=list(filter(None, dict.fromkeys([*cost_model.prices, *named]))),
+        ),
         reference=info.reference
         or (TODAY if TODAY in decisions.strategies and not log.saved else None),
         trials=decisions.trials,

@@ -76,6 +76,47 @@ class Headline:
                 "failures, or choose another reference."
             )
         ranked = contenders(scores)
+        if not any(map(scores.broken, range(scores.n_arms))):
+            return self._among(ranked)
+        if scores.broken(reference) or len(ranked) < 2:
+            return " ".join(self._within_constraints(ranked))
+        text = self._among(ranked)
+        is_name = text.startswith(tuple(f"{name} " for name in self.names))
+        return f"Within the constraints, {text if is_name else text[0].lower() + text[1:]}"
+
+    def _within_constraints(self, ranked: list[int]) -> list[str]:
+        """Where the reference breaks a constraint, or all its rivals do."""
+        scores = self.scores
+        if not ranked:
+            sound = "" if all(map(scores.broken, range(scores.n_arms))) else "sound "
+            return [f"There is no winner: no {sound}strategy keeps within the constraints."]
+        if scores.has_open_cases and len(ranked) > 1:
+            ranked = sorted(ranked, key=lambda arm: (self.costs[arm].ends or (0, 0))[1])
+        leader, sentences = ranked[0], []
+        name, cost = self.names[leader], f"{self._cost(leader)} a case on {self._cases}"
+        if len(ranked) > 1 and scores.has_open_cases:
+            sentences.append(
+                f"Within the constraints, {name} does best with open cases at their worst, at "
+                f"{cost}."
+            )
+        elif len(ranked) > 1:
+            sentences.append(f"Within the constraints, {name} had the lowest total cost, {cost}.")
+            sentences += self._runner_up(leader, ranked[1])
+        else:
+            sentences.append(
+                f"{name} is the only strategy in the running that keeps within the constraints, "
+                f"at {cost}."
+            )
+        if leader != self.reference and (found := self.costs[leader]).ends:
+            rival = f"{self._reference}, which breaks {listing(scores.broken(self.reference))},"
+            finding = wording.finding("It", found, rival, "them", scores.terms.volume)
+            sentences.append(f"{finding}{', which is not settled' * (found.verdict == UNCLEAR)}.")
+            if found.verdict == BETTER:
+                sentences.append(wording.settled_saving(found, scores.terms.volume))
+        return [*sentences, *self._passed_over(leader)]
+
+    def _among(self, ranked: list[int]) -> str:
+        scores, reference = self.scores, self.reference
         if scores.unbounded[reference] or len(ranked) == 1:
             return " ".join([self._without_rival(), *self._passed_over(None)])
         if scores.has_open_cases:
@@ -222,7 +263,9 @@ class Headline:
         scores, sentences = self.scores, []
         bar = float("inf") if leader is None else scores.total_cost(leader)[1]
         arms = [arm for arm in self.costs if scores.total_cost(arm)[0] < bar]
-        if failing := [self._failing(arm) for arm in arms if scores.is_failing(arm)]:
+        failing = [self._failing(arm) for arm in arms if scores.is_failing(arm)]
+        failing += [f"{self.names[a]} breaks {listing(b)}" for a in arms if (b := scores.broken(a))]
+        if failing:
             sentences.append(f"Not in the running: {listing(failing, 4)}.")
         unknown = [self.names[a] for a in arms if scores.unbounded[a] and not scores.is_failing(a)]
         if unknown and leader is not None:

@@ -30,6 +30,7 @@ from satisfice.scoring.wording.cells import (
     scored_rows,
     total_decimals,
 )
+from satisfice.scoring.wording.constraints import constraint_parts
 from satisfice.scoring.wording.costliest import mistake_parts
 from satisfice.scoring.wording.penalties import sweep_parts
 from satisfice.scoring.wording.scenarios import accuracy_parts
@@ -50,6 +51,7 @@ def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] =
 
             charts = figures(report)
         parts += [Heading("Cost of a case"), *charts.get("costs", ()), _scoreboard(report)]
+        parts += constraint_parts(report.constraints)
         if any(row["n_cases"] for row in report.paired_comparisons):
             parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
             parts += difference_tables(report.paired_comparisons)

@@ -53,7 +53,11 @@ def sweep_parts(report: ReportData) -> Iterator[Part]:
         sentences.append("On these cases the cheapest strategy is the same at any multiplier.")
     if len(grid) > 1 and not report._mistakes.any_scaled:
         sentences.append("No mistake was made whose penalty this scales, so nothing moves.")
-    if report.win_shares and (out := [name for name in names if name not in report.win_shares]):
+    broken = [row["strategy"] for row in scored_rows(report) if row["broken_constraints"]]
+    if broken:
+        sentences.append(f"For breaking a constraint, {listing(broken)} cannot be the cheapest.")
+    out = [name for name in names if name not in (*report.win_shares, *broken)]
+    if report.win_shares and out:
         sentences.append(f"That leaves out {listing(out)}, for failures or unknown costs.")
     fallback = report.provenance["fallback"]
     held = "" if fallback is None else f", as is the penalty for choosing {fallback}"
