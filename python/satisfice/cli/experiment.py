@@ -62,6 +62,9 @@ def command(
     ] = None,
     base_url: Annotated[str | None, _option("URL", "An OpenAI-compatible server.")] = None,
     budget: Annotated[float | None, _option("USD", "Stop at this much cash in all.")] = None,
+    cache: Annotated[
+        bool, typer.Option("--cache", help="Answer a repeated model request from the store.")
+    ] = False,
     concurrency: Annotated[int | None, _option("N", "Paid calls to keep in flight.")] = None,
     workers: Annotated[int | None, _option("N", "Spread the cases over N processes.")] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on a Dask cluster.")] = None,
@@ -83,6 +86,7 @@ def command(
         "limit": limit, "trials": trials, "cases": cases, "overrides": overrides or None,
         "model": model, "base_url": base_url, "budget": budget, "concurrency": concurrency,
         "workers": workers, "scheduler": scheduler, "config": config,
+        "cache": cache or None,
     }  # fmt: skip
     given: dict[str, Any] = {name: value for name, value in arguments.items() if value is not None}
     if resume and (generate or case is not None):

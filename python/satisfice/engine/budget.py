@@ -12,9 +12,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from satisfice.engine.pacing import Pace
+from satisfice.inputs.errors import quote
 from satisfice.providers.calls import Signal, Unserved
 
 if TYPE_CHECKING:
+    from satisfice.ledger.reply_cache import ReplyCache
     from satisfice.ledger.writer import BatchWriter, PaidCall
 
 HEADROOM = 4
@@ -24,17 +26,21 @@ Nearer the end they go one at a time, so a poor estimate costs at most one call 
 LIVE_CHECK = "fetch:"
 """Begins the kind of a connector's call, which says nothing of how the model's are going."""
 
+AGENT_CALL = "agent:"
+"""Begins the kind of a call that a strategy makes itself: `agent:STEP:MODEL`."""
+
 COMMITS_A_SECOND = 2000
 """Each paid call is committed on its own. Calls that come faster than this share commits."""
 
 OVER_BUDGET = "it reached its budget"
 
 _LOST_AFTER_SECONDS = 10.0
+_ROUNDING = 1 + 1e-9
 
 
 class Grant(NamedTuple):
     verdict: str
-    """`go`, `replay` (it was paid for before), `wait` (ask again) or `stop`."""
+    """`go`, `replay` (from the journal), `cached`, `wait` (ask again) or `stop`."""
     reply: str | None = None
     bound: float | None = None
     """The reservation, or None where nothing says what the call may cost."""
@@ -43,11 +49,25 @@ class Grant(NamedTuple):
 class BudgetClient(Protocol):
     """The budget, or a worker's line to it."""
 
-    def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant: ...
+    halted: bool
+    """Whether the run is known to be stopping."""
+
+    def reserve(
+        self, position: int, key: str, kind: str, estimate: float | None, request: str | None, /
+    ) -> Grant: ...
 
     def settle(
-        self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
+        self,
+        position: int,
+        key: str,
+        cash: float | None,
+        reply: str | None,
+        signal: Signal | None,
+        cacheable: bool = False,
+        /,
     ) -> bool: ...
+
+    def record(self, model: str, cash: float | None, /) -> bool: ...
 
 
 class _Reservation(NamedTuple):
@@ -55,6 +75,8 @@ class _Reservation(NamedTuple):
     reserved: float
     issued: float
     estimate: float | None
+    request: str | None
+    """Its name in the cache, if there is one."""
 
 
 class Budget:
@@ -64,14 +86,16 @@ class Budget:
         *,
         limit: float | None = None,
         spent: float = 0.0,
-        max_in_flight: int = 1,
+        max_in_flight: int = 16,
         max_seconds: float = math.inf,
+        cache: ReplyCache | None = None,
     ) -> None:
         self.stopped: str | None = None
         """Why no more calls are granted."""
         self.hopeless = False
         """Whether that is because they keep failing."""
-        self._writer = writer
+        self.halted = False
+        self._writer, self._cache = writer, cache
         self._limit = limit
         self._spent = spent
         self._max_seconds = max_seconds
@@ -82,7 +106,6 @@ class Budget:
         self._trusted: dict[str, float] = {}
         """How many calls of each kind may be in flight under a budget."""
         self._queue: list[int] = []
-        self._halted = False
         self._replies: dict[int, dict[str, str]] = {}
         self._unwritten: list[PaidCall] = []
         self._written_cash = spent
@@ -90,17 +113,27 @@ class Budget:
         for position, key, reply in writer.paid_calls() if writer else ():
             self._replies.setdefault(position, {})[key] = reply
 
-    def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant:
+    def reserve(
+        self, position: int, key: str, kind: str, estimate: float | None, request: str | None = None
+    ) -> Grant:
         """Waits up to a second for the call's turn."""
+        request = request if self._cache else None
         with self._changed:
             if (reply := self._replies.get(position, {}).get(key)) is not None:
                 return Grant("replay", reply)
             if (position, key) in self._in_flight:  # Its first worker was lost.
                 self._close_reservation(position, key, None)
-            if (verdict := self._await_turn(position, kind, estimate)) != "go":
+            if answered := self._from_cache(request):
+                return answered
+            if self._limit is not None and estimate is None and kind.startswith(AGENT_CALL):
+                self._halt_unpriced(kind.split(":", 2)[2])
+            verdict = self._await_turn(position, kind, estimate)
+            if answered := self._from_cache(request, patience=0):  # An equal one may have gone by.
+                return answered
+            if verdict != "go":
                 return Grant(verdict)
             reserved, now = self._reservation(kind, estimate), time.monotonic()
-            self._in_flight[position, key] = _Reservation(kind, reserved, now, estimate)
+            self._in_flight[position, key] = _Reservation(kind, reserved, now, estimate, request)
             self._replies.setdefault(position, {})
             if self._limit is not None:  # So that a call cut off by a kill still counts.
                 self._commit_soon()
@@ -108,7 +141,13 @@ class Budget:
             return Grant("go", None, reserved if known else None)
 
     def settle(
-        self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
+        self,
+        position: int,
+        key: str,
+        cash: float | None,
+        reply: str | None,
+        signal: Signal | None,
+        cacheable: bool = False,
     ) -> bool:
         """Closes a call, and says whether to make it again. Unknown cost is its reservation."""
         with self._changed:
@@ -125,7 +164,26 @@ class Budget:
                 self._replies[position][key] = reply
                 self._unwritten.append((position, key, reply))
             self._commit_soon()
+            if self._cache and cacheable and reservation.request and reply is not None:
+                self._cache.put(reservation.request, reply)
             return False
+
+    def record(self, model: str, cash: float | None) -> bool:
+        """Counts a call that was made without asking. Says whether its decision may go on."""
+        with self._changed:
+            kind = f"recorded:{model}"
+            if cash is not None:
+                self._dearest[kind] = max(cash, self._dearest.get(kind, 0.0))
+            self._spent += self._dearest.get(kind, 0.0) if cash is None else cash
+            self._commit_soon()
+            if self._limit is None:
+                return True
+            if kind not in self._dearest:
+                self._halt_unpriced(model)
+                return False
+            if self._beyond_limit(self._limit, kind, 0.0):
+                self.halt(f"{OVER_BUDGET} of ${self._limit:g}")
+            return self._spent <= self._limit * _ROUNDING
 
     def release(self, positions: Iterable[int]) -> None:
         """Closes the calls of cases whose worker was lost."""
@@ -144,7 +202,7 @@ class Budget:
     def halt(self, reason: str) -> None:
         with self._changed:
             self.stopped = self.stopped or reason
-            self._halted = True
+            self.halted = True
             self._changed.notify_all()
 
     def commit(self) -> None:
@@ -154,6 +212,23 @@ class Budget:
             if self._writer and (calls or cash != self._written_cash):
                 self._writer.record_payments(calls, cash)
             self._unwritten, self._written_cash = [], cash
+
+    def _from_cache(self, request: str | None, patience: float = 1.0) -> Grant | None:
+        """The reply to an equal request, or `wait` while one is in flight."""
+        if not (self._cache and request):
+            return None
+        if not self._changed.wait_for(
+            lambda: all(other.request != request for other in self._in_flight.values()), patience
+        ):
+            self._forget_lost_calls(time.monotonic())
+            return Grant("wait")
+        return None if (reply := self._cache.get(request)) is None else Grant("cached", reply)
+
+    def _halt_unpriced(self, model: str) -> None:
+        self.halt(
+            f"the model {quote(model)} has no price, so no budget can be kept. Add it to the "
+            "pricing file, at 0 if it is free"
+        )
 
     def _put_off(self, reservation: _Reservation, call: Unserved) -> bool:
         """A run that can wait no longer leaves the decision for a resume. A lone one must fail."""
@@ -183,7 +258,7 @@ class Budget:
 
     def _verdict(self, position: int, kind: str, estimate: float | None) -> str:
         # A hopeless run still ends the cases that it began, so that their failures are on record.
-        if self._halted or (self.stopped and position not in self._replies):
+        if self.halted or (self.stopped and position not in self._replies):
             return "stop"
         # Earlier cases go first, so that the last of a budget goes on finishing cases.
         if len(self._in_flight) >= self._pace.width or position > min(self._queue):
@@ -210,9 +285,12 @@ class Budget:
     def _beyond_limit(self, limit: float, kind: str, estimate: float | None) -> bool:
         """An estimate is the most that a call can cost. Once calls are seen, they tell better."""
         expected = self._dearest.get(kind) or estimate
-        if expected is None:
+        # An agent seldom caps its output, so its estimate is far above what it will use.
+        if expected is None or (
+            expected and kind.startswith(AGENT_CALL) and kind not in self._dearest
+        ):
             return self._spent >= limit
-        return self._spent + expected > limit * (1 + 1e-9)
+        return self._spent + expected > limit * _ROUNDING
 
     def _reservation(self, kind: str, estimate: float | None) -> float:
         return max(estimate or 0.0, self._dearest.get(kind, 0.0))

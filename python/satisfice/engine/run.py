@@ -19,6 +19,7 @@ from satisfice.engine.problems import ProblemLog
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount, whole_number
 from satisfice.ledger.database import StoreError
+from satisfice.ledger.reply_cache import ReplyCache
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.writer import BatchWriter
 
@@ -39,6 +40,8 @@ class RunOptions:
     scheduler: str | None = None
     in_caller: bool = False
     """Decide one case at a time on the calling thread, which must be the main one."""
+    cache: bool = False
+    """Answer a request from the store if it was made before, and keep new replies there."""
 
     def __post_init__(self) -> None:
         if self.budget is not None:
@@ -95,6 +98,7 @@ class Runner:
             spent=batch.cash,
             max_in_flight=options.concurrency or in_flight,
             max_seconds=self._job.max_seconds,
+            cache=ReplyCache(store) if options.cache else None,
         )
         backlog = _Backlog(_undecided(store, batch, items), batch, options.workers, budget)
         result_writer = _ResultWriter(

@@ -62,6 +62,7 @@ class Experiment:
     concurrency: int | None = None
     workers: int = 1
     scheduler: str | None = None
+    cache: bool = False
 
     def __post_init__(self) -> None:
         whole_number(self.trials, "trials", 1, MAX_TRIALS)
@@ -175,7 +176,9 @@ class Experiment:
         return result
 
     def _options(self) -> RunOptions:
-        return RunOptions(self.budget, self.concurrency, self.workers, self.scheduler)
+        return RunOptions(
+            self.budget, self.concurrency, self.workers, self.scheduler, cache=self.cache
+        )
 
     def _setup(self, strategies: Any) -> RunSetup:
         """From `cfg` as it stands now, since a program may have changed it."""

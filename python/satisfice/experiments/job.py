@@ -116,11 +116,10 @@ class StrategyAttempt:
 
     def abandon(self, stop_reason: str, message: str) -> Outcome:
         state, maker = self._state.snapshot(), self._case.job.members[self._arm].maker
-        if (kind := self._meter.in_call or "") in (SELECT, CLASSIFY) and isinstance(
-            maker, PaidModel
-        ):
-            call = maker.lost_call(self._meter.bound)
-            state.add_answer(TraceStep(kind, "", FAILED, stop_reason, message, call=call))
+        for kind, bound in self._meter.in_call.items():
+            if kind in (SELECT, CLASSIFY) and isinstance(maker, PaidModel):
+                call = maker.lost_call(bound)
+                state.add_answer(TraceStep(kind, "", FAILED, stop_reason, message, call=call))
         return self._fallback(state, FAILED, stop_reason, message)
 
     def _maker(self) -> DecisionMaker:

@@ -49,7 +49,8 @@ def write_recipe(
     return {
         "arguments": {name: arguments[name] for name in _PLAIN}
         | {"domain": domain_ref, "strategies": strategies, "provider": arguments["provider"]}
-        | {"cases": cases if storable else None},
+        | {"cases": cases if storable else None}
+        | ({"cache": True} if arguments["cache"] else {}),
         "needed": [name for name, used in objects.items() if used],
         "folder": str(Path.cwd()),
         "domain_hash": _domain_hash(setup, domain_ref),

@@ -61,6 +61,10 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 PRIMARY KEY (domain, case_id)) WITHOUT ROWID""",
         ),
     ),
+    (
+        "cached replies",
+        ("CREATE TABLE cached_replies (request TEXT PRIMARY KEY, reply BLOB NOT NULL)",),
+    ),
 )
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from satisfice.inputs.records import Record
 
@@ -58,3 +60,9 @@ class CallFailed(Exception):
         self.stop_reason = stop_reason
         self.record = record
         self.signal = signal
+
+
+def request_digest(reader: str, url: str, body: Any) -> str:
+    """A request's name in the cache. Each `reader` keeps replies in a form of its own."""
+    # Keys are not sorted: their order in a schema changes what a model writes.
+    return hashlib.sha256(json.dumps([reader, url, body]).encode()).hexdigest()

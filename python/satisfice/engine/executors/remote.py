@@ -17,7 +17,6 @@ from satisfice.engine.executors.thread_pool import Task, Unit
 from satisfice.engine.job import CRASHED, TIMED_OUT, Job
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.loading import loaded_files
-from satisfice.providers.calls import Signal
 from satisfice.providers.redaction import describe_error
 
 DEATHS_TO_CONVICT = 2
@@ -54,20 +53,23 @@ class RemoteBudget:
     """A worker's line to the budget. The transport passes each answer to `receive`."""
 
     def __init__(self, send: Send) -> None:
+        self.halted = False
         self._send = send
         self._numbers = itertools.count()
         self._waiting: dict[int, queue.SimpleQueue[Any]] = {}
 
-    def reserve(self, position: int, key: str, kind: str, estimate: float | None) -> Grant:
-        grant: Grant = self._ask("reserve", position, key, kind, estimate)
+    def reserve(self, *call: Any) -> Grant:
+        grant: Grant = self._ask("reserve", *call)
         return grant
 
-    def settle(
-        self, position: int, key: str, cash: float | None, reply: str | None, signal: Signal | None
-    ) -> bool:
-        return bool(self._ask("settle", position, key, cash, reply, signal))
+    def settle(self, *call: Any) -> bool:
+        return bool(self._ask("settle", *call))
 
-    def receive(self, number: int, answer: Any) -> None:
+    def record(self, *call: Any) -> bool:
+        return bool(self._ask("record", *call))
+
+    def receive(self, number: int, answer: Any, halted: bool) -> None:
+        self.halted |= halted
         self._waiting.pop(number).put(answer)
 
     def _ask(self, method: str, *arguments: Any) -> Any:
@@ -86,8 +88,8 @@ def answer_later(budget: Budget, request: tuple[Any, ...], send: Send) -> None:
             answer = getattr(budget, method)(*arguments)
         except OSError as error:  # The journal cannot be written, so nothing more may be bought.
             budget.halt(str(error))
-            answer = Grant("stop") if method == "reserve" else True
-        send(("answer", number, answer))
+            answer = Grant("stop") if method == "reserve" else method == "settle"
+        send(("answer", number, answer, budget.halted))
 
     threading.Thread(target=serve, daemon=True).start()
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from time import monotonic
 from typing import Any
 
@@ -15,19 +13,14 @@ from satisfice.domains.settings import RunSettings
 from satisfice.engine.interrupts import Unwind
 from satisfice.engine.meter import Meter, Receipt
 from satisfice.ledger.outcome import Charge
+from satisfice.providers.billing import as_amount, as_count, cash_for, charge_for
 from satisfice.providers.calls import CallFailed, CallRecord, Signal, Unserved
 from satisfice.providers.failures import error_meaning
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error, redact
-from satisfice.providers.usage import tier_name
 from satisfice.strategies.makers.replies import failure, read_reply, reader, too_dear
 from satisfice.strategies.state import INVALID_OUTPUT, PROVIDER_ERROR
-from satisfice.strategies.trace import SELECT, Call, TraceStep, restore_step
-
-UNPRICED_TIER_FACTOR = 10
-"""On a tier with no price, the budget is charged this many times the standard price. It is more
-than any listed tier costs."""
-_CHEAPER_TIERS = ("flex", "batch")
+from satisfice.strategies.trace import FAILED, SELECT, Call, TraceStep, restore_step
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +82,11 @@ class PaidMaker:
         if room <= 0 if estimate is None else estimate > room:
             return too_dear(kind)
         question = question_of(obs.source_status)
-        return restore_step(
-            meter.pay(kind, question, estimate, lambda: self._call(kind, obs, meter))
+        request = self._paid.factory.request_digest(kind, obs) if self._paid.built_in else None
+        reply = meter.pay(
+            kind, question, estimate, lambda: self._call(kind, obs, meter), request=request
         )
+        return repriced(restore_step(reply), self._paid.prices)
 
     def _call(self, kind: str, obs: Observation, meter: Meter) -> Receipt:
         settings = self._paid.settings
@@ -124,52 +119,39 @@ class PaidMaker:
         step = step._replace(reason_code=_clean(step.reason_code), summary=_clean(step.summary))
         if isinstance(signal, Unserved):
             signal = signal._replace(message=step.summary)
-        return Receipt(step, self._cash(call), signal)
-
-    def _cash(self, call: Call) -> float | None:
-        """What the budget is charged; None for the call's reservation."""
-        if not call.open_usd:
-            return call.known_usd
-        if call.charge.service_tier in (None, *_CHEAPER_TIERS):
-            return None
-        standard = self._paid.prices.price_charge(call.charge._replace(service_tier=None))
-        return None if standard is None else UNPRICED_TIER_FACTOR * standard
+        return Receipt(
+            step, cash_for(call.charge, self._paid.prices), signal, step.status != FAILED
+        )
 
     def _priced(self, record: Any, bound: float | None, began: float) -> Call:
         """Usage is taken before the answer is judged, since a useless answer is billed too."""
         paid = self._paid
-        get = reader(record)
-        provider, model = str(get("provider") or paid.provider), str(get("model") or paid.model)
-        counts = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
-        tokens_in, cached, written, tokens_out = (_count(get(name)) for name in counts)
-        tier = tier_name(get("service_tier"))
-        charge = Charge(provider, model, tokens_in, cached or 0, written or 0, tokens_out,
-                        _amount(get("cost_usd")), None, tier)  # fmt: skip
-        # Other calls' costs bound this one's only if it has a price at all.
-        bounding = None if tier in _CHEAPER_TIERS else tier
-        unknown = paid.prices.price_charge(charge) is None
-        if unknown and paid.prices.has_price(provider, model, bounding):
-            charge = charge._replace(reserved_usd=bound)
-        version = get("model_version")
-        return Call(
-            charge,
-            *paid.prices.price_bill([charge]),
-            _amount(get("simulated_latency_ms")) or 0.0,
-            round(1000 * (monotonic() - began), 1),
-            None if version is None else str(version),
-            _count(get("reasoning_tokens")) or 0,
-        )
+        elapsed_ms = round(1000 * (monotonic() - began), 1)
+        return priced_call(record, paid.provider, paid.model, bound, paid.prices, elapsed_ms)
 
 
-def _amount(value: Any) -> float | None:
-    """A negative or absurd figure is unknown, never a refund."""
-    number = float(value) if isinstance(value, Real) or hasattr(value, "as_tuple") else math.nan
-    return number if 0 <= number < math.inf else None
+def priced_call(
+    record: Any, provider: str, model: str, bound: float | None, prices: PriceTable, ms: float
+) -> Call:
+    """`record` is a `CallRecord`, or anything with its fields."""
+    get = reader(record)
+    charge, version = charge_for(get, provider, model, bound, prices), get("model_version")
+    return Call(
+        charge,
+        *prices.price_bill([charge]),
+        as_amount(get("simulated_latency_ms")) or 0.0,
+        ms,
+        None if version is None else str(version),
+        as_count(get("reasoning_tokens")) or 0,
+    )
 
 
-def _count(value: Any) -> int | None:
-    number = _amount(value)
-    return None if number is None else int(number)
+def repriced(step: TraceStep, prices: PriceTable) -> TraceStep:
+    """A cached reply may have been bought at other prices."""
+    if step.call is None:
+        return step
+    known, unknown = prices.price_bill([step.call.charge])
+    return step._replace(call=step.call._replace(known_usd=known, open_usd=unknown))
 
 
 def _clean(text: str) -> str:

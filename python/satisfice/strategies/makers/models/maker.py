@@ -14,7 +14,7 @@ from satisfice.domains.observation import Observation
 from satisfice.inputs.config import Config
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.cost_model import CostModel
-from satisfice.providers.calls import CallRecord
+from satisfice.providers.calls import CallRecord, request_digest
 from satisfice.providers.client import BadRequest, Client
 from satisfice.providers.keys import Server
 from satisfice.providers.list_prices import DECISIONS
@@ -79,6 +79,11 @@ class ModelFactory:
             notice = "Replies come on a service tier with no price. Add %s to the pricing file."
             name = f"decisions:{self.model}" if self.biller == DECISIONS else self.model
             logging.getLogger("satisfice").warning(notice, quote(f"{tier}:{name}"))
+
+    def request_digest(self, role: str, obs: Observation) -> str:
+        """Of the request as first tried, so that it is the same once a parameter is refused."""
+        body = self.api.request(self.prompt.question(role, obs))
+        return request_digest("decision-maker", self.server.address + self.api.path, body)
 
     def reservation(self, role: str, obs: Observation) -> float | None:
         """The most that the call can cost, or None if the model has no price."""
