@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 
 STRATEGIES = ["fetch_all", "selective", "fixed_order", "confidence_threshold", "initial_only"]
 LABELS = ["approve", "reject", "escalate"]
@@ -17,13 +18,20 @@ SET_FLAGS = [
 _CHUNK_CASES = 100_000
 
 
-def write_log(path, n_cases, *, seed=0, distinct_costs=False, shuffled=False):
-    """Writes CSV, JSON Lines or Parquet, by the suffix of `path`."""
+def write_log(path, n_cases, *, seed=0, distinct_costs=False, shuffled=False, history=None):
+    """Writes CSV, JSON Lines or Parquet, by its suffix. `history` is "open" or "weights"."""
     rng = np.random.default_rng(seed)
     table = pa.concat_tables(
         _decisions(rng, start, min(start + _CHUNK_CASES, n_cases), distinct_costs)
         for start in range(0, n_cases, _CHUNK_CASES)
     )
+    cases = np.arange(len(table)) // len(STRATEGIES)
+    if history == "open":
+        unknown = pa.array((rng.random(n_cases) < 0.3)[cases])
+        answers = compute.if_else(unknown, "", table["answer"])
+        table = table.set_column(table.column_names.index("answer"), "answer", answers)
+    if history == "weights":
+        table = table.append_column("weight", [rng.choice([1.0, 4.0, 19.0], n_cases)[cases]])
     if shuffled:
         table = table.take(rng.permutation(len(table)))
     {".csv": _write_csv, ".jsonl": _write_jsonl, ".parquet": _write_parquet}[path.suffix](
@@ -69,8 +77,6 @@ def _write_parquet(table, path):
 
 
 def _write_jsonl(table, path):
-    from pyarrow import compute
-
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for batch in table.to_batches(_CHUNK_CASES):
             parts = []

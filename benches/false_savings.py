@@ -3,12 +3,14 @@
     python benches/false_savings.py [--runs 10000]
 
 A strategy saves a little on every case, and its rare mistake of 20.00 takes exactly that back.
+In the large samples every model bill differs, and the intervals are a report's, drawn by bins.
 """
 
 import argparse
 
 import numpy as np
 from satisfice import stats
+from satisfice.stats._comparison import Differences, compare
 
 # Units (cases, or customers), the mean number of cases in one, and the mistakes expected in all.
 SETTINGS = [
@@ -21,10 +23,27 @@ SETTINGS = [
     (40, 12, 0.4),
     (40, 12, 3.6),
     (150, 12, 15),
+    (140_000, 1, 3.6),
+    (140_000, 1, 30),
+    (140_000, 1, 3000),
 ]
+LARGE = 100_000
+
+
+def claims_with_bills(cases, mistakes, runs):
+    rng, rate = np.random.default_rng(0), mistakes / cases
+    found = []
+    for seed in range(runs):
+        bills = 0.004 * (rng.random(cases) - 0.5)
+        values = 20.0 * (rng.random(cases) < rate) - 20 * rate + bills
+        result = compare(Differences.known(values, 20.002), seed=seed)
+        found.append((result.ci95[1] < 0, result.safe_ci95[1] < 0))
+    return np.mean(found, axis=0)
 
 
 def claims(units, size, mistakes, runs):
+    if units > LARGE:
+        return claims_with_bills(units, mistakes, runs)
     rng, rate = np.random.default_rng(0), mistakes / units
     found = []
     for seed in range(runs):

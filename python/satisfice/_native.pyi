@@ -10,7 +10,7 @@ _Floats: TypeAlias = NDArray[np.float64]
 _Integers: TypeAlias = NDArray[np.int64]
 _Codes: TypeAlias = NDArray[np.uint32]
 #: Resamples, seed and threads.
-_Plan: TypeAlias = tuple[int, int, int | None]
+_Plan: TypeAlias = tuple[int, int, int | None, bool]
 
 #: Each row's cluster, weight and number of occurrences.
 Design: TypeAlias = tuple[_Codes | None, _Floats | None, _Codes | None]
@@ -23,7 +23,11 @@ class Panel:
         """An arm's mean price over the cases, from the totals of its kinds."""
 
 #: `(values, stride)`, or `(panel, arm, flat, per_stake)` to price decisions as they are read.
-Column: TypeAlias = tuple[_Floats, int] | tuple[Panel, int, _Floats, _Floats | None]
+Column: TypeAlias = (
+    tuple[_Floats, int]
+    | tuple[Panel, int, _Floats, _Floats | None]
+    | tuple[Panel, int, _Floats, _Floats | None, _Floats]
+)
 
 def check_costs(
     rows: int, fetched: NDArray[np.uint8], prices: list[float], groups: list[int], fees: list[float]
@@ -68,6 +72,16 @@ def tally(
     codes: Sequence[_Codes], arms: int, cases: int, stake: _Floats | None, threads: int | None
 ) -> tuple[NDArray[np.bool_], _Integers, _Integers, _Floats, _Floats, Panel]:
     """Shared, covered, count, weight and staked, from the codes `(case, kind, kind_arm)`."""
+
+def equal_rows(
+    rows: int, codes: Sequence[_Codes], amounts: Sequence[_Floats]
+) -> tuple[_Codes, _Codes]:
+    """A number for each row, which equal rows share, and the first row of each number."""
+
+def split_amounts(
+    codes: Sequence[_Codes], arms: int, amounts: _Floats, shared: NDArray[np.bool_], weight: _Floats
+) -> tuple[_Floats, _Floats, float]:
+    """Each kind's mean, each arm's residuals on the shared cases, and the largest amount."""
 
 #: Prices, groups (a set of sources and its fee), the sources allowed, and most checks and spend.
 _Terms: TypeAlias = tuple[list[float], list[tuple[int, float]], int, int, float]

@@ -202,7 +202,7 @@ def test_the_latest_batch_is_the_later_one_even_within_a_second():
 
 
 def test_mistakes_are_costliest_first_and_lazy_when_many(monkeypatch):
-    monkeypatch.setattr("satisfice.scoring.report._MOST_IN_A_LIST", 100)
+    monkeypatch.setattr("satisfice.scoring.report_data._MOST_IN_A_LIST", 100)
     monkeypatch.setattr(mistakes, "_ROWS_AT_ONCE", 700)
     batch = save(
         1500, {"rash": lambda _: decision("approve", "order")}, lambda i: {"stake": i % 3 + 1}

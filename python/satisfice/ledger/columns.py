@@ -44,6 +44,8 @@ class Coded:
 
     def where(self, text: str | None) -> NDArray[np.bool_]:
         """Which rows hold `text`."""
+        if text not in self.values:
+            return np.zeros(len(self.codes), np.bool_)
         return np.array([value == text for value in self.values], np.bool_)[self.codes]
 
     def index_in(self, names: Sequence[str]) -> NDArray[np.int64]:

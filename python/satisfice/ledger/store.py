@@ -176,6 +176,10 @@ class Store:
 
     def blocks(self, batch: Batch) -> list[Block]:
         """The batch's outcomes as they are stored, oldest first."""
+        return list(self.each_block(batch))
+
+    def each_block(self, batch: Batch) -> Iterator[Block]:
+        """The same, each decoded only when it is asked for."""
         from satisfice.ledger.encoding import decode_block
 
         # One statement, so that the count and the blocks are of one moment.
@@ -186,10 +190,14 @@ class Store:
         with self._reading(batch.id):
             # Sorted here, as ORDER BY would copy every blob through SQLite's sorter.
             rows = sorted(self.query(sql, batch.number), key=lambda row: row[0])
-            blocks = [decode_block(data or b"") for number, data, _ in rows if number is not None]
-            if rows and sum(block.n_cases for block in blocks) != rows[0][2]:
+            cases = 0
+            for number, data, _ in rows:
+                if number is not None:
+                    block = decode_block(data or b"")
+                    cases += block.n_cases
+                    yield block
+            if rows and cases != rows[0][2]:
                 raise DamagedError("its blocks do not hold the cases that it counts")
-        return blocks
 
     def traces(self, batch: Batch, positions: Sequence[int]) -> Iterator[CaseTrace | None]:
         """Each position's trace, or None in an imported batch. Fastest with positions in order."""

@@ -10,14 +10,15 @@ import numpy as np
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.block import Block
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
-from satisfice.ledger.live import LIVE, read_answered
+from satisfice.ledger.live import LIVE
 from satisfice.ledger.outcome import COMPLETED, UNAVAILABLE
 from satisfice.ledger.store import Batch, Store
 from satisfice.scoring import metrics, sensitivity
+from satisfice.scoring.bills import read_for_scoring
 from satisfice.scoring.comparisons import COST, ERROR
 from satisfice.scoring.findings import judge
 from satisfice.scoring.mistakes import Mistakes
-from satisfice.scoring.pricing import price_kinds
+from satisfice.scoring.pricing import Floats, price_kinds
 from satisfice.scoring.report import Report
 from satisfice.scoring.report_data import RunsAt
 from satisfice.scoring.scores import Scores
@@ -54,12 +55,12 @@ def score_batch(
     grid = sensitivity.checked_multipliers(multipliers)
     chosen = chosen_strategies(strategies, info.strategies)
     # With each kind listed once, no sum depends on how the run was cut into blocks.
-    block = read_answered(store, batch).compacted()
+    block, model_costs = read_for_scoring(store, batch, terms.model_prices)
     unavailable = unavailable_strategies(block, info.strategies)
     names = [name for name in chosen if name not in unavailable] or chosen
     left_out = [name for name in chosen if name not in names]
     base = _reference(reference or terms.reference, info.reference, names, left_out)
-    scores, n_shared = _scores(block, info, terms, names)
+    scores, n_shared = _scores(block, model_costs, info, terms, names)
     is_compared = n_shared is None or info.randomized
     others = [arm for arm in range(len(names)) if arm != base]
     imbalance = unbalanced(scores) if info.randomized else []
@@ -117,15 +118,16 @@ def score_batch(
 
 
 def _scores(
-    block: Block, info: EvidenceInfo, terms: Terms, names: Sequence[str]
+    block: Block, model_costs: Floats | None, info: EvidenceInfo, terms: Terms, names: Sequence[str]
 ) -> tuple[Scores, int | None]:
     """Where each arm is scored on its own cases, also how many cases they all share."""
-    costs = price_kinds(block.kinds, terms.cost_model, terms.model_prices)
+    prices = terms.model_prices if model_costs is None else None
+    costs = price_kinds(block.kinds, terms.cost_model, prices)
     arms = [info.strategies.index(name) for name in names]
-    paired = Scores(block, costs, terms, arms)
+    paired = Scores(block, costs, terms, arms, model_costs=model_costs)
     is_partial = paired.n_cases < paired.tally.covered.max()
     if info.randomized or (is_partial and (info.provider == LOG or info.split == LIVE)):
-        apart = Scores(block, costs, terms, arms, paired=False)
+        apart = Scores(block, costs, terms, arms, paired=False, model_costs=model_costs)
         if info.randomized or not _speak_for_all(paired, apart):
             return apart, paired.n_cases
     return paired, None

@@ -28,6 +28,8 @@ class KindBounds:
     """What an unknown answer could be."""
     staked: bool
     """Whether a case's stake multiplies the loss."""
+    residuals: list[Floats] | None = None
+    """For each arm, what each case spent above its kind, where a kind has only the mean."""
 
     @cached_property
     def is_graded(self) -> bool:
@@ -71,16 +73,20 @@ def most_spent(costs: KindCosts, cost_model: CostModel) -> tuple[Floats, Floats]
     if (undecided := costs.chosen == UNKNOWN).any():
         dearest = cost_model.price_of_all() + costs.most_repeated
         checks = np.where(undecided, np.maximum(checks, dearest), checks)
-        model = model + undecided * model.max()
+        model = model + undecided * max(model.max(), costs.dearest_bill)
     return checks, model
 
 
-def cost_bounds(costs: KindCosts, cost_model: CostModel) -> KindBounds:
+def cost_bounds(
+    costs: KindCosts, cost_model: CostModel, residuals: list[Floats] | None = None
+) -> KindBounds:
     checks, model = most_spent(costs, cost_model)
     least = costs.checks + costs.model
     most = least if checks is costs.checks and model is costs.model else checks + model
     loss = np.array(cost_model.loss_matrix(), np.float64)
-    return KindBounds(least, most, costs.chosen, costs.truth, loss, _answers(cost_model), True)
+    return KindBounds(
+        least, most, costs.chosen, costs.truth, loss, _answers(cost_model), True, residuals
+    )
 
 
 def error_bounds(costs: KindCosts, cost_model: CostModel) -> KindBounds:

@@ -53,7 +53,7 @@ class Contrast:
         )
         if isinstance(scores.tally, SeparateTallies) and self.other is not None:
             return between_arms(scores, self.arm, self.other, bounds, reach)
-        merged = not by_case and (metric == ERROR or scores.stakes is None)
+        merged = not by_case and (metric == ERROR or scores.costs_go_by_kind)
         return self.pair(merged).differences(bounds, reach)
 
     def audit_needed(self, found: Comparison) -> dict[str, Any] | None:
@@ -63,7 +63,7 @@ class Contrast:
         if not (is_paired and scores.has_open_cases and is_blocked(found)):
             return None
         assert self.other is not None
-        merged = scores.stakes is None
+        merged = scores.costs_go_by_kind
         decided = self.pair(merged).of_case(decided_at_the_time(scores) + 1, second=True)
         return audit_to_settle(scores, self.differences(), decided, found, self.among, self.other)
 

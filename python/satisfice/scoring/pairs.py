@@ -25,7 +25,8 @@ class Pair:
     """An arm less another, or less nothing, on the shared cases.
 
     If `merged`, cases on which both decided alike become one row. That is far quicker, and changes
-    no figure; it needs cases with no clusters, and no stakes unless only errors are compared.
+    no figure; it needs cases with no clusters, and no stakes or bills kept apart unless only errors
+    are compared.
     """
 
     def __init__(self, scores: Scores, arm: int, other: int | None, merged: bool = False) -> None:
@@ -73,6 +74,15 @@ class Pair:
 
     def extremes(self, bounds: KindBounds) -> tuple[Floats, Floats]:
         """Each row's least and most difference. Both arms meet the same answer, known or not."""
+        least, most = self._extremes_by_kind(bounds)
+        if bounds.residuals is not None:
+            for column in (least,) if least is most else (least, most):
+                column += bounds.residuals[self.arm]
+                if self.other is not None:
+                    column -= bounds.residuals[self.other]
+        return least, most
+
+    def _extremes_by_kind(self, bounds: KindBounds) -> tuple[Floats, Floats]:
         spend = bounds.least_spend, bounds.most_spend
         if bounds.is_graded and spend[0] is spend[1]:
             price = spend[0], bounds.penalties[0]

@@ -42,6 +42,8 @@ class KindCosts:
     chosen: NDArray[np.int64]
     truth: NDArray[np.int64]
     """Like `chosen`, a place among the labels; -1 where it is not known."""
+    dearest_bill: float = 0.0
+    """The largest model cost, where `model` holds only each kind's mean."""
 
 
 def price_kinds(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +18,7 @@ from satisfice.scoring.bounds import UNKNOWN, KindBounds, cost_bounds, error_bou
 from satisfice.scoring.constraints import Share, shares_of
 from satisfice.scoring.pricing import Floats, KindCosts, split_paths
 from satisfice.scoring.terms import Terms
+from satisfice.stats._amounts import Amounts, split_amounts
 from satisfice.stats._tally import LEFT_OUT, SeparateTallies, Tally, tally
 
 MOST_FAILED = 0.05
@@ -26,11 +28,18 @@ MOST_FAILED = 0.05
 class Scores:
     """`arms` are the ledger's numbers. Everything else counts them from 0, in that order.
 
-    Unless they are `paired`, each arm is scored on all of its own cases.
+    Unless they are `paired`, each arm is scored on all of its own cases. `model_costs` has one for
+    each decision, where they are kept apart from the kinds.
     """
 
     def __init__(
-        self, block: Block, costs: KindCosts, terms: Terms, arms: Sequence[int], paired: bool = True
+        self,
+        block: Block,
+        costs: KindCosts,
+        terms: Terms,
+        arms: Sequence[int],
+        paired: bool = True,
+        model_costs: Floats | None = None,
     ) -> None:
         self.block, self.costs, self.terms, self.n_arms = block, costs, terms, len(arms)
         place = np.full(max(int(block.kinds.arm.max(initial=0)), *arms) + 1, LEFT_OUT, np.uint32)
@@ -44,6 +53,11 @@ class Scores:
             block.case, block.kind, self.arm_of, len(arms), block.n_cases, stakes
         )
         self.n_cases = self.tally.n_shared
+        self.bills: Amounts | None = None
+        if model_costs is not None:
+            self.bills = split_amounts(model_costs, block.case, block.kind, self.arm_of, self.tally)
+            dearest = float(model_costs.max())
+            self.costs = costs = replace(costs, model=self.bills.means, dearest_bill=dearest)
         self.largest_stake = 1.0
         if stakes is not None:
             self.largest_stake = float(stakes.max(where=self.tally.shared, initial=0))
@@ -58,7 +72,9 @@ class Scores:
         self.undecided = self.counts(costs.chosen == UNKNOWN)
         self.unanswered = self.counts(costs.truth == UNKNOWN)
         self.has_open_cases = any(self.undecided) or any(self.unanswered)
-        self.bounds = cost_bounds(costs, terms.cost_model)
+        self.bounds = cost_bounds(
+            costs, terms.cost_model, self.bills.residuals if self.bills else None
+        )
         self.lacking_labels: list[str] = []
         """Those that have a share under prevalence, and no case."""
         self.weights = self._weights()
@@ -79,6 +95,11 @@ class Scores:
         )
         by_code = np.array([factors.get(label, 0.0) for label in kinds.answer.values])
         return np.asarray(own * by_code[kinds.answer.codes])
+
+    @property
+    def costs_go_by_kind(self) -> bool:
+        """Whether decisions of one kind all cost the same."""
+        return self.stakes is None and self.bills is None
 
     @cached_property
     def error_bounds(self) -> KindBounds:
@@ -172,6 +193,7 @@ class Scores:
         """The most that one decision could cost."""
         checks = float(self.costs.checks[self.used].max())
         model = float((self.bounds.most_spend - self.costs.checks)[self.used].max())
+        model = max(model, self.bills.largest if self.bills else 0.0)
         return self.worst_mistake + max(self.terms.cost_model.price_of_all(), checks) + model
 
     @cached_property

@@ -14,6 +14,7 @@ from satisfice.inputs.validation import amount
 from satisfice.scoring.pairs import Pair
 from satisfice.scoring.scores import Scores
 from satisfice.stats import penalty_sweep
+from satisfice.stats._sweep import sweep as sweep_columns
 from satisfice.stats._tally import Tally
 
 MULTIPLIERS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -73,15 +74,16 @@ def winners(
         # All arms share a resample's weight, so weighted sums pick its winner.
         weights = 1.0 if scores.weights is None else scores.weights
         penalty = weights * scores.bounds.penalties[1]
-        fixed = tally.columns(weights * scores.bounds.most_spend, penalty * scores.falls_back)
+        above = scores.bounds.residuals
+        if above and scores.weights is not None:
+            above = list(above * tally.columns(weights).to_numpy().T)
+        fixed = tally.columns(
+            weights * scores.bounds.most_spend, penalty * scores.falls_back, above
+        )
         scaled = tally.columns(None, penalty * ~scores.falls_back)
-        sweep = penalty_sweep(
-            fixed.select(arms),
-            scaled.select(arms),
-            grid,
-            terms.resamples,
-            terms.seed,
-            scores.clusters,
+        sampling = terms.resamples, terms.seed, scores.clusters
+        sweep = sweep_columns(
+            fixed.select(arms), scaled.select(arms), grid, *sampling, may_bin=True
         )
         shares = dict(zip(own, sweep.win_shares.T.tolist(), strict=True))
     else:
@@ -100,8 +102,14 @@ def _line_at_worst(scores: Scores, arm: int, base: int) -> tuple[float, float]:
         return 0.0, 0.0
     if not isinstance(scores.tally, Tally):
         at = [scores.total_cost(arm, m)[1] - scores.total_cost(base, m)[0] for m in (0, 1)]
-        return at[0], at[1] - at[0]
-    pair, bounds = Pair(scores, arm, base, merged=scores.stakes is None), scores.bounds
+        slope, size = at[1] - at[0], scores.total_cost(arm)[1] + scores.total_cost(base)[0]
+        # Equal penalties leave a trace of rounding, which must not pass for a slope.
+        return at[0], 0.0 if abs(slope) <= 1e-13 * size else slope
+    # Only means are wanted, to which residuals add nothing.
+    pair, bounds = (
+        Pair(scores, arm, base, scores.stakes is None),
+        replace(scores.bounds, residuals=None),
+    )
     held = np.array(
         [[label == scores.terms.cost_model.fallback] for label in scores.terms.cost_model.labels]
     )

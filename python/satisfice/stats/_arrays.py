@@ -186,9 +186,9 @@ def _is_missing(label: object) -> bool:
 
 
 def as_plan(
-    resamples: int, seed: int, threads: int | None, width: int
-) -> tuple[int, int, int | None]:
-    """Resamples, seed and threads. Any whole number is a seed; its low 64 bits count."""
+    resamples: int, seed: int, threads: int | None, width: int, may_bin: bool = False
+) -> tuple[int, int, int | None, bool]:
+    """Resamples, seed, threads and `may_bin`. Any whole number is a seed; its low 64 bits count."""
     most = min(MOST_RESAMPLES, MOST_CELLS // width)
     if not _is_whole(resamples) or not 1 <= resamples <= most:
         raise InputError(
@@ -199,7 +199,7 @@ def as_plan(
         raise InputError(f"seed is {quote(seed)}, but must be a whole number.")
     if threads is not None and not (_is_whole(threads) and threads >= 1):
         raise InputError(f"threads is {quote(threads)}, but must be 1 or more, or None for all.")
-    return int(resamples), int(seed) % 2**64, threads and min(int(threads), MOST_THREADS)
+    return int(resamples), int(seed) % 2**64, threads and min(int(threads), MOST_THREADS), may_bin
 
 
 def require_confidence(confidence: float) -> None:

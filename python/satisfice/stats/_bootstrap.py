@@ -126,10 +126,14 @@ def resample(
     threads: int | None = None,
     weights: ArrayLike | None = None,
     counts: NDArray[np.uint32] | None = None,
+    may_bin: bool = False,
 ) -> Resamples:
-    """Resamples the columns of `a`, less those of `b`. A row occurs as often as `counts` says."""
+    """Resamples the columns of `a`, less those of `b`. A row occurs as often as `counts` says.
+
+    With `may_bin`, very many rows are resampled by bins, as `binned.rs` explains.
+    """
     cases, width = a.shape[0], len(a.parts)
-    plan = as_plan(resamples, seed, threads, width)
+    plan = as_plan(resamples, seed, threads, width, may_bin)
     limits = None if bounds is None else _limits(bounds, width)
     design = as_design(cases, clusters, weights, counts)
     with naming_bad_values(**({"values": a} if b is None else {"a": a, "b": b})):

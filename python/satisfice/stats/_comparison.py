@@ -53,7 +53,7 @@ class Differences:
 
     def mean(self, values: NDArray[Any]) -> float:
         """Exact in any order of the rows."""
-        design = self.weights, self.counts
+        design = self.weights, self.counts, True
         return resample(as_columns("values", values), None, 1, 0, None, None, 1, *design).means[0]
 
     def among(self, rows: NDArray[np.bool_]) -> Differences:
@@ -125,7 +125,7 @@ def compare(given: Differences, among: int = 1, resamples: int = 2000, seed: int
     """
 
     def draw(values: Floats) -> Resamples:
-        sampling = given.clusters, None, given.weights, given.counts
+        sampling = given.clusters, None, given.weights, given.counts, True
         return resample(
             as_columns("values", values), None, resamples, seed, given.bounds, *sampling
         )

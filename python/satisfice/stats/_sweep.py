@@ -65,6 +65,21 @@ def penalty_sweep(
     (BreakEven(multiplier=0.5, below=0, above=1),)
     """
     first, second = as_columns("fixed", fixed), as_columns("scaled", scaled)
+    return sweep(first, second, multipliers, resamples, seed, clusters, threads, weights)
+
+
+def sweep(
+    first: ArrayColumns,
+    second: ArrayColumns,
+    multipliers: ArrayLike,
+    resamples: int,
+    seed: int,
+    clusters: Labels | None,
+    threads: int | None = None,
+    weights: ArrayLike | None = None,
+    may_bin: bool = False,
+) -> SweepResult:
+    """`penalty_sweep`, where very many rows may be resampled by bins."""
     if first.shape != second.shape:
         raise InputError(
             f"fixed has shape {first.shape} and scaled has shape {second.shape}. "
@@ -74,7 +89,7 @@ def penalty_sweep(
     if not 1 <= len(grid) <= MOST_MULTIPLIERS:
         raise InputError(f"multipliers holds {len(grid):,}. Give from 1 to {MOST_MULTIPLIERS:,}.")
     arms = len(first.parts)
-    plan = as_plan(resamples, seed, threads, 2 * arms)
+    plan = as_plan(resamples, seed, threads, 2 * arms, may_bin)
     design = as_design(first.shape[0], clusters, weights)
     with naming_bad_values(fixed=first, scaled=second):
         costs, points, shares = _native.sweep(

@@ -31,6 +31,8 @@ from satisfice.inputs.errors import InputError
 from satisfice.stats._arrays import MOST_ROWS, ArrayColumns, Floats, require_length
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from numpy.typing import ArrayLike, NDArray
 
 
@@ -56,13 +58,22 @@ class Tally:
     _has_stakes: bool
     _pairs: dict[tuple[int, int], Any] = field(default_factory=dict)
 
-    def columns(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> ArrayColumns:
-        """Each shared case's mean of `flat[kind] + per_stake[kind] * stake`, a column an arm."""
+    def columns(
+        self,
+        flat: ArrayLike | None,
+        per_stake: ArrayLike | None = None,
+        added: Sequence[Floats] | None = None,
+    ) -> ArrayColumns:
+        """Each shared case's mean of `flat[kind] + per_stake[kind] * stake`, a column an arm.
+
+        `added` gives each arm a further amount for each shared case.
+        """
         base, rate = self._tables(flat, per_stake)
-        arms = range(len(self.covered))
-        return ArrayColumns(
-            (self.n_shared, len(arms)), [(self._panel, arm, base, rate) for arm in arms]
-        )
+        parts: list[_native.Column] = [
+            (self._panel, arm, base, rate, added[arm]) if added else (self._panel, arm, base, rate)
+            for arm in range(len(self.covered))
+        ]
+        return ArrayColumns((self.n_shared, len(parts)), parts)
 
     def means(self, flat: ArrayLike | None, per_stake: ArrayLike | None = None) -> Floats:
         """The mean of each of those columns, from the totals of kinds alone.

@@ -3,6 +3,7 @@
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1 as In};
 use pyo3::{exceptions::PyValueError, prelude::*};
 
+mod amounts;
 mod columns;
 mod costs;
 mod resampling;
@@ -24,6 +25,7 @@ fn filled(py: Python<'_>, len: usize, fill: impl FnOnce(&mut [f64]) + Send) -> O
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    amounts::register(module)?;
     columns::register(module)?;
     costs::register(module)?;
     resampling::register(module)

@@ -15,6 +15,7 @@ fn best_seconds(columns: &[&dyn Series], resamples: usize, instructions: Instruc
         seed: 0,
         threads: 1,
         instructions,
+        may_bin: false,
     };
     let time = |_| {
         let start = Instant::now();

@@ -55,12 +55,13 @@ fn a_seed_gives_the_same_bits_on_any_threads_and_instructions() {
     let rows = 270_001;
     let clusters: Vec<u32> = (0..rows as u32).map(|row| row % 5_000).collect();
     for table in paths(rows) {
-        for clusters in [None, Some(clusters.as_slice())] {
+        for (clusters, may_bin) in [(None, false), (None, true), (Some(&clusters[..]), false)] {
             let plan = |threads, instructions| Resampling {
                 resamples: 67,
                 seed: 9,
                 threads,
                 instructions,
+                may_bin,
             };
             let expected = bits(&run(&table, clusters, plan(1, Portable)));
             for (threads, instructions) in [(2, Avx2), (7, Avx512)] {
@@ -80,6 +81,7 @@ fn the_sweep_gives_the_same_bits_on_any_threads_and_instructions() {
             seed: 1,
             threads,
             instructions,
+            may_bin: false,
         };
         sweep(&fixed, &scaled, &[0.5, 1.0, 3.0], Design::default(), plan).unwrap()
     };

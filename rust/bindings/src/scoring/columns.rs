@@ -21,6 +21,13 @@ impl Panel {
 pub enum Column<'py> {
     Strided(In<'py, f64>, usize),
     Priced(Bound<'py, Panel>, usize, In<'py, f64>, Option<In<'py, f64>>),
+    Plus(
+        Bound<'py, Panel>,
+        usize,
+        In<'py, f64>,
+        Option<In<'py, f64>>,
+        In<'py, f64>,
+    ),
 }
 
 impl Column<'_> {
@@ -35,6 +42,10 @@ impl Column<'_> {
                 flat.as_slice()?,
                 optional(per_stake)?,
             )),
+            Self::Plus(panel, arm, flat, per_stake, added) => {
+                let priced = (panel.get().0).priced(*arm, flat.as_slice()?, optional(per_stake)?);
+                Box::new(core::Plus(priced, added.as_slice()?))
+            }
         })
     }
 }

@@ -5,8 +5,15 @@ use satisfice_core::scoring::{self as core, Resampling, Series, Strided};
 use super::columns::{Column, series};
 use super::{Out, optional, refused};
 
-/// Resamples, seed and threads.
-type Plan = (usize, u64, Option<usize>);
+/// Resamples, seed, threads, and whether very many rows may be binned.
+type Plan = (usize, u64, Option<usize>, bool);
+
+fn resampling((resamples, seed, threads, may_bin): Plan) -> Resampling {
+    Resampling {
+        may_bin,
+        ..Resampling::new(resamples, seed, threads)
+    }
+}
 
 /// Clusters, weights and counts.
 type Design<'py> = (
@@ -41,11 +48,7 @@ fn bootstrap<'py>(
         optional(&given.1)?.map(Strided::from),
     );
     let design = design(&given, &weights)?;
-    let (a, b, plan) = (
-        borrowed(&a),
-        borrowed(&b),
-        Resampling::new(plan.0, plan.1, plan.2),
-    );
+    let (a, b, plan) = (borrowed(&a), borrowed(&b), resampling(plan));
     let out = py.detach(|| core::paired_bootstrap(&a, &b, design, plan));
     let out = out.map_err(refused)?;
     let [means, sizes] = [out.distribution, out.sizes].map(|values| values.into_pyarray(py));
@@ -102,7 +105,7 @@ fn sweep<'py>(
     let weights = optional(&given.1)?.map(Strided::from);
     let design = design(&given, &weights)?;
     let (fixed, scaled) = (borrowed(&fixed), borrowed(&scaled));
-    let plan = Resampling::new(plan.0, plan.1, plan.2);
+    let plan = resampling(plan);
     let out = py.detach(|| core::sweep(&fixed, &scaled, &multipliers, design, plan));
     let out = out.map_err(refused)?;
     let point = |at: &core::BreakEven| (at.multiplier, at.below, at.above);

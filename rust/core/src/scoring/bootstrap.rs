@@ -65,7 +65,7 @@ pub fn bootstrap(
     assert!(design.clusters.is_none_or(|codes| codes.len() == rows));
     assert!(design.counts.is_none_or(|counts| counts.len() == rows));
     assert!(design.clusters.is_none() || design.counts.is_none());
-    let (pool, each) = pool_of(columns, design, plan.threads)?;
+    let (pool, each) = pool_of(columns, design, plan)?;
     let summaries = pool.summaries();
     let (size, largest) = match summaries.get(width) {
         Some(sizes) => (sizes.sum(), sizes.extremes().1),
@@ -108,8 +108,9 @@ pub fn bootstrap(
 fn pool_of(
     columns: &[&dyn Series],
     design: Design,
-    threads: usize,
+    plan: Resampling,
 ) -> Result<(Pool, usize), Error> {
+    let threads = plan.threads;
     let weighed = |weights| columns.iter().map(move |&column| Product(column, weights));
     let products: Vec<_> = design.weights.into_iter().flat_map(weighed).collect();
     let columns = match design.weights {
@@ -120,7 +121,7 @@ fn pool_of(
         return Ok((Pool::of(counted_rows(&columns, counts)?, threads), 1));
     }
     let Some(clusters) = design.clusters.map(Clusters::new) else {
-        return Ok((Pool::new(&columns, threads)?, 1));
+        return Ok((plan.pool(&columns)?, 1));
     };
     let mut table = clusters.sums(&columns, threads)?;
     let sizes = clusters.sizes();
@@ -129,7 +130,7 @@ fn pool_of(
     if design.weights.is_none() && largest * sizes.len() != columns[0].rows() {
         table.push(sizes);
     }
-    Ok((Pool::new(&borrowed(&table), threads)?, largest))
+    Ok((plan.pool(&borrowed(&table))?, largest))
 }
 
 /// A column's distinct values, each with how often it occurs.

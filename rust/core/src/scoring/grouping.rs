@@ -236,7 +236,7 @@ impl Chunk {
 }
 
 #[inline]
-fn mix(hash: u64, value: f64) -> u64 {
+pub fn mix(hash: u64, value: f64) -> u64 {
     let word = hash ^ value.to_bits();
     (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }

@@ -5,11 +5,15 @@
 //! That is the multinomial distribution exactly. Each resample has a stream of its own, and
 //! vectors never span the terms of one sum, so neither threads nor instructions can change a bit.
 
+use super::Error;
+use super::binned::binned_pool;
 use super::binomial::{BATCH, Dealer};
 use super::blocks::{Picker, draw_blocks};
+use super::grouping::distinct_rows;
 use super::parallel::{available_threads, map, worthwhile};
 use super::pool::Pool;
 use super::random::Stream;
+use super::series::Series;
 
 /// The widest vector instructions to use. `Portable` is SSE2 on x86-64 and NEON on AArch64.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +47,8 @@ pub struct Resampling {
     pub seed: u64,
     pub threads: usize,
     pub instructions: InstructionSet,
+    /// Whether very many rows may be resampled by bins.
+    pub may_bin: bool,
 }
 
 impl Resampling {
@@ -53,7 +59,21 @@ impl Resampling {
             seed,
             threads,
             instructions: InstructionSet::detect(),
+            may_bin: false,
         }
+    }
+
+    /// The rows of `columns`, ready to be resampled.
+    pub(super) fn pool(self, columns: &[&dyn Series]) -> Result<Pool, Error> {
+        if self.may_bin
+            && let Some(pool) = binned_pool(columns, self.threads)?
+        {
+            return Ok(pool);
+        }
+        Ok(Pool::of(
+            distinct_rows(columns, self.threads)?,
+            self.threads,
+        ))
     }
 }
 
@@ -85,7 +105,24 @@ pub fn resample_sums(pool: &Pool, plan: Resampling) -> Vec<f64> {
             );
         },
     );
+    if !pool.within.is_empty() {
+        add_within_bins(pool, plan.seed, &mut sums);
+    }
     sums
+}
+
+fn add_within_bins(pool: &Pool, seed: u64, sums: &mut [f64]) {
+    for (resample, sums) in sums.chunks_mut(pool.width).enumerate() {
+        let mut stream = Stream::new(!seed, resample);
+        let normals: Vec<f64> = (0..pool.width).map(|_| stream.normal()).collect();
+        for (sum, factors) in sums.iter_mut().zip(pool.within.chunks(pool.width)) {
+            *sum += factors
+                .iter()
+                .zip(&normals)
+                .map(|(a, b)| a * b)
+                .sum::<f64>();
+        }
+    }
 }
 
 fn dispatch(widest: InstructionSet, pool: &Pool, dealer: &mut Dealer, sums: &mut [f64]) {

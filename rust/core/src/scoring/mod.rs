@@ -3,6 +3,8 @@
 //! No result depends on the order of rows, the numbering of clusters, the number of threads or
 //! the instruction set.
 
+mod amounts;
+mod binned;
 mod binomial;
 mod blocks;
 mod bootstrap;
@@ -20,13 +22,14 @@ mod sums;
 mod sweep;
 mod tally;
 
+pub use amounts::{Amounts, equal_rows, split_amounts};
 pub use bootstrap::{Bootstrap, Design, bootstrap, distinct, paired_bootstrap};
 pub use costs::{check_costs, penalties, total_costs};
 pub use intervals::{Resampled, percentile_interval, safe_interval, unseen_shares};
 pub use kernel::{InstructionSet, Resampling};
 pub use panel::{Panel, Priced};
 pub use parallel::available_threads;
-pub use series::{Difference, Series, Strided, read_all};
+pub use series::{Difference, Plus, Series, Strided, read_all};
 pub use sums::Moments;
 pub use sweep::{BreakEven, Sweep, sweep};
 pub use tally::{Decisions, Tally, tally};

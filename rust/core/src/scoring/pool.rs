@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use super::Error;
-use super::grouping::{Key, Rows, distinct_rows};
+use super::grouping::{Key, Rows};
 use super::parallel::{map, worthwhile};
-use super::series::Series;
 
 /// One binomial costs about as much as drawing this many rows one by one.
 const COMMON: u32 = 64;
@@ -21,6 +19,10 @@ pub struct Pool {
     pub group_values: Vec<f64>,
     /// The other rows, each tile holding up to [`MOST_LANES`] of their columns.
     pub tiles: Vec<Tile>,
+    /// Where groups are bins: the Cholesky factor of what their rows' differences add to a sum,
+    pub within: Vec<f64>,
+    /// and each column's least and greatest row.
+    pub extremes: Vec<(f64, f64)>,
 }
 
 /// Row-major values that start on a cache line, so that no row straddles two.
@@ -47,10 +49,6 @@ impl Tile {
 }
 
 impl Pool {
-    pub fn new(columns: &[&dyn Series], threads: usize) -> Result<Self, Error> {
-        Ok(Self::of(distinct_rows(columns, threads)?, threads))
-    }
-
     pub fn of((keys, values): (Vec<Key>, Rows), threads: usize) -> Self {
         let rows = keys.iter().map(|key| key.count as usize).sum();
         let width = values.width();
@@ -78,6 +76,8 @@ impl Pool {
             group_counts,
             group_values,
             tiles,
+            within: vec![],
+            extremes: vec![],
         }
     }
 
@@ -106,6 +106,9 @@ impl Pool {
                     summary.lost[0] += wide.lost[lane];
                 }
             }
+        }
+        for (summary, &ends) in summaries.iter_mut().zip(&self.extremes) {
+            (summary.low[0], summary.high[0]) = ends;
         }
         summaries
     }

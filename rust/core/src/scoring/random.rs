@@ -31,4 +31,10 @@ impl Stream {
     pub fn uniform(&mut self) -> f64 {
         f64::from_bits(self.word() >> 12 | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
     }
+
+    /// A standard normal (Box and Muller).
+    pub fn normal(&mut self) -> f64 {
+        let radius = (-2.0 * libm::log(self.uniform())).sqrt();
+        radius * libm::cos(std::f64::consts::TAU * self.uniform())
+    }
 }

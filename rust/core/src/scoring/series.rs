@@ -206,6 +206,20 @@ impl Series for Difference<'_> {
     }
 }
 
+/// A series, with an amount added to each row.
+pub struct Plus<'a, S>(pub S, pub &'a [f64]);
+
+impl<S: Series> Series for Plus<'_, S> {
+    fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn read(&self, start: usize, out: &mut [f64]) {
+        self.0.read(start, out);
+        Strided::from(self.1).add_to(start, 1.0, out);
+    }
+}
+
 /// The first series times the second.
 #[derive(Clone, Copy)]
 pub struct Product<'a>(pub &'a dyn Series, pub &'a dyn Series);

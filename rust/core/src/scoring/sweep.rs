@@ -7,7 +7,6 @@ use super::bootstrap::Design;
 use super::clusters::Clusters;
 use super::kernel::{Resampling, resample_sums};
 use super::parallel::{map, worthwhile};
-use super::pool::Pool;
 use super::series::{Difference, Product, Series, borrowed};
 use super::sums::Moments;
 
@@ -325,7 +324,7 @@ impl<'a> Arms<'a> {
         }
         let sums = match columns.is_empty() {
             true => vec![],
-            false => resample_sums(&Pool::new(&columns, plan.threads)?, plan),
+            false => resample_sums(&plan.pool(&columns)?, plan),
         };
 
         let mut shares = vec![0.0; contests.len() * arms];
