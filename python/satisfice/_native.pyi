@@ -116,6 +116,9 @@ class Learner:
 class Recipe:
     """The plan that won, as a start for fitting it again on other terms."""
 
+    @staticmethod
+    def blank_cascade() -> Recipe: ...
+
 @final
 class Planner:
     """A plan is nested tuples: `("decide", label or None)`, `("check", source, next)`,
@@ -128,6 +131,10 @@ class Planner:
 @final
 class Grown:
     """A tree, as a start for fitting it again on other terms."""
+
+    @staticmethod
+    def blank(grown: float, pruned: float) -> Grown:
+        """No question yet, and the cautions to grow and to prune with."""
 
 @final
 class Trees:

@@ -139,6 +139,14 @@ impl Learner {
 #[pyclass(frozen)]
 struct Recipe(core::Recipe);
 
+#[pymethods]
+impl Recipe {
+    #[staticmethod]
+    fn blank_cascade() -> Self {
+        Self(core::Recipe::blank_cascade())
+    }
+}
+
 #[pyclass(frozen)]
 struct Planner(core::Planner);
 
@@ -163,6 +171,14 @@ impl Planner {
 
 #[pyclass(frozen)]
 struct Grown(core::Grown);
+
+#[pymethods]
+impl Grown {
+    #[staticmethod]
+    fn blank(grown: f64, pruned: f64) -> Self {
+        Self(core::Grown::blank(grown, pruned))
+    }
+}
 
 #[pyclass(frozen)]
 struct Trees(core::Trees);

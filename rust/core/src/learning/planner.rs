@@ -16,6 +16,13 @@ const SEARCH_ROWS: usize = 2000;
 #[derive(Clone)]
 pub struct Recipe(Kind);
 
+impl Recipe {
+    /// A start for a cascade, with no check yet.
+    pub fn blank_cascade() -> Self {
+        Self(Kind::Cascade(Vec::new()))
+    }
+}
+
 #[derive(Clone)]
 enum Kind {
     Fixed,

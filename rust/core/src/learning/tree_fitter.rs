@@ -53,6 +53,13 @@ impl Proof<'_> {
 #[derive(Clone)]
 pub struct Grown(Cautions, Rule);
 
+impl Grown {
+    /// A start with no question yet, which spares the search its cross-validation.
+    pub fn blank(grown: f64, pruned: f64) -> Self {
+        Self((grown, pruned), Rule::Label(0))
+    }
+}
+
 /// What cross-validation found: how bold to be, what that costs, and the folds' trees.
 pub struct Choice {
     cautions: Cautions,
