@@ -107,3 +107,21 @@ def test_bad_answers_are_refused_whole_and_no_file_of_the_user_s_is_replaced(cli
     before = Path("lender.csv").read_text()
     assert "your own" in cli("export", "live", "--table", "-o", "lender.csv", expect=2).stderr
     assert Path("lender.csv").read_text() == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_cells_that_look_like_formulas_come_back_as_they_were(cli, suffix):
+    notes = ["=1+1", "'=1+1", "@home", "-", "o'clock", "+44 20"]
+    sent = {
+        f"-{at}": {"=note": note, "balance": [-1.234, 2.5, -300.0][at % 3]}
+        for at, note in enumerate(notes)
+    }
+    for case_id, facts in sent.items():
+        decide("returns", "", {}, {}, facts, strategy="initial_only", case_id=case_id)
+    Path("answers.csv").write_text("case_id,answer\n'-0,approve\n-1,reject\n")
+    assert json.loads(cli("answers", "answers.csv", "--json").stdout)["n_matched"] == 2
+    written = json.loads(cli("export", "live", "--table", "--format", suffix, "--json").stdout)
+    if suffix == "csv":
+        assert ",'=1+1," in Path(written["path"]).read_text()
+    cases = Experiment(written["domain"]).load_cases()
+    assert {case.case_id: case.initial_facts for case in cases} == sent

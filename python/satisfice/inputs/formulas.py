@@ -13,6 +13,11 @@ def guard(text: str) -> str:
     return "'" + text if _RISKY.match(text) else text
 
 
+def may_be_guarded(texts: list[str]) -> bool:
+    """A quick look at a whole column."""
+    return "'" in "".join(texts)
+
+
 def unguard(text: str) -> str:
     """The exact inverse of `guard`."""
     return text[1:] if text.startswith("'") and _RISKY.match(text) else text

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.inputs.errors import quote
+from satisfice.inputs.formulas import may_be_guarded, unguard
 from satisfice.inputs.tables import units
 from satisfice.inputs.tables.cells import Chunk, Grid
 from satisfice.inputs.tables.numbers import (
@@ -52,7 +54,7 @@ class NumberReader:
     """By unit, leaving out zeros, which are the same in any."""
 
     def read(self) -> NDArray[np.float64]:
-        chunks = self.grid.columns[self.name]
+        chunks = self._chunks()
         self._mark = self._decimal_mark()
         parts = []
         for chunk in chunks:
@@ -70,6 +72,13 @@ class NumberReader:
             if self.is_amount or not units.is_measure(self._unit):
                 raise self.doubt
         return np.concatenate(parts)
+
+    def _chunks(self) -> list[Chunk]:
+        """In CSV, a minus sign may stand behind the apostrophe that keeps it from a formula."""
+        chunks = self.grid.columns[self.name]
+        if self.grid.separator is None:
+            return chunks
+        return [replace(chunk, values=partial(_unguarded, chunk)) for chunk in chunks]
 
     def _number(self, text: str, rows: int) -> float:
         if is_missing(text):
@@ -114,7 +123,7 @@ class NumberReader:
             decimals = re.compile(rf"[{self._mark}][0-9]{{3}}")
             self._fine_money = any(
                 written.unit and written.shows == self._mark and decimals.search(shape)
-                for shape, written in _marked_numbers(self.grid.columns[self.name])
+                for shape, written in _marked_numbers(self._chunks())
             )
         return not self._fine_money
 
@@ -122,7 +131,7 @@ class NumberReader:
         """The mark that the column's own numbers show; failing that, the rest of the file."""
         separator = self.grid.separator
         doubtful: set[str] = set()
-        for text, written in _marked_numbers(self.grid.columns[self.name]):
+        for text, written in _marked_numbers(self._chunks()):
             if written.shows:
                 return written.shows
             if written.is_ambiguous:
@@ -139,6 +148,11 @@ class NumberReader:
         if separator in (COMMA, " ") and POINT in doubtful:
             return None if COMMA in shown else POINT
         return next(iter(shown)) if len(shown) == 1 else None
+
+
+def _unguarded(chunk: Chunk) -> list[str]:
+    texts = chunk.values()
+    return [unguard(text.strip()) for text in texts] if may_be_guarded(texts) else texts
 
 
 def _marks_shown(columns: Iterable[list[Chunk]]) -> set[str]:

@@ -12,6 +12,7 @@ from typing import TextIO
 
 from satisfice.inputs.documents import MAX_LINE_CHARACTERS, MIB
 from satisfice.inputs.errors import InputError
+from satisfice.inputs.formulas import unguard
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Grid
 from satisfice.inputs.tables.header import HEADER_ROWS, Header, Wanted
@@ -80,7 +81,7 @@ def _first_rows(path: Path, separator: str, start: int = 0) -> list[list[str]]:
     """What can be read with this separator, which may be the wrong one."""
     found: list[list[str]] = []
     with closing(_rows(path, separator)) as rows, suppress(_OpenQuote):
-        found.extend(row for _, row in islice(rows, start, start + HEADER_ROWS))
+        found.extend([*map(unguard, row)] for _, row in islice(rows, start, start + HEADER_ROWS))
     return found
 
 

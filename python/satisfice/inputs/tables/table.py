@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.formulas import may_be_guarded, unguard
 from satisfice.inputs.tables import cells
 from satisfice.inputs.tables.cells import Chunk, Grid
 from satisfice.inputs.tables.column_numbers import BadCell, NumberReader
@@ -132,6 +133,8 @@ class Table:
     def texts(self, name: str) -> Column:
         """The cells as text with no space around it. Typed cells read as CSV would hold them."""
         column = _stripped(self._grid.columns[name])
+        if self.is_csv and may_be_guarded(column.values):
+            column = column.mapped(unguard)
         if self._kept is None:
             return column
         values, codes = column.values, column.codes[self._kept]

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from satisfice.inputs.documents import parse_json
 from satisfice.inputs.errors import InputError, quote
-from satisfice.inputs.formulas import unguard
 from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
@@ -53,10 +52,7 @@ class Log:
         if name not in self.table:
             return Column.constant("", len(self.table))
         may_be_empty = name in ("decision", "answer") or name in OPTIONAL
-        column = self.table.texts(name) if may_be_empty else self.table.filled(name)
-        if self.table.is_csv and "\0'" in "\0".join(["", *column.values]):
-            return column.mapped(unguard)
-        return column
+        return self.table.texts(name) if may_be_empty else self.table.filled(name)
 
     def names(self, name: str) -> Column:
         """As `texts`, with slips of case and spacing merged. An export has none."""
