@@ -1,6 +1,7 @@
 """`satisfice.plan`: the command's work, from Python."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -72,8 +73,42 @@ def test_it_decides_one_case(domain, result):
         ({"provider": "openai"}, "learned"),
         ({"overrides": {"loss.noo": 3}}, "no"),
         ({"seed": "x"}, "seed"),
+        ({"kind": "tre"}, 'Did you mean "tree"'),
     ],
 )
 def test_a_wrong_option_is_refused_before_the_search(domain, options, said):
     with pytest.raises(InputError, match=said):
         satisfice.plan(domain, progress=pytest.fail, **options)
+
+
+def test_a_tree_says_what_it_costs_against_any_kind():
+    draw, lines = random.Random(1), ["a,b,y"]
+    for _ in range(200):
+        a, b = draw.gauss(0, 1), draw.gauss(0, 3)
+        lines.append(f"{a:.2f},{b:.2f},{'yes' if a + b / 3 > 0 else 'no'}")
+    Path("t.csv").write_text("\n".join(lines))
+    domain = Path("t.yaml")
+    domain.write_text("{data: t.csv, label: y, sources: {a: 1, b: 1}, loss: {yes: 90, no: 90}}")
+    tree, best = (satisfice.plan(domain, kind=kind).to_dict() for kind in ("tree", "any"))
+    assert (tree["kind"], best["kind"], best["best_of_any_kind"]) == ("tree", "any", None)
+    assert all(step["step"] in ("check", "ask") or step["label"] for step in tree["steps"])
+    own, least = (found["metrics"][0]["mean_total_cost"] for found in (tree, best))
+    against = tree["best_of_any_kind"]
+    assert against["mean_total_cost"] == pytest.approx(least) != own
+    assert against["tree_costs_more"] == pytest.approx(own - least)
+    assert f"As a tree, it costs {abs(own - least):.2f} a case" in tree["headline"]
+
+
+@pytest.mark.parametrize("dear", ["high", "low"])
+@pytest.mark.parametrize("values", [("1", "2"), ("a", "b")])
+def test_in_a_tree_a_value_that_was_never_missing_takes_the_safer_branch(dear, values):
+    rows = [f"{values[0]},low", f"{values[1]},high"] * 60
+    Path("t.csv").write_text("\n".join(["x,y", *rows]))
+    loss = {"high": 10, "low": 10} | {dear: 100}
+    spec = {"data": "t.csv", "label": "y", "sources": {"x": 1}, "loss": loss}
+    Path("t.yaml").write_text(json.dumps(spec))
+    tree = satisfice.plan("t.yaml", kind="tree")
+    run = decide("t.yaml", "Decide.", {"x": lambda _: None}, strategy=tree, save=False)
+    assert (run.terminal.action != dear, run.terminal.reason_code) == (True, "flowchart")
+    asked = tree.to_dict()["steps"][1]
+    assert asked["text"].endswith("or missing") == asked["if_missing"]

@@ -29,6 +29,10 @@ def command(
             help="Save the plan: .json to run it, .mmd or .md for Mermaid. Repeatable.",
         ),
     ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(metavar="K", help="tree (plain questions, with no model) or any."),
+    ] = None,
     provider: Annotated[
         str | None,
         typer.Option(
@@ -49,6 +53,7 @@ def command(
     with resumable(), progress_bar(None) as progress:
         result = plan(
             domain,
+            kind=kind,
             provider=provider,
             seed=seed,
             output=output,

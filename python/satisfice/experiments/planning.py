@@ -27,6 +27,7 @@ from satisfice.strategies.session import Session
 
 PathLike = str | os.PathLike[str]
 _PROVIDERS = ("learned", "mock")
+_KINDS = ("tree", "any")
 
 
 class PlanResult:
@@ -110,6 +111,7 @@ class PlanResult:
 def plan(
     domain: DomainLike | None = None,
     *,
+    kind: str | None = None,
     provider: str | None = None,
     seed: int | None = None,
     output: PathLike | Iterable[PathLike] | None = None,
@@ -122,6 +124,7 @@ def plan(
 
     Args:
         domain: A domain, its name or its file. By default, the configured one.
+        kind: `tree` for plain questions with no model inside, or `any`.
         provider: Who gives the label: `learned` (the plan itself) or `mock` (the domain's rule).
         seed: For folds and fits.
         output: A file or several to save the plan to, as `PlanResult.save` does.
@@ -138,6 +141,8 @@ def plan(
     """
     if provider not in (None, *_PROVIDERS):
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))
+    if kind not in (None, *_KINDS):
+        raise InputError(not_one_of("--kind", kind, _KINDS))
     if seed is not None and isinstance(overrides, Mapping | None):
         overrides = {**(overrides or {}), "seed": seed}
     setup = set_up_run(domain, config, overrides, strategies=["planned"], provider=provider)
@@ -148,7 +153,8 @@ def plan(
     require_files(*files, None if html is None else Path(html))
     cases = find_cases(settings.domain, settings.cfg, "dev")
     own_labels = setup.provider == LEARNED
-    report = report_on_plan(settings, cases, own_labels, progress or (lambda fraction: None))
+    tell = progress or (lambda fraction: None)
+    report = report_on_plan(settings, cases, own_labels, tell, "tree" if kind == "tree" else "any")
     result = PlanResult(report, settings.domain)
     for file in files:
         result.save(file)

@@ -16,13 +16,14 @@ from satisfice.planner.ablation import Ablation, Map, ablations
 from satisfice.planner.examples import Floats
 from satisfice.planner.fits import BEST_SUBSET, PLANNED
 from satisfice.planner.fitting import Fit
+from satisfice.planner.missing_values import as_tree
 from satisfice.planner.origin import fitted_on
 from satisfice.planner.policy import Plan
 from satisfice.planner.replay import Replay, replay, replay_today
 from satisfice.planner.replay_scores import costs_at_worst, score_replays
 from satisfice.planner.rule_table import Rows
 from satisfice.planner.steps import checks_then_decide, sources_of
-from satisfice.planner.training_set import TrainingSet, training_set
+from satisfice.planner.training_set import Kind, TrainingSet, training_set
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.findings import Findings, judge
 from satisfice.scoring.scores import Scores
@@ -35,6 +36,10 @@ ENOUGH_HELD_OUT = 15_000
 """Once the folds so far hold this many cases, the others are not fitted."""
 MOST_THREADS = 8
 _OWN_FIGURES = ("total_cost", "retrieval_cost", "decision_loss")
+_OWN_LABELS = (
+    "A tree learns its labels from the answers, and does not use the domain's rule. Run it with "
+    "--provider learned; under another, it only picks the checks."
+)
 
 Row = dict[str, Any]
 
@@ -59,6 +64,8 @@ class PlanReport:
     worth: list[Row]
     warnings: list[str]
     caveats: list[str]
+    any_kind: Row | None = None
+    """For a tree: the held-out cost of the best plan of any kind, and how much more this costs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,20 +73,26 @@ class _Fold:
     replays: dict[str, Replay]
     with_it: dict[Ablation, Replay]
     without: dict[Ablation, Replay]
+    any_kind: Replay | None = None
 
 
 def report_on_plan(
-    settings: RunSettings, cases: CaseSet, own_labels: bool, progress: Callable[[float], object]
+    settings: RunSettings,
+    cases: CaseSet,
+    own_labels: bool,
+    progress: Callable[[float], object],
+    kind: Kind = "any",
 ) -> PlanReport:
     domain, cases = settings.domain, replace(cases, lazy=cases.as_sequence())
     training = training_set(settings, cases, own_labels=own_labels or not defines(domain, "assess"))
-    training = replace(training, own_labels=training.rule_table is None)
+    training = replace(training, own_labels=training.rule_table is None, kind=kind)
     training.examples.folds.require_two()
     folds = _held_out_rows(training)
     whole = Fit(training)
     seen = replay(training, whole.plan, training.scored_rows)
     origin = fitted_on(cases.survey.data_hash, cases.as_sequence(), training.examples)
     plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
+    plan = as_tree(training, plan) if kind == "tree" else plan
     subset, tried = sources_of(whole.best_subset.steps), list[_Fold]()
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         listed = ablations(training, whole, seen, pool.map)
@@ -87,6 +100,9 @@ def report_on_plan(
         for number, rows in folds.items():
             progress((len(tried) + 1) / (len(folds) + 1))
             tried.append(_try(training, Fit(training, number), rows, listed, pool.map))
+            if kind == "tree":
+                best = Fit(replace(training, kind="any"), number).plan
+                tried[-1] = replace(tried[-1], any_kind=replay(training, best, rows))
     scorer = _Scorer(training, tried)
     found, scores = scorer.findings, scorer.scores
     warnings = [*domain._source.caveats(settings.cost_model), *cases.notes, *training.warnings]
@@ -107,10 +123,12 @@ def report_on_plan(
         warnings=[
             *warnings,
             *_limits(settings),
+            *([_OWN_LABELS] if kind == "tree" and training.rule_table else []),
             *history_warnings(scores),
             *found.periods.warnings,
         ],
         caveats=history_caveats(scores),
+        any_kind=scorer.against_any_kind(),
     )
 
 
@@ -148,7 +166,8 @@ def _try(
     without = run(
         under, [o.without(training, used) if o.share or o.wanted_free else None for o in listed]
     )
-    return _Fold(replays, *(dict(zip(listed, r, strict=True)) for r in (with_it, without)))
+    first, second = (dict(zip(listed, found, strict=True)) for found in (with_it, without))
+    return _Fold(replays, first, second)
 
 
 def _limits(settings: RunSettings) -> list[str]:
@@ -190,6 +209,15 @@ class _Scorer:
             name: contrast.costs().withheld() if contrast.doubtful_sources() else contrast.costs()
             for name, contrast in contrasts.items()
         }
+
+    def against_any_kind(self) -> Row | None:
+        if not (parts := [fold.any_kind for fold in self._folds if fold.any_kind]):
+            return None
+        best = Replay.join(parts)
+        found = self._compared(self._costs(self._planned) - self._costs(best))
+        total = float(best.totals @ best.weights / best.weights.sum())
+        known = None if self._training.examples.has_holes else total
+        return {"mean_total_cost": known, "tree_costs_more": found.mean_diff, **_intervals(found)}
 
     def worth(self, ablation: Ablation) -> Row:
         row: Row = {"kind": ablation.kind, "name": ablation.name, "price": ablation.price}

@@ -43,6 +43,8 @@ def to_dict(report: PlanReport) -> dict[str, Any]:
         "headline": headline(report),
         "n_cases": report.n_cases,
         "n_held_out": report.n_held_out,
+        "kind": "tree" if report.any_kind else "any",
+        "best_of_any_kind": report.any_kind,
         "own_labels": report.plan.own_labels,
         "flowchart": [asdict(box) for box in flowchart(report.plan).boxes],
         "steps": steps_to_dicts(report.plan),
@@ -87,7 +89,7 @@ def headline(report: PlanReport) -> str:
         return wording.doubt_about(report.doubts)
     cases = count(report.n_held_out, "held-out case")
     if today := report.comparisons.get(TODAY):
-        return " ".join([*_against_today(report, today, cases), *_unused(report)])
+        return " ".join([*_against_today(report, today, cases), *_unused(report), *_kind(report)])
     planned, fixed, everything = map(cost_text, report.costs)
     opening = (
         f"Planned checks cost {planned} a case on {cases}, mistakes included, against {everything} "
@@ -100,7 +102,24 @@ def headline(report: PlanReport) -> str:
         how = "expect to save at least" if first.verdict == BETTER else "it looks like a saving of"
         yearly = wording.a_year(report.volume, saving)
         sentences.append(f"Against checking everything, {how} {money(saving)} a case{yearly}.")
-    return " ".join(sentences + [wording.way_to_settle(first, report.audit)] * bool(report.audit))
+    sentences += [wording.way_to_settle(first, report.audit)] * bool(report.audit)
+    return " ".join([*sentences, *_kind(report)])
+
+
+def _kind(report: PlanReport) -> list[str]:
+    """What keeping to a tree costs."""
+    if (best := report.any_kind) is None:
+        return []
+    more, cost, amount = best["tree_costs_more"], best["mean_total_cost"], _amount(report)
+    rival = "the best plan of any kind"
+    if not more:
+        return [f"As a tree, it costs the same as {rival}."]
+    rival += ", with open cases at their worst" if cost is None else f", which costs {amount(cost)}"
+    ends = interval(best["ci95"], _amount(report, signed))
+    return [
+        f"As a tree, it costs {amount(abs(more))} a case {'more' if more > 0 else 'less'} than "
+        f"{rival} (plain 95% interval of the difference: {ends})."
+    ]
 
 
 def _against_today(report: PlanReport, found: Comparison, cases: str) -> list[str]:

@@ -76,9 +76,11 @@ def for_trees(training: TrainingSet, weights: Floats) -> tuple[TrainingCases, Ro
         used, labels = np.unique(classes, return_inverse=True)
     if len(used) > MAX_CLASSES:
         used, labels = alike.ravel()[: len(decided)], examples.answers.astype(np.intp)
-    cases = _cases(
-        examples, list(examples.values), labels.astype(np.uint32), len(used), weights, rows
-    )
+    values = list(examples.values)
+    for at, feature in enumerate(examples.schema.features):
+        if training.kind == "tree" and feature.word is not None:  # SQL cannot split text in words.
+            values[at] = np.zeros(len(examples))
+    cases = _cases(examples, values, labels.astype(np.uint32), len(used), weights, rows)
     sources = enumerate(examples.schema.sources)
     not_run = [(number, examples.not_run[s]) for number, s in sources if s in examples.not_run]
     return cases._replace(not_run=not_run), rows, penalties[used].T
