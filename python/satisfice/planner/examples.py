@@ -58,6 +58,7 @@ class Examples:
     today_paths: Coded | None
     times: Floats | None
     not_run: dict[str, NDArray[np.bool_]]
+    scenarios: Coded | None = None
 
     @property
     def has_holes(self) -> bool:
@@ -135,6 +136,7 @@ def read_examples(
         Coded.of(columns.today_paths).take(order) if columns.today else None,
         None if columns.times is None else columns.times[order],
         {source: flags[order] for source, flags in columns.not_run.items() if flags.any()},
+        Coded.of(columns.scenarios).take(order) if any(columns.scenarios) else None,
     )
 
 

@@ -32,6 +32,8 @@ class Fits:
     folds: Folds | None
     """None where one fit on all of `dev` decides other cases."""
     warnings: list[str]
+    whole_plan: Plan | None = None
+    """`planned` as fitted on all of `dev`, which is what `plan` shows and saves."""
 
     def for_case(self, case: Case) -> Fitted:
         return self.fitted[self.folds.of(case) if self.folds else 0]
@@ -51,17 +53,18 @@ def fit_for_run(
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )
     if not cross_fit:
-        return Fits([_kept(Fit(training), needs, shown=True)], None, notes)
+        fit = Fit(training)
+        whole = fit.with_traffic() if PLANNED in needs else None
+        return Fits([_kept(fit, needs)], None, notes, whole)
     folds = training.examples.folds
     folds.require_two()
-    shown = folds.count - 1 if folds.starts else 0
-    fitted = [_kept(Fit(training, fold), needs, shown=fold == shown) for fold in range(folds.count)]
-    return Fits(fitted, folds, notes)
+    fitted = [_kept(Fit(training, fold), needs) for fold in range(folds.count)]
+    return Fits(fitted, folds, notes, Fit(training).with_traffic() if PLANNED in needs else None)
 
 
-def _kept(fit: Fit, needs: Collection[str], *, shown: bool) -> Fitted:
-    """Without the training rows. The plan that a page will show keeps its branches' figures."""
-    plans = {PLANNED: fit.with_traffic() if shown else fit.plan} if PLANNED in needs else {}
+def _kept(fit: Fit, needs: Collection[str]) -> Fitted:
+    """Without the training rows."""
+    plans = {PLANNED: fit.plan} if PLANNED in needs else {}
     if BEST_SUBSET in needs:
         plans[BEST_SUBSET] = fit.best_subset
     return Fitted(fit.maker, plans)

@@ -24,7 +24,6 @@ from satisfice.planner.training_set import TrainingSet
 from satisfice.stats._learning import Planner, PlanTerms, grow_trees, learn
 from satisfice.strategies.makers.learned import Learned
 
-TRAFFIC_ROWS = 20_000
 _MOSTLY_RUN = 0.98
 _RELIANCES: tuple[Reliance, ...] = ("nothing", "answers", "everything")
 
@@ -49,10 +48,9 @@ class Fit:
         return self._plan_of(self._for_the_rule(self._found[0], self._training.terms))
 
     def with_traffic(self) -> Plan:
-        """The plan, with the shares and costs of its branches on some of its own rows."""
+        """The plan, with the shares and costs of its branches on its own rows."""
         rows = np.intersect1d(self._rows, self._training.scored_rows)
-        seen = replay(self._training, self.plan, rows[:: len(rows) // TRAFFIC_ROWS + 1])
-        return replace(self.plan, traffic=seen.traffic())
+        return replace(self.plan, traffic=replay(self._training, self.plan, rows).traffic())
 
     @cached_property
     def best_subset(self) -> Plan:

@@ -28,6 +28,7 @@ from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.findings import Findings, judge
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.wording.caveats import history_caveats, history_warnings
+from satisfice.scoring.wording.standing import Standing
 from satisfice.stats._comparison import Comparison, Differences, compare
 from satisfice.stats._learning import PlanTerms
 
@@ -64,6 +65,9 @@ class PlanReport:
     worth: list[Row]
     warnings: list[str]
     caveats: list[str]
+    standing: Standing
+    among: int
+    """The first comparison is judged as one of so many."""
     any_kind: Row | None = None
     """For a tree: the held-out cost of the best plan of any kind, and how much more this costs."""
 
@@ -103,7 +107,9 @@ def report_on_plan(
             if kind == "tree":
                 best = Fit(replace(training, kind="any"), number).plan
                 tried[-1] = replace(tried[-1], any_kind=replay(training, best, rows))
-    scorer = _Scorer(training, tried)
+    # So that a default experiment gives the same verdict and the same least saving.
+    usual = domain._source.default_strategies
+    scorer = _Scorer(training, tried, len(usual) - 1 if PLANNED in usual else 0)
     found, scores = scorer.findings, scorer.scores
     warnings = [*domain._source.caveats(settings.cost_model), *cases.notes, *training.warnings]
     return PlanReport(
@@ -129,6 +135,8 @@ def report_on_plan(
         ],
         caveats=history_caveats(scores),
         any_kind=scorer.against_any_kind(),
+        standing=scorer.standing,
+        among=scorer.among,
     )
 
 
@@ -181,7 +189,7 @@ def _limits(settings: RunSettings) -> list[str]:
 class _Scorer:
     """Figures over the held-out rows of all folds. The plan is arm 0."""
 
-    def __init__(self, training: TrainingSet, folds: list[_Fold]) -> None:
+    def __init__(self, training: TrainingSet, folds: list[_Fold], among: int) -> None:
         self._training, self._folds, self._names = training, folds, list(folds[0].replays)
         replays = [Replay.join([fold.replays[name] for fold in folds]) for name in self._names]
         self._planned = replays[0]
@@ -189,7 +197,9 @@ class _Scorer:
         rivals = [name for name in (TODAY, FETCH_ALL, BEST_SUBSET) if name in self._names]
         self._rivals = {name: self._names.index(name) for name in rivals}
         base = self._rivals[rivals[0]]
-        self.findings: Findings = judge(self.scores, self._names, base, [0], len(rivals))
+        self.among = max(among, len(rivals))
+        self.findings: Findings = judge(self.scores, self._names, base, [0], self.among)
+        self.standing = Standing(self.scores, self._names, base, self.findings)
 
     def costs(self) -> list[Row]:
         keys = [f"{end}_{figure}" for figure in _OWN_FIGURES for end in ("mean", "known", "max")]

@@ -67,7 +67,7 @@ def _block(training: TrainingSet, replays: Sequence[Replay]) -> Block:
         trial=same,
         choice=Coded([*labels, ""], (both.labels % (len(labels) + 1)).astype(np.uint32)),
         answer=Coded([*examples.classes, ""], answers.astype(np.uint32)),
-        scenario=Coded([""], same),
+        scenario=examples.scenarios.take(every) if examples.scenarios else Coded([""], same),
         path=both.paths,
         status=Coded([COMPLETED, OPEN], is_open),
         stop_reason=Coded([""], same),

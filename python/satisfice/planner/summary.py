@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -28,13 +28,17 @@ from satisfice.render.flowchart import abridged
 from satisfice.render.formats import about, count, interval, listing, money, percent, signed
 from satisfice.scoring.comparisons import COST
 from satisfice.scoring.wording import phrases as wording
-from satisfice.scoring.wording.cells import accuracy_text, cost_text, difference_text
-from satisfice.scoring.wording.layout import (
-    period_tables,
-)
+from satisfice.scoring.wording.cells import accuracy_text, cost_text, total_decimals
+from satisfice.scoring.wording.penalties import slider_parts
+from satisfice.scoring.wording.savings import gain_table, interval_note, period_tables
+from satisfice.scoring.wording.scenarios import group_parts, group_warnings
 from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _LONGEST_NAME = 80
+_NEEDS_PLAN = (
+    "These are averages, not verdicts, and for this plan as it stands. Other penalties may call "
+    "for another plan. For that and its verdict, add these to the command that made this page:"
+)
 
 
 def to_dict(report: PlanReport) -> dict[str, Any]:
@@ -61,27 +65,36 @@ def to_dict(report: PlanReport) -> dict[str, Any]:
 
 
 def to_document(report: PlanReport, *, as_page: bool) -> Document:
-    parts: list[Part] = [
-        Paragraph(headline(report), "verdict"),
-        *(Paragraph(f"Warning: {text}", "warning") for text in report.warnings),
+    standing, caveats = report.standing, _caveats(report)
+    parts: list[Part] = []
+    if as_page:
+        from satisfice.scoring.wording.first_screen import first_screen
+
+        parts += first_screen(standing, headline(report), report.warnings, caveats)
+    else:
+        warnings = [*report.warnings, *group_warnings(standing)]
+        parts.append(Paragraph(headline(report), "verdict"))
+        parts += [Paragraph(f"Warning: {text}", "warning") for text in warnings]
+    parts += [
         Heading("The plan"),
         *_chart(report, as_page),
         Paragraph(
-            "Take the first branch that fits. Prices are in brackets. A branch's cost is the mean "
-            "of checks and mistakes for the past cases that come by it; the plan was fitted on "
-            "them, so expect the held-out cost below.",
+            "Take the first branch that fits. Prices are in brackets, and shares are of the past "
+            "cases.",
             "note",
         ),
+        *(slider_parts(standing, _NEEDS_PLAN) if as_page else ()),
         Heading("Cost of a case, held out"),
         *(_figures(report) if as_page else ()),
         *_costs(report),
         *period_tables(report.periods),
+        *group_parts(standing, as_page),
         Heading("What each source is worth"),
         *_worth(report),
         Heading("Caveats"),
-        Bullets(_caveats(report)),
+        Bullets(caveats),
     ]
-    return Document(f"Satisfice plan: {report.plan.domain}", parts)
+    return Document(f"Satisfice plan: {report.plan.domain}", parts, folded=True)
 
 
 def headline(report: PlanReport) -> str:
@@ -186,71 +199,50 @@ def _chart(report: PlanReport, as_page: bool) -> Iterator[Part]:
         yield Paragraph("The rarer branches are left out here. --html and --output hold them all.")
 
 
-def _decimals(report: PlanReport) -> int:
-    return formats.decimals_for(row["max_total_cost"] for row in report.costs)
-
-
 def _amount(report: PlanReport, form: Any = money) -> formats.Format:
-    return partial(form, decimals=_decimals(report))
+    return partial(form, decimals=total_decimals(report.costs))
+
+
+def _savings(report: PlanReport) -> list[Mapping[str, Any]]:
+    """A row for each rival, under its name."""
+    return [
+        found.row(COST) | {"strategy": rival, "mean_diff_range": found.ends}
+        for rival, found in report.comparisons.items()
+    ]
 
 
 def _figures(report: PlanReport) -> Iterator[Part]:
-    from satisfice.scoring.wording.figures import cost_bars, difference_figure
+    from satisfice.scoring.wording.figures import cost_figure_of, saving_figure
+    from satisfice.scoring.wording.first_screen import leads_with_savings
 
-    yield cost_bars(
-        [
-            (
-                row["strategy"],
-                [row["max_retrieval_cost"], 0.0, row["max_decision_loss"]],
-                cost_text(row, "total", _decimals(report)),
-            )
-            for row in sorted(report.costs, key=lambda row: row["max_total_cost"])
-        ],
-        any(row["mean_decision_loss"] is None for row in report.costs),
-    )
-    rivals = [
-        row | {"strategy": f"planned against {row['reference']}"}
-        for row in _comparison_rows(report)
-    ]
-    yield from difference_figure(rivals, "each rival")
+    if leads_with_savings(report.standing):
+        yield cost_figure_of(report.standing.findings.rows)
+    rows = [{**row, "strategy": f"planned against {row['strategy']}"} for row in _savings(report)]
+    yield from saving_figure(rows, "each rival")
 
 
 def _costs(report: PlanReport) -> Iterator[Part]:
-    amount, change = _amount(report), _amount(report, signed)
+    decimals = total_decimals(report.costs)
     yield TextTable(
         ["strategy", "total", "plain 95% interval", "checks", "mistakes", "accuracy"],
         [
             [
                 row["strategy"],
-                cost_text(row, "total", _decimals(report)),
-                interval(row["ci95"], amount),
-                cost_text(row, "retrieval", _decimals(report)),
-                cost_text(row, "decision_loss", _decimals(report)),
+                cost_text(row, "total", decimals),
+                interval(row["ci95"], _amount(report)),
+                cost_text(row, "retrieval", decimals),
+                cost_text(row, "decision_loss", decimals),
                 accuracy_text(row),
             ]
             for row in report.costs
         ],
     )
-    yield TextTable(
-        ["planned against", "verdict", "difference", "safe 95% interval", "plain 95% interval"],
-        [
-            [
-                row["reference"],
-                row["verdict"],
-                difference_text(row, change),
-                *(interval(row[key], change) for key in ("safe_ci95", "ci95")),
-            ]
-            for row in _comparison_rows(report)
-        ],
-        (0, 1),
-    )
+    yield gain_table(rows := _savings(report), ["planned against", "saving"])
     subset = listing([shorten(name, _LONGEST_NAME) for name in report.subset], 20) or "no check"
-    yield Paragraph(
-        f"The best fixed set is {subset}. Verdicts come from the safe interval, which allows for "
-        f"a costly mistake not yet seen, at a level made stricter for "
-        f"{len(report.comparisons)} comparisons.",
-        "note",
-    )
+    note = f"The best fixed set is {subset}. {interval_note(rows, len(rows))}"
+    if report.among > len(rows):
+        note += f" The first is widened for {report.among}, as a default `experiment` judges it."
+    yield Paragraph(note, "note")
 
 
 def _worth(report: PlanReport) -> Iterator[Part]:

@@ -6,6 +6,7 @@ keeps its size. Colour never carries meaning alone: fills are hatched and lines 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from xml.etree.ElementTree import Element, tostring
 
@@ -66,32 +67,54 @@ def bars(
 
 def intervals(
     title: str,
-    rows: Sequence[tuple[str, float, Sequence[float], Sequence[float] | None, str]],
+    rows: Sequence[tuple[str, float, Sequence[float] | None, Sequence[float] | None, str]],
     label: Label = formats.number,
+    *,
+    sides: tuple[str, str] | None = None,
+    reach: float = math.inf,
 ) -> Element:
     """Differences around zero.
 
-    A row is its name, its value, an interval drawn as a line, optionally a narrower one drawn as
-    a band, and the text at its end.
+    A row is its name, its value, an interval drawn as a line, a narrower one drawn as a band, and
+    the text at its end. `sides` names what lies left and right of zero. What is further from zero
+    than `reach` may run off the axis, and then ends in an arrow.
     """
     foot = _ROW * len(rows)
-    svg = _canvas(title, foot + 24)
-    axis = Axis.linear([0.0, *(x for _, value, ends, _, _ in rows for x in (value, *ends))])
+    svg = _canvas(title, foot + (42 if sides else 24))
+    values = (x for _, value, ends, band, _ in rows for x in (value, *(ends or ()), *(band or ())))
+    axis = Axis.linear([0.0, *(min(max(x, -reach), reach) for x in values)])
 
     def at(value: float) -> str:
         return _at(0.02 + 0.96 * min(max(axis.share(value), 0), 1))
 
+    def is_inside(value: float) -> bool:
+        return -1e-6 <= axis.share(value) <= 1 + 1e-6
+
+    def stop(value: float, y: float) -> Element:
+        if is_inside(value):
+            return _line(at(value), y - 5, at(value), y + 5, _COLOURS[0], 2)
+        arrow = element("path", d=f"M0-6l{math.copysign(7, value):g} 6L0 6z", fill=_COLOURS[0])
+        return element("svg", arrow, x=at(value), y=y, overflow="visible")
+
     svg.extend(_tick_labels(axis, at, label, foot + 16))
-    for row, (name, value, (low, high), band, end) in enumerate(rows):
+    if sides and axis.low < 0:
+        svg.append(_text(f"← {sides[0]}", "2%", foot + 36, fill=_MUTED))
+    if sides and axis.high > 0:
+        svg.append(_text(f"{sides[1]} →", "98%", foot + 36, fill=_MUTED, text_anchor="end"))
+    for row, (name, value, ends, band, end) in enumerate(rows):
         y = _ROW * row + 29
         svg.extend(_row_labels(name, end, _ROW * row))
         for tick in axis.ticks:
             svg.append(_line(at(tick), y - 11, at(tick), y + 11, _GRID if tick else _INK, 1))
         if band:
             svg.append(_line(at(band[0]), y, at(band[1]), y, "#9ccdeb", 12))
-        svg.append(_line(at(low), y, at(high), y, _COLOURS[0], 2))
-        svg.extend(_line(at(x), y - 5, at(x), y + 5, _COLOURS[0], 2) for x in (low, high))
-        svg.append(element("circle", cx=at(value), cy=y, r=4.5, fill=_INK))
+        if ends:
+            svg.append(_line(at(ends[0]), y, at(ends[1]), y, _COLOURS[0], 2))
+        svg.extend(stop(x, y) for x in ends or ())
+        if not is_inside(value):
+            svg.append(stop(value, y))
+        else:
+            svg.append(element("circle", cx=at(value), cy=y, r=4.5, fill=_INK))
     return svg
 
 

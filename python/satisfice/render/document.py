@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -66,7 +66,7 @@ class Box:
     action: str
     share: float
     cost: float | None
-    """The mean total cost of the cases that come this way."""
+    """The mean total cost of the cases that come this way. A fit flatters it, so none is drawn."""
     branches: Sequence[int] = ()
     """The boxes that follow, by their place in the chart. The first that fits is taken."""
     goes_on: bool = False
@@ -87,7 +87,46 @@ class Details:
     parts: Sequence[Part]
 
 
-Part = Heading | Paragraph | Bullets | Facts | Code | TextTable | Figure | Flowchart | Details
+@dataclass(frozen=True, slots=True)
+class KeyFigure:
+    name: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A page's first screen. The terminal leaves it out."""
+
+    action: str
+    tone: Literal["go", "wait", "keep"]
+    headline: str
+    figures: Sequence[KeyFigure] = ()
+    chart: Sequence[Part] = ()
+    beside: Sequence[Part] = ()
+    """What stands next to the chart, or under it on a phone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sliders:
+    """Penalties that a page's reader can move. `sliders.js` says what `data` holds."""
+
+    data: Mapping[str, Any]
+
+
+Part = (
+    Heading
+    | Paragraph
+    | Bullets
+    | Facts
+    | Code
+    | TextTable
+    | Figure
+    | Flowchart
+    | Details
+    | Answer
+    | Sliders
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,3 +134,5 @@ class Document:
     title: str
     """Heads a page. The terminal starts with the first part, so that the verdict comes first."""
     parts: Sequence[Part]
+    folded: bool = False
+    """Whether a page folds what follows each heading away under it."""

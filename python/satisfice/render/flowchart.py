@@ -11,10 +11,10 @@ from xml.etree.ElementTree import Element
 
 from satisfice.render.characters import harmless, width, wrap
 from satisfice.render.document import Box, Flowchart
-from satisfice.render.formats import decimals_for, money, percent
+from satisfice.render.formats import percent
 from satisfice.render.markup import element
 
-HEADER = ("cases", "cost a case")
+HEADER = "cases"
 MOST_BOXES = 36
 _DEEPEST = 5
 """Below this depth, a box's last branch goes on under it instead of further to the right."""
@@ -42,18 +42,18 @@ def abridged(chart: Flowchart) -> Flowchart:
 
 def as_lines(chart: Flowchart, columns: int) -> list[str]:
     rows = list(_rows(chart, 0, "", "", 0))
-    figures = [_figures(chart, box) for *_, box in rows]
-    sizes = [max(map(len, column)) for column in zip(HEADER, *figures, strict=True)]
+    shares = [_share(box) for *_, box in rows]
+    size = max(map(len, [HEADER, *shares]))
     longest = max(len(lead) + width(_sentence(box)) for lead, _, box in rows)
-    room = min(longest, columns - sum(sizes) - 4)
+    room = min(longest, columns - size - 2)
 
-    def line(text: str, cells: Sequence[str]) -> str:
-        return "  ".join([text + " " * (room - width(text)), *map(str.rjust, cells, sizes)])
+    def line(text: str, cell: str) -> str:
+        return f"{text}{' ' * (room - width(text))}  {cell:>{size}}"
 
     lines = [line("", HEADER)]
-    for (lead, below, box), cells in zip(rows, figures, strict=True):
+    for (lead, below, box), share in zip(rows, shares, strict=True):
         first, *rest = wrap(_sentence(box), max(room - len(lead), _NARROWEST))
-        lines += [line(lead + first, cells), *(below + text for text in rest)]
+        lines += [line(lead + first, share), *(below + text for text in rest)]
     return lines
 
 
@@ -65,8 +65,8 @@ def as_element(chart: Flowchart) -> Element:
         words += [element("span", box.condition, class_="if"), " "] if box.condition else []
         kind = "check" if box.branches else "decide"
         words += [element("span", box.action, class_=kind)] if box.action else []
-        cells = (element("span", cell, class_="figure") for cell in _figures(chart, box))
-        return element("div", element("span", *words), *cells, class_="row")
+        share = element("span", _share(box), class_="figure")
+        return element("div", element("span", *words), share, class_="row")
 
     def content(at: int, depth: int) -> Iterator[Element]:
         following: int | None = at
@@ -77,8 +77,8 @@ def as_element(chart: Flowchart) -> Element:
             if items:
                 yield element("ul", *items, class_="" if following is None else "on")
 
-    cells = (element("span", name, class_="figure") for name in HEADER)
-    head = element("div", element("span"), *cells, class_="row head")
+    name = element("span", HEADER, class_="figure")
+    head = element("div", element("span"), name, class_="row head")
     return element("div", head, *content(0, 0), class_="flowchart")
 
 
@@ -88,8 +88,7 @@ def as_mermaid(chart: Flowchart) -> str:
     while waiting:
         at, parent = waiting.pop()
         box, number = chart.boxes[at], next(numbers)
-        share, cost = _figures(chart, box)
-        texts = filter(None, [box.action, f"{share} of cases, {cost} a case"])
+        texts = filter(None, [box.action, f"{_share(box)} of cases"])
         label = '"' + "<br>".join(map(_quoted, texts)) + '"'
         node = f"n{number}[{label}]" if box.branches else f"n{number}([{label}])"
         edge = "" if parent is None else f'n{parent} -->|"{_quoted(box.condition)}"| '
@@ -102,11 +101,8 @@ def _quoted(text: str) -> str:
     return _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", harmless(text))
 
 
-def _figures(chart: Flowchart, box: Box) -> tuple[str, str]:
-    decimals = decimals_for([chart.boxes[0].cost])
-    return "100%" if box.share == 1 else percent(box.share), "" if box.cost is None else money(
-        box.cost, decimals
-    )
+def _share(box: Box) -> str:
+    return "100%" if box.share == 1 else percent(box.share)
 
 
 def _sentence(box: Box) -> str:

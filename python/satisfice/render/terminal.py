@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from satisfice.render.characters import harmless, width, wrap
 from satisfice.render.document import (
+    Answer,
     Bullets,
     Code,
     Details,
@@ -17,6 +18,7 @@ from satisfice.render.document import (
     Heading,
     Paragraph,
     Part,
+    Sliders,
     TextTable,
 )
 
@@ -63,7 +65,7 @@ def _lines(part: Part, columns: int) -> list[str]:
         case Details(summary, parts):
             inner = _parts(parts, columns - len(_GAP))
             return [*wrap(harmless(summary), columns), *(_GAP + line for line in inner)]
-        case Figure():
+        case Figure() | Answer() | Sliders():
             return []
 
 

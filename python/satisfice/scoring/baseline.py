@@ -25,7 +25,7 @@ from satisfice.scoring.comparisons import COST, ERROR, Contrast
 from satisfice.scoring.pricing import model_costs, price_kinds
 from satisfice.scoring.scores import MOST_FAILED, Scores
 from satisfice.scoring.terms import Terms, changes, scoring_terms
-from satisfice.scoring.wording.layout import difference_tables
+from satisfice.scoring.wording.savings import by_saving, difference_tables
 from satisfice.stats._comparison import BETTER, WORSE, Comparison
 
 _NEW, _OLD = 0, 1
@@ -45,9 +45,9 @@ class BaselineComparison:
         parts += [Paragraph(note, "warning") for note in self.notes]
         if any(row["n_cases"] for row in self.comparisons):
             if as_page:
-                from satisfice.scoring.wording.figures import difference_figure
+                from satisfice.scoring.wording.figures import saving_figure
 
-                parts += difference_figure(self.comparisons, "the baseline")
+                parts += saving_figure(by_saving(self.comparisons), "the baseline")
             parts += difference_tables(self.comparisons)
         return parts
 

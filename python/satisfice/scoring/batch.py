@@ -34,6 +34,7 @@ from satisfice.scoring.wording.caveats import (
 )
 from satisfice.scoring.wording.constraints import breach_warnings
 from satisfice.scoring.wording.headline import Headline
+from satisfice.scoring.wording.standing import Standing, evaluate_command
 from satisfice.stats._association import crossed
 from satisfice.stats._comparison import Comparison
 
@@ -114,6 +115,13 @@ def score_batch(
         _mistakes=Mistakes(scores, names, batch.id),
         _runs_at=runs_at,
         _flowcharts=[chart for chart in info.flowcharts if chart["strategy"] in names],
+        _standing=Standing(
+            scores,
+            names,
+            base,
+            found,
+            evaluate_command(batch, reference, strategies and chosen, overrides),
+        ),
     )
 
 

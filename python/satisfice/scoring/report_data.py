@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from satisfice.scoring.mistakes import LISTED, Mistakes
+from satisfice.scoring.wording.standing import Standing
 
 Row = dict[str, Any]
 RunsAt = Callable[[Sequence[int]], list[Any]]
@@ -54,6 +55,7 @@ class ReportData:
     _mistakes: Mistakes = field(kw_only=True)
     _runs_at: RunsAt | None = field(kw_only=True)
     _flowcharts: list[Row] = field(kw_only=True)
+    _standing: Standing = field(kw_only=True)
 
     @cached_property
     def mistakes(self) -> Sequence[Row]:

@@ -96,6 +96,28 @@ def winners(
     return break_even, shares
 
 
+def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, int] | None]:
+    """The nearest multipliers above and below 1 at which a contender overtakes `leader`, and who.
+
+    One that is already ahead of it is left out.
+    """
+
+    def line(arm: int) -> tuple[float, float]:
+        if scores.has_open_cases:
+            return _line_at_worst(scores, arm, base)
+        fixed = scores.total_cost(arm, 0)[1]
+        return fixed, scores.total_cost(arm)[1] - fixed
+
+    (fixed, scaled), turns = line(leader), []
+    for arm in contenders(scores):
+        own = line(arm)
+        gap, slope = own[0] - fixed, own[1] - scaled
+        if gap * slope < 0 and min(gap + slope, abs(gap), abs(slope)) > 1e-9 * scores.worst_case:
+            turns.append((-gap / slope, arm))
+    above, below = ([turn for turn in turns if (turn[0] > 1) == side] for side in (True, False))
+    return [min(above, default=None), max(below, default=None)]
+
+
 def _line_at_worst(scores: Scores, arm: int, base: int) -> tuple[float, float]:
     """The fixed and the scaled part of an arm's cost over the reference's, at their worst."""
     if arm == base:

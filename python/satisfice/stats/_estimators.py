@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 
 FEWEST_AUDITED = 10
 """Fewer audited cases than this do not speak for the others."""
-_NOISE = 1.5
+AUDIT_NOISE = 1.5
 """About how much of the open range an audit of one case would leave."""
 
 
@@ -41,7 +41,7 @@ def with_audit(
     cases = total(heard if given.counts is None else heard * given.counts)
     in_all, in_audit = total(mass * width), total(mass * width * heard)
     # Where few cases are open after all, their bounds are tighter than the audit's noise.
-    helps = total(mass * (given.most - given.least)) * np.sqrt(cases) > _NOISE * in_all
+    helps = total(mass * (given.most - given.least)) * np.sqrt(cases) > AUDIT_NOISE * in_all
     speaks = (cases >= FEWEST_AUDITED) & helps & (in_audit > 0)
     spoken_for = speaks[strata] & (width > 0)
     if not spoken_for.any():

@@ -38,6 +38,8 @@ class CaseColumns:
     times: NDArray[np.float64] | None
     not_run: dict[str, NDArray[np.bool_]]
     """For each source that was not always run, the cases on which it was not."""
+    scenarios: Sequence[str] = ()
+    """Only to report by. Nothing learns from them."""
 
 
 @runtime_checkable
@@ -61,6 +63,7 @@ def columns_of_cases(domain: Domain, cases: Sequence[Case]) -> CaseColumns:
         today_paths=[PATH_SEPARATOR.join(then["checks"]) for then in today],
         times=None if cases[0].time is None else np.array([read_time(c.time) for c in cases]),
         not_run={},
+        scenarios=[case.scenario or "" for case in cases],
     )  # fmt: skip
     for row, case in enumerate(cases):
         columns.ids.append(case.case_id)

@@ -78,6 +78,7 @@ class TableCases(Sequence[Case]):
             today_paths=history.today_paths.take(picked).tolist() if history.today_paths else [],
             times=None if history.times is None else history.times[picked],
             not_run={source: flags[picked] for source, flags in history.not_run.items()},
+            scenarios=self.scenarios.take(picked).tolist() if self.scenarios else (),
         )
 
     @cached_property

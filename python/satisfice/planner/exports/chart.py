@@ -56,15 +56,17 @@ def flowchart(plan: Plan) -> Flowchart:
 
 def stored_flowcharts(saved: Mapping[str, Plan], fits: Fits | None) -> list[dict[str, Any]]:
     plans = {name: (plan, "") for name, plan in saved.items()}
-    if fits and (first := fits.fitted[0].plans.get(PLANNED)):
-        among = f"This is the first of {len(fits.fitted)} plans, one for each fold. "
-        plans[PLANNED] = first, among if fits.folds else ""
-    note = (
-        "Shares and costs are those of the cases that it was fitted on, at the prices of the fit."
-    )
+    if fits and fits.whole_plan:
+        held_out = (
+            f" Its cost here comes from {len(fits.fitted)} plans made the same way, each tried on "
+            "cases that it had not seen."
+        )
+        origin = " It is the plan that `satisfice plan` shows and saves."
+        plans[PLANNED] = fits.whole_plan, origin + (held_out if fits.folds else "")
+    note = "Prices are those of the fit, and shares are of the cases that it was fitted on."
     return [
-        {"strategy": name, "note": among + note, "boxes": [*map(asdict, flowchart(plan).boxes)]}
-        for name, (plan, among) in plans.items()
+        {"strategy": name, "note": note + more, "boxes": [*map(asdict, flowchart(plan).boxes)]}
+        for name, (plan, more) in plans.items()
     ]
 
 

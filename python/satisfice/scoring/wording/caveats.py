@@ -27,6 +27,17 @@ _UNDERMINING = re.compile(
     "|is not read. Did you mean|so checks are free"
 )
 """Marks the saved caveats that can make a settled saving false."""
+_HOLLOW = ("Always choosing ", "Every one of these cases ", "Today's policy decided ")
+"""How the warnings start that make a saving true, and of no use."""
+
+
+def is_placeholder(warning: str) -> bool:
+    return warning.startswith(PLACEHOLDER_CAVEAT)
+
+
+def undermines(warning: str) -> bool:
+    """Whether nobody should act on a settled saving until this is looked into."""
+    return bool(_UNDERMINING.search(warning)) or warning.startswith((PLACEHOLDER_CAVEAT, *_HOLLOW))
 
 
 def placeholders_in(scores: Scores, info: EvidenceInfo) -> list[str]:

@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from satisfice.render import formats
 from satisfice.render.formats import money, percent
-from satisfice.scoring.report_data import ReportData, Row
+
+if TYPE_CHECKING:
+    from satisfice.scoring.report_data import ReportData, Row
 
 LONGEST_NAME = 80
 
 
 def scored_rows(report: ReportData) -> list[Row]:
+    return by_cost(report.metrics)
+
+
+def by_cost(metrics: Sequence[Row]) -> list[Row]:
     """From the cheapest up; those of unknown cost come last."""
-    rows = [row for row in report.metrics if row["known_total_cost"] is not None]
+    rows = [row for row in metrics if row["known_total_cost"] is not None]
     return sorted(rows, key=lambda row: (row["max_total_cost"] is None, row["max_total_cost"] or 0))
 
 
-def total_decimals(report: ReportData) -> int:
-    return formats.decimals_for((row["known_total_cost"] for row in report.metrics), 4)
-
-
-def at_worst(row: Row) -> float:
-    """A comparison's difference, or the upper end of its range."""
-    worst: float = (row["mean_diff_range"] or [0, 0])[1]
-    return worst if row["mean_diff"] is None else row["mean_diff"]
-
-
-def difference_text(row: Row, form: formats.Format = formats.signed) -> str:
-    if row["mean_diff"] is not None:
-        return form(row["mean_diff"])
-    return formats.interval(row["mean_diff_range"], form)
+def total_decimals(metrics: Sequence[Row]) -> int:
+    """Two, as in a sentence, unless a total is so small that its parts need more."""
+    totals = [row["max_total_cost"] or row["known_total_cost"] for row in metrics]
+    return 2 if formats.decimals_for(totals) == 2 else formats.decimals_for(totals, 4)
 
 
 def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from satisfice.render import charts, formats
 from satisfice.render.document import Figure
-from satisfice.scoring.comparisons import COST
-from satisfice.scoring.wording.cells import (
-    at_worst,
-    cost_text,
-    difference_text,
-    scored_rows,
-    total_decimals,
-)
+from satisfice.scoring.wording.cells import by_cost, cost_text, scored_rows, total_decimals
+from satisfice.scoring.wording.savings import gain, gain_text, safe_interval
 
 if TYPE_CHECKING:
     from satisfice.scoring.report_data import ReportData, Row
@@ -23,51 +18,51 @@ _MOST_ROWS = 30
 _MOST_LINES = 8
 
 
-def figures(report: ReportData) -> dict[str, list[Figure]]:
-    return {
-        "costs": [cost_figure(report)],
-        "differences": list(difference_figure(report.paired_comparisons, report.reference)),
-        "sweep": list(_sweep_figure(report)),
-    }
-
-
-def cost_figure(report: ReportData) -> Figure:
-    decimals, rows = total_decimals(report), []
-    for row in scored_rows(report)[:_MOST_ROWS]:
+def cost_figure_of(
+    metrics: Sequence[Row], most: int = _MOST_ROWS, kept: Collection[str] = ()
+) -> Figure:
+    """Of more than `most` strategies, it shows those that are `kept`, and the cheapest others."""
+    decimals, rows = total_decimals(metrics), by_cost(metrics)
+    shown = by_cost(sorted(rows, key=lambda row: row["strategy"] not in kept)[:most])
+    bars = []
+    for row in shown:
         model = row["max_model_cost"] or row["known_model_cost"]
         amounts = [row["max_retrieval_cost"], model, row["max_decision_loss"]]
-        rows.append((row["strategy"], amounts, cost_text(row, "total", decimals)))
-    return cost_bars(rows, any(row["mean_decision_loss"] is None for row in scored_rows(report)))
+        bars.append((row["strategy"], amounts, cost_text(row, "total", decimals)))
+    caption = "Total cost of a case, cheapest first."
+    caption += f" These are {most} of {len(rows)} strategies." if len(rows) > most else ""
+    if any(row["mean_decision_loss"] is None for row in shown):
+        caption += " Bars take every open case at its worst."
+    return Figure(charts.bars(caption, ["checks", "model calls", "mistakes"], bars), caption)
 
 
-def cost_bars(rows: Sequence[tuple[str, Sequence[float], str]], is_open: bool = False) -> Figure:
-    """A row is a strategy, its checks, model calls and mistakes, and its total as text."""
-    caption = "What a case costs on average under each strategy, cheapest first."
-    caption += " Bars take every open case at its worst." if is_open else ""
-    return Figure(charts.bars(caption, ["checks", "model calls", "mistakes"], rows), caption)
-
-
-def difference_figure(comparisons: Sequence[Row], other: str) -> Iterator[Figure]:
-    known = [row for row in comparisons if row["metric"] == COST and row["safe_ci95"]]
+def saving_figure(
+    comparisons: Sequence[Mapping[str, Any]], other: str, reach: float = 0
+) -> Iterator[Figure]:
+    """Of rows of total cost, in their order. With a `reach`, the axis may stop there."""
+    known = [row for row in comparisons if row["verdict_interval"]][:_MOST_ROWS]
     rows = [
         (
             row["strategy"],
-            at_worst(row),
-            row["safe_ci95"],
-            row["ci95"],
-            f"{difference_text(row)}, {row['verdict']}",
+            gain(row)[0],
+            safe_interval(row),
+            gain(row) if row["mean_diff"] is None else None,
+            f"{gain_text(row)}, {row['verdict']}",
         )
-        for row in sorted(known, key=at_worst)[:_MOST_ROWS]
+        for row in known
     ]
-    caption = (
-        f"Total cost of a case, less that of {other}: left of zero is cheaper. The thin line is "
-        "the safe interval, and the band is the plain one."
-    )
+    caption = f"Saving a case against {other}. The line is the safe interval: a verdict is settled "
+    caption += "when it is clear of zero."
+    if any(band for *_, band, _ in rows):
+        caption += " The band runs from open cases at their worst to their best."
     if rows:
-        yield Figure(charts.intervals(caption, rows), caption)
+        chart = charts.intervals(
+            caption, rows, sides=("costs more", "saves"), reach=reach or math.inf
+        )
+        yield Figure(chart, caption)
 
 
-def _sweep_figure(report: ReportData) -> Iterator[Figure]:
+def sweep_figure(report: ReportData) -> Iterator[Figure]:
     bounded = [row["strategy"] for row in scored_rows(report) if row["max_total_cost"] is not None]
     series: dict[str, list[tuple[float, Any]]] = {
         name: [

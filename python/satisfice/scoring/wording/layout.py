@@ -18,76 +18,89 @@ from satisfice.render.document import (
     Part,
     TextTable,
 )
-from satisfice.render.formats import count, listing, money, percent
+from satisfice.render.formats import count, listing, percent
 from satisfice.scoring.audits import AUDIT_NOTE, audit_text
-from satisfice.scoring.comparisons import COST, ERROR
+from satisfice.scoring.wording.caveats import LOG
 from satisfice.scoring.wording.cells import (
     LONGEST_NAME,
     accuracy_text,
-    at_worst,
     cost_text,
-    difference_text,
     scored_rows,
     total_decimals,
 )
 from satisfice.scoring.wording.constraints import constraint_parts
 from satisfice.scoring.wording.costliest import mistake_parts
-from satisfice.scoring.wording.penalties import sweep_parts
-from satisfice.scoring.wording.scenarios import accuracy_parts
-from satisfice.scoring.wording.tools import tool_parts
+from satisfice.scoring.wording.penalties import slider_parts, sweep_parts
+from satisfice.scoring.wording.savings import (
+    by_saving,
+    comparison_rows,
+    difference_tables,
+    period_tables,
+)
+from satisfice.scoring.wording.scenarios import accuracy_parts, group_parts, group_warnings
+from satisfice.scoring.wording.tools import tool_parts, wasted_tools
 
 if TYPE_CHECKING:
-    from satisfice.scoring.report_data import ReportData, Row
+    from satisfice.scoring.report_data import ReportData
+
+
+_NEEDS_EVALUATE = (
+    "These are averages, not verdicts. To see whether a saving is settled at other penalties, run "
+    "evaluate again:"
+)
 
 
 def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] = ()) -> Document:
-    """`lead` goes before the headline. A page adds charts, traces and the prices used."""
-    parts: list[Part] = [*lead, Paragraph(report.headline, "plain" if lead else "verdict")]
-    parts += [Paragraph(text, "warning") for text in [*_failures(report), *report._warnings]]
-    if scored_rows(report):
-        charts: Mapping[str, Sequence[Part]] = {}
-        if as_page:
-            from satisfice.scoring.wording.figures import figures
+    """`lead` goes before the headline.
 
-            charts = figures(report)
+    A page opens on its first screen, and folds what follows each heading away. It adds charts,
+    sliders, flowcharts, traces and the prices used.
+    """
+    standing, warnings = report._standing, [*_failures(report), *report._warnings]
+    caveats, parts = report.caveats[len(report._warnings) :], [*lead]
+    charts: Mapping[str, Sequence[Part]] = {}
+    if as_page:
+        from satisfice.scoring.wording.first_screen import first_screen
+
+        is_built_in = report.provenance["provider"] != LOG
+        parts += first_screen(
+            standing, report.headline, warnings, caveats, wasted_tools(report), is_built_in
+        )
+        parts += [*_flowcharts(report), *slider_parts(standing, _NEEDS_EVALUATE)]
+        charts = _charts(report) if scored_rows(report) else {}
+    else:
+        parts.append(Paragraph(report.headline, "plain" if lead else "verdict"))
+        parts += [Paragraph(text, "warning") for text in [*warnings, *group_warnings(standing)]]
+    if scored_rows(report):
         parts += [Heading("Cost of a case"), *charts.get("costs", ()), _scoreboard(report)]
         parts += constraint_parts(report.constraints)
         if any(row["n_cases"] for row in report.paired_comparisons):
-            parts += [Heading(f"Against {report.reference}"), *charts.get("differences", ())]
-            parts += difference_tables(report.paired_comparisons)
+            parts += [Heading(f"Against {report.reference}"), *charts.get("savings", ())]
+            parts += difference_tables(comparison_rows(standing))
             parts += [*_audits(report), *period_tables(report.saving_by_period)]
         parts += tool_parts(report)
-        parts += _flowcharts(report) if as_page else ()
         parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
-        parts += [*sweep_parts(report), *accuracy_parts(report), *mistake_parts(report, as_page)]
-    parts += [Heading("Caveats"), Bullets(report.caveats[len(report._warnings) :])]
+        parts += [*sweep_parts(report), *group_parts(standing, as_page)]
+        parts += [*accuracy_parts(report), *mistake_parts(report, as_page)]
+    parts += [Heading("Caveats"), Bullets(caveats)]
     if as_page:
         parts += [Heading("Provenance"), Facts(_provenance(report) + _amounts(report))]
     else:
         origin = "; ".join(f"{name}: {value}" for name, value in _provenance(report)[:5])
         parts.append(Paragraph(origin))
-    return Document(f"Satisfice report: {report.domain}", parts)
+    return Document(f"Satisfice report: {report.domain}", parts, folded=True)
 
 
-def period_tables(rows: Sequence[Row]) -> Iterator[Part]:
-    periods = list(dict.fromkeys((row["from"], row["to"]) for row in rows))
-    savings: dict[str, dict[tuple[str, str], str]] = {}
-    for row in rows:
-        text = " to ".join(dict.fromkeys(map(money, row["saving_range"])))
-        savings.setdefault(row["strategy"], {})[row["from"], row["to"]] = text
-    if rows:
-        yield Heading("Saving by period")
-        header = ["period", *(shorten(name, LONGEST_NAME) for name in savings)]
-        yield TextTable(
-            header,
-            [
-                [
-                    " to ".join(dict.fromkeys(period)),
-                    *(own.get(period, "") for own in savings.values()),
-                ]
-                for period in periods
-            ],
-        )
+def _charts(report: ReportData) -> dict[str, list[Part]]:
+    """Those that the first screen does not show."""
+    from satisfice.scoring.wording import figures
+    from satisfice.scoring.wording.first_screen import leads_with_savings
+
+    charts: dict[str, list[Part]] = {"sweep": [*figures.sweep_figure(report)]}
+    if leads_with_savings(report._standing):
+        return charts | {"costs": [figures.cost_figure_of(report.metrics)]}
+    rows = by_saving(comparison_rows(report._standing))
+    return charts | {"savings": [*figures.saving_figure(rows, report.reference)]}
 
 
 def _audits(report: ReportData) -> Iterator[Part]:
@@ -97,45 +110,12 @@ def _audits(report: ReportData) -> Iterator[Part]:
         yield Paragraph(AUDIT_NOTE, "note")
 
 
-def difference_tables(comparisons: Sequence[Row]) -> Iterator[Part]:
-    costs = sorted(
-        (row for row in comparisons if row["metric"] == COST),
-        key=lambda row: (row["safe_ci95"] is None, at_worst(row)),
-    )
-    any_open = any(row["open_share"] and row["mean_diff"] is None for row in comparisons)
-    errors = {row["strategy"]: row for row in comparisons if row["metric"] == ERROR}
-
-    def cells(row: Row, form: formats.Format) -> list[str]:
-        name = shorten(row["strategy"], LONGEST_NAME)
-        if row["safe_ci95"] is None:
-            return [name, "not compared", "", "", "", ""]
-        needed = formats.about(row["cases_needed"]) if row["cases_needed"] else ""
-        ends = [formats.interval(row[key], form) for key in ("safe_ci95", "ci95")]
-        if any_open:
-            ends[1] = percent(row["open_share"])
-        return [name, row["verdict"], difference_text(row, form), *ends, needed]
-
-    header = ["safe 95% interval", "open" if any_open else "plain 95% interval", "cases needed"]
-    if any(row["safe_ci95"] for row in costs):
-        rows = [cells(row, formats.signed) for row in costs]
-        yield TextTable(["total cost", "verdict", "difference", *header], rows, (0, 1))
-    rows = [cells(errors[row["strategy"]], formats.points) for row in costs]
-    yield TextTable(["error rate", "verdict", "points", *header], rows, (0, 1))
-    stricter = f", at a level made stricter for {len(costs)} comparisons" if len(costs) > 1 else ""
-    yield Paragraph(
-        "Below zero is better. The safe interval allows for a costly mistake not yet seen, and "
-        "the plain one does not. Verdicts, and any least saving that the report opens with, come "
-        f"from the safe one{stricter}.",
-        "note",
-    )
-
-
 def _failures(report: ReportData) -> Iterator[str]:
     runs = {row["strategy"]: row["n"] for row in report.metrics}
     for name, reasons in report.failures.items():
         why = listing([f"{reason} ({count(n)})" for reason, n in reasons.items()], 4)
         yield f"{name} failed {count(sum(reasons.values()))} of {count(runs[name], 'run')}: {why}."
-    if report.failures and report.provenance["provider"] != "log":
+    if report.failures and report.provenance["provider"] != LOG:
         yield (
             "A failed run keeps what it spent and is scored on the label that it fell back to. "
             "`satisfice overview --problems 10` shows the causes."
@@ -143,7 +123,10 @@ def _failures(report: ReportData) -> Iterator[str]:
 
 
 def _scoreboard(report: ReportData) -> TextTable:
-    decimals, has_fallback = total_decimals(report), report.provenance["fallback"] is not None
+    decimals, has_fallback = (
+        total_decimals(report.metrics),
+        report.provenance["fallback"] is not None,
+    )
     rows = [
         [
             shorten(row["strategy"], LONGEST_NAME),

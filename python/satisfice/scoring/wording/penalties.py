@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from satisfice.render import formats
-from satisfice.render.characters import shorten
+from satisfice.render.characters import harmless, shorten
 from satisfice.render.document import (
+    Heading,
     Paragraph,
     Part,
+    Sliders,
     TextTable,
 )
 from satisfice.render.formats import listing
+from satisfice.scoring.breakdowns.by_penalty import costs_by_penalty
 from satisfice.scoring.wording.cells import (
     LONGEST_NAME,
     cost_text,
@@ -22,12 +25,55 @@ from satisfice.scoring.wording.cells import (
 
 if TYPE_CHECKING:
     from satisfice.scoring.report_data import ReportData
+    from satisfice.scoring.wording.standing import Standing
 
 _MOST_MULTIPLIERS = 9
 
 
+def slider_parts(standing: Standing, note: str) -> Iterator[Part]:
+    """`note` says what the sliders cannot give, and leads to the command that does."""
+    scores, base = standing.scores, standing.reference
+    if not standing.is_comparable or not standing.contenders:
+        return
+    arms = [arm for arm in range(scores.n_arms) if scores.runs[arm] and not scores.unbounded[arm]]
+    # Of arms that tie, the first is named, here as in the headline.
+    arms.sort(key=lambda arm: arm != standing.rival)
+    yield Heading("Try other penalties")
+    if (data := costs_by_penalty(scores, arms, base)) is None:
+        yield Paragraph(
+            "The open cases here are of too many sorts for this page to work out again. Use "
+            "`--set loss.LABEL=AMOUNT`."
+        )
+        return
+    for arm, own in zip(arms, data["arms"], strict=True):
+        barred = "fails too often" if scores.is_failing(arm) else "breaks a constraint"
+        own["name"] = harmless(shorten(standing.names[arm], LONGEST_NAME))
+        own["barred"] = "" if arm in standing.contenders else barred
+    labels = scores.terms.cost_model.labels
+    named = {label for *cell, _ in data["penalties"] for label in cell}
+    yield Paragraph(
+        "Set what each mistake costs"
+        + ("." if scores.stakes is None else ", as a multiple of the case's stake.")
+        + " The decisions stay as they were made."
+        + " Only the penalties that weigh most are offered." * data["isCut"]
+    )
+    yield Sliders(
+        data
+        | {
+            "labels": [harmless(label) if at in named else "" for at, label in enumerate(labels)],
+            "reference": arms.index(base),
+            "volume": scores.terms.volume,
+            "note": note,
+            "command": [*map(harmless, standing.command)],
+        }
+    )
+
+
 def sweep_parts(report: ReportData) -> Iterator[Part]:
-    names, decimals = [row["strategy"] for row in scored_rows(report)], total_decimals(report)
+    names, decimals = (
+        [row["strategy"] for row in scored_rows(report)],
+        total_decimals(report.metrics),
+    )
     grid = [point["penalty_multiplier"] for point in report.penalty_sensitivity[names[0]]]
     last = min(len(grid), _MOST_MULTIPLIERS) - 1
     shown = [round(step * (len(grid) - 1) / max(last, 1)) for step in range(last + 1)]

@@ -18,11 +18,15 @@ def span(least: float, most: float) -> str:
 
 def a_year(volume: float | None, *amounts: float) -> str:
     """For example: `, or 433,800 a year`. Nothing without a volume."""
-    if not volume:
-        return ""
-    yearly = [amount * volume for amount in amounts]
-    texts = (count(math.floor(amount)) if amount >= 100 else money(amount) for amount in yearly)
-    return f", or {' to '.join(dict.fromkeys(texts))} a year"
+    return f", or {times(volume, *amounts)} a year" if volume else ""
+
+
+def times(cases: float, *amounts: float) -> str:
+    """What amounts a case come to on so many cases. A large one loses its cents."""
+    totals = [amount * cases for amount in amounts]
+    # Rounding error must not take a whole sum down to the one below.
+    texts = (count(math.floor(x + 1e-6)) if abs(x) >= 100 else money(x) for x in totals)
+    return " to ".join(dict.fromkeys(texts))
 
 
 def settled_saving(found: Comparison, volume: float | None) -> str:
