@@ -83,9 +83,10 @@ def test_the_page_is_drawn_wide_and_narrow(cli, open_page):  # noqa: F811
         assert page.locator("p").first.inner_text() == report.headline
         assert page.locator("figure > svg").count() == 3
         assert page.locator("h2").all_inner_texts()[-2:] == ["Caveats", "Provenance"]
-        page.locator("summary").first.click()
-        assert "order_status" in page.locator("details").first.inner_text()
-    bars = page.locator("figure").first.locator("svg > rect[width$='%']")
+        trace = page.locator(".section", has_text="Costliest mistakes").locator("details").first
+        trace.locator("summary").click()
+        assert "order_status" in trace.inner_text()
+    bars = page.locator("figure", has_text="cheapest first").locator("svg > rect[width$='%']")
     widths = np.reshape([bar.bounding_box()["width"] for bar in bars.all()], (3, 3)).sum(axis=1)
     totals = sorted(row["mean_total_cost"] for row in report.metrics)
     assert widths / widths[-1] == pytest.approx(np.divide(totals, totals[-1]), abs=0.005)

@@ -183,7 +183,7 @@ def test_the_page_draws_the_costs_and_both_differences(plan, open_page):  # noqa
     found = plan(TASKS["screen, then confirm"]().write(".", 300), "--json", "--html", "plan.html")
     costs, differences = open_page("plan.html", NARROW).locator("figure svg").all_text_contents()
     assert all(f"{row['mean_total_cost']:.2f}" in costs for row in found["metrics"])
-    assert all(f"{row['mean_diff']:+.2f}" in differences for row in found["paired_comparisons"])
+    assert all(f"{-row['mean_diff']:.2f}," in differences for row in found["paired_comparisons"])
 
 
 def test_a_batch_shows_its_flowcharts_after_its_data_is_gone(plan, open_page):  # noqa: F811
@@ -195,7 +195,7 @@ def test_a_batch_shows_its_flowcharts_after_its_data_is_gone(plan, open_page):  
     assert main(["evaluate", "--html", "batch.html"]) == 0
     page = open_page("batch.html", NARROW)
     assert ["check screen" in t for t in page.locator(".flowchart").all_inner_texts()] == [True] * 2
-    assert "first of 5 plans" in page.inner_text("body")
+    assert "comes from 5 plans" in page.inner_text("body")
 
 
 def test_the_flowchart_keeps_to_a_spending_cap(plan):

@@ -7,7 +7,7 @@ keeps its size. Colour never carries meaning alone: fills are hatched and lines 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from xml.etree.ElementTree import Element, tostring
 
 from satisfice.render import formats
@@ -37,9 +37,15 @@ _MOST_MARKS = 9
 
 
 def bars(
-    title: str, parts: Sequence[str], rows: Sequence[tuple[str, Sequence[float], str]]
+    title: str,
+    parts: Sequence[str],
+    rows: Sequence[tuple[str, Sequence[float], str]],
+    stressed: Collection[str] = (),
 ) -> Element:
-    """Stacked bars. A row is its name, an amount for each of `parts`, and the text at its end."""
+    """Stacked bars. A row is its name, an amount for each of `parts`, and the text at its end.
+
+    If some rows are `stressed`, the others are paler.
+    """
     top = 30 if len(parts) > 1 else 0
     svg = _canvas(title, top + _ROW * len(rows))
     svg.append(element("defs", *map(_hatch, range(len(parts)))))
@@ -52,13 +58,18 @@ def bars(
     longest = max((sum(amounts) for _, amounts, _ in rows), default=0) or 1
     for row, (name, amounts, end) in enumerate(rows):
         y, start = top + _ROW * row, 0.0
-        svg.extend(_row_labels(name, end, y))
+        labels = _row_labels(name, end, y)
+        for label in labels if stressed else ():
+            label.set("font-weight", "700" if name in stressed else "400")
+        svg.extend(labels)
         # The track leads the eye from a short bar to its figure.
         svg.append(_line(0, y + 28, "100%", y + 28, _TRACK, 16))
         for index, amount in enumerate(amounts):
             share = amount / longest
             bar = element("rect", x=_at(start), y=y + 20, width=_at(share), height=16)
             bar.set("fill", _fill(index))
+            if stressed and name not in stressed:
+                bar.set("opacity", "0.45")
             bar.append(element("title", f"{parts[index]}: {formats.money(amount)}"))
             svg.append(bar)
             start += share

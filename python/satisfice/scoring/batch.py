@@ -109,7 +109,7 @@ def score_batch(
         audits_needed=[{"strategy": names[arm], **audit} for arm, audit in audits.items()],
         saving_by_period=periods.rows,
         constraints=constraints,
-        tools=tool_rows(scores, names, base, found),
+        tools=tool_rows(scores, names, base, found, [c["strategy"] for c in info.flowcharts]),
         provenance=_provenance(info, terms),
         _warnings=warnings,
         _mistakes=Mistakes(scores, names, batch.id),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,12 @@ _RARELY = 0.1
 """An arm does without a tool if it calls it at most this often, beside the arm that does most."""
 
 
-def tool_rows(scores: Scores, names: Sequence[str], base: int, found: Findings) -> list[Row]:
+def tool_rows(
+    scores: Scores, names: Sequence[str], base: int, found: Findings, plans: Collection[str]
+) -> list[Row]:
     """A row for each arm and each tool that it called. Empty in a batch with no agent."""
-    if not scores.n_cases or not _has_agent(scores):
+    others = [arm for arm, name in enumerate(names) if name not in (*plans, "planned")]
+    if not scores.n_cases or not _has_agent(scores, others):
         return []
     by_tool: dict[str, dict[int, Row]] = defaultdict(dict)
     for arm, tool, use in _uses(scores):
@@ -40,10 +43,11 @@ def tool_rows(scores: Scores, names: Sequence[str], base: int, found: Findings) 
     ]
 
 
-def _has_agent(scores: Scores) -> bool:
-    """Only an agent gives its own label, or calls a tool again."""
+def _has_agent(scores: Scores, arms: Sequence[int]) -> bool:
+    """Only an agent calls a tool again, or, of `arms` that are no plans, gives its own label."""
     kinds = scores.block.kinds
-    if {OWN_LABEL, NO_DECISION}.intersection(kinds.stop_reason.values):
+    gives = [kinds.stop_reason.where(reason) for reason in (OWN_LABEL, NO_DECISION)]
+    if np.isin(scores.arm_of[gives[0] | gives[1]], arms).any():
         return True
     return any(len(set(path)) < len(path) for path in split_paths(kinds.path))
 

@@ -14,6 +14,7 @@ from satisfice.scoring.wording.standing import Standing
 from satisfice.stats._comparison import BETTER, UNCLEAR, WORSE, Comparison
 
 _WITHOUT_A_VOLUME = 1000
+_SETTLED = "Settled, with 95% confidence"
 
 
 class Advice(NamedTuple):
@@ -76,24 +77,24 @@ def key_figures(standing: Standing, is_in_doubt: bool) -> list[KeyFigure]:
     if ends[1] < 0:
         title, ends = "Extra cost", gained(ends)
     elif ends[0] == ends[1] > 0 and not standing.scores.has_open_cases:
-        note += f", {percent(ends[0] / total[1])} of its total cost"
+        note = f"{name} cost {percent(ends[0] / total[1])} less than {reference}"
     if title == "Saving" and found.verdict != BETTER and any(ends):
         title = "Possible saving"
     sure = _how_sure(found, volume, standing.findings.audits.get(rival) is not None)
     if is_in_doubt and found.verdict != UNCLEAR:
-        sure = KeyFigure(sure.name, "Settled only if the data is sound", sure.note)
-    a_case = KeyFigure(f"{title} a case", phrases.span(*ends), note)
+        sure = KeyFigure(sure.name, "Settled, if the data is sound", sure.note)
+    a_case = KeyFigure(f"{title} per case", phrases.span(*ends), note)
     return [a_case, _in_a_year(title, ends, volume), sure]
 
 
 def _in_a_year(title: str, ends: tuple[float, float], volume: float | None) -> KeyFigure:
     if volume:
         note = f"at {count(volume, 'case')} a year"
-        return KeyFigure(f"{title} a year", phrases.times(volume, *ends), note)
+        return KeyFigure(f"{title} per year", phrases.times(volume, *ends), note)
     return KeyFigure(
-        f"{title} on {count(_WITHOUT_A_VOLUME, 'case')}",
+        f"{title} per {count(_WITHOUT_A_VOLUME, 'case')}",
         phrases.times(_WITHOUT_A_VOLUME, *ends),
-        "For a year, set volume to your cases a year",
+        "For a year's figure, give the cases a year with --set volume=N",
     )
 
 
@@ -102,9 +103,9 @@ def _how_sure(found: Comparison, volume: float | None, needs_audit: bool) -> Key
     margin = f"at least {money(found.margin)} a case{phrases.a_year(volume, found.margin)}"
     safe = f"The saving's safe interval is {interval((least, most), money)}."
     if found.verdict == BETTER:
-        return KeyFigure("How sure", "Settled", f"Expect to save {margin}. {safe}")
+        return KeyFigure("How sure", _SETTLED, f"Expect to save {margin}. {safe}")
     if found.verdict == WORSE:
-        return KeyFigure("How sure", "Settled", f"Expect it to cost more by {margin}.")
+        return KeyFigure("How sure", _SETTLED, f"Expect it to cost more by {margin}.")
     if least > 0 or most < 0:
         return KeyFigure("How sure", "Not settled", "A warning on this page bars the verdict.")
     note = f"It could save {money(most)} a case, or cost {money(0.0 - least)} more."
@@ -117,7 +118,7 @@ def _how_sure(found: Comparison, volume: float | None, needs_audit: bool) -> Key
 
 def _own_figures(standing: Standing) -> list[KeyFigure]:
     scores, row = standing.scores, standing.findings.rows[0]
-    figures = [KeyFigure("Total cost a case", cost_text(row), "checks, model calls and mistakes")]
+    figures = [KeyFigure("Total cost per case", cost_text(row), "checks, model calls and mistakes")]
     if not scores.unbounded[0]:
         exact = row["mean_total_cost"]
         ends = scores.total_cost(0) if exact is None else (exact, exact)

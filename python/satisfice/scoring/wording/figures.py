@@ -21,19 +21,27 @@ _MOST_LINES = 8
 def cost_figure_of(
     metrics: Sequence[Row], most: int = _MOST_ROWS, kept: Collection[str] = ()
 ) -> Figure:
-    """Of more than `most` strategies, it shows those that are `kept`, and the cheapest others."""
+    """Of more than `most` strategies, it shows those that are `kept`, in bold, and the cheapest."""
     decimals, rows = total_decimals(metrics), by_cost(metrics)
     shown = by_cost(sorted(rows, key=lambda row: row["strategy"] not in kept)[:most])
     bars = []
     for row in shown:
         model = row["max_model_cost"] or row["known_model_cost"]
         amounts = [row["max_retrieval_cost"], model, row["max_decision_loss"]]
-        bars.append((row["strategy"], amounts, cost_text(row, "total", decimals)))
+        total = cost_text(row, "total", decimals)
+        bars.append(
+            (
+                row["strategy"],
+                amounts,
+                total + ", breaks a constraint" * bool(row["broken_constraints"]),
+            )
+        )
     caption = "Total cost of a case, cheapest first."
     caption += f" These are {most} of {len(rows)} strategies." if len(rows) > most else ""
     if any(row["mean_decision_loss"] is None for row in shown):
         caption += " Bars take every open case at its worst."
-    return Figure(charts.bars(caption, ["checks", "model calls", "mistakes"], bars), caption)
+    parts = ["checks", "model calls", "mistakes"]
+    return Figure(charts.bars(caption, parts, bars, kept), caption)
 
 
 def saving_figure(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from satisfice.render.characters import shorten, width
-from satisfice.render.document import Answer, Bullets, Figure, Heading, Paragraph, Part
+from satisfice.render.document import Answer, Bullets, Heading, Paragraph, Part
 from satisfice.render.formats import count, listing, money, number, percent, price
 from satisfice.scoring.sensitivity import turning_points
 from satisfice.scoring.wording.advice import Advice, advice, key_figures
@@ -65,7 +65,7 @@ def first_screen(
     if shown or risks:
         beside.append(Heading("What could make it wrong" if figures else "What to look at"))
         beside += [*(Paragraph(text, "warning") for text in shown), Bullets(risks)]
-    answer = Answer(action, tone, headline, figures, list(_chart(standing)), beside)
+    answer = Answer(action, tone, headline, figures, [*_chart(standing)], beside)
     rest = [Heading("Warnings"), *(Paragraph(text, "warning") for text in warnings)]
     return [answer, *(rest if is_cut else ())]
 
@@ -78,16 +78,18 @@ def leads_with_savings(standing: Standing) -> bool:
     return standing.scores.has_open_cases or standing.costs[rival].verdict != BETTER
 
 
-def _chart(standing: Standing) -> Iterator[Figure]:
+def _chart(standing: Standing) -> Iterator[Part]:
     rival, names = standing.rival, standing.names
     if rival is not None and leads_with_savings(standing):
         rows = [row for row in by_saving(comparison_rows(standing)) if row["verdict_interval"]]
         rows.sort(key=lambda row: row["strategy"] != names[rival])
         # The others may run off the axis, so that the one that matters can be read.
         reach = 2 * max(map(abs, safe_interval(rows[0]) or gain(rows[0])))
+        yield Heading(f"Saving against {standing.name(standing.reference)}")
         yield from saving_figure(rows[: _MOST_ROWS - 1], names[standing.reference], reach)
     elif standing.scores.n_cases:
         kept = [names[arm] for arm in (standing.reference, rival) if arm is not None]
+        yield Heading("Where the money goes")
         yield cost_figure_of(standing.findings.rows, _MOST_ROWS, kept)
 
 
@@ -137,7 +139,7 @@ def _changes(standing: Standing, is_built_in: bool) -> Iterator[str]:
         and money(before) != money(after)
     ]
     if moves:
-        yield f"The cost of a case moves: {listing(moves)}."
+        yield f"What a case costs changes: {listing(moves)}."
 
 
 def _risks(standing: Standing, caveats: Sequence[str]) -> Iterator[str]:
@@ -161,6 +163,7 @@ def _risks(standing: Standing, caveats: Sequence[str]) -> Iterator[str]:
 def _penalty_risk(standing: Standing) -> str:
     scores, rival = standing.scores, standing.rival
     loss = scores.terms.cost_model.short_loss()
+    loss.pop(scores.terms.cost_model.fallback or "", None)
     amounts = [f"{shorten(k, 20)} {price(v)}" for k, v in loss.items() if not isinstance(v, dict)]
     listed = ""
     if len(amounts) == len(loss) <= _MOST_PENALTIES:
@@ -172,7 +175,7 @@ def _penalty_risk(standing: Standing) -> str:
     leader = rival if is_ahead else standing.reference
     turns = turning_points(scores, leader, standing.reference)
     clauses = [
-        f"{side} {number(turn[0], 2)} times that, {standing.name(turn[1])} "
+        f"{side} {number(turn[0])} times that, {standing.name(turn[1])} "
         f"{'does better' if scores.has_open_cases else 'is cheaper'}"
         for side, turn in zip(("above", "below"), turns, strict=True)
         if turn
