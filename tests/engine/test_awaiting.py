@@ -160,3 +160,25 @@ def test_a_script_exits_although_its_code_hangs_in_a_pool_and_other_work_is_fini
     )
     assert (done.returncode, done.stdout) == (7, "other work\nexit handler\n"), done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_quick_call_has_its_own_task_and_lets_background_work_go_on():
+    name, tasks, ticks, kept = contextvars.ContextVar("name", default=None), [], [], []
+
+    async def tick(n):
+        ticks.append(n)
+
+    async def pipeline(n):
+        tasks.append(asyncio.current_task())
+        inherited = name.get()
+        name.set(n)
+        if n == 0:
+            kept.append(asyncio.create_task(tick(n)))
+        if n == 2:
+            with pytest.raises(TimeoutError):
+                async with asyncio.timeout(0.01):
+                    await asyncio.sleep(5)
+        return Decision(n if inherited is None else "leaked")
+
+    assert accuracy(pipeline) == 1
+    assert len(set(tasks) - {None}) == 3 and ticks == [0]

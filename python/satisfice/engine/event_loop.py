@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import sys
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,8 @@ from satisfice.engine.interrupts import Abandoned
 from satisfice.engine.threads import current, interrupt, start_thread
 
 BLOCKED_AFTER_SECONDS = 1.0
+_PLAIN_LOOPS: tuple[Any, ...] = (asyncio.SelectorEventLoop,) if sys.version_info < (3, 14) else ()
+"""`_step_alone` leans on this class's insides, so only in versions that it is known to fit."""
 
 Result = tuple[Any, BaseException | None]
 """A value, or what was raised."""
@@ -127,8 +130,9 @@ class EventLoop:
         task = loop.create_task(_caught(awaitable))
         try:
             current.held_loops = (*held, self)
-            loop.stop()  # It then runs for one turn, which is all that a quick call needs.
-            _turn(loop)
+            if not _step_alone(loop):
+                loop.stop()  # It then runs for one turn, which is all that a quick call needs.
+                _turn(loop)
             if not task.done():
                 task.add_done_callback(lambda _: loop.stop())
                 while not task.done():
@@ -232,6 +236,26 @@ async def _caught(awaitable: Awaitable[Any]) -> Result:
         return await awaitable, None
     except BaseException as error:
         return None, error
+
+
+def _step_alone(loop: Any) -> bool:
+    """Takes a new task's first step, if the loop has nothing else to do and is asyncio's own.
+
+    A whole turn asks the system about sockets, and takes twice as long as all else in a quick call.
+    """
+    if type(loop) not in _PLAIN_LOOPS or len(loop._ready) != 1 or loop._scheduled:
+        return False
+    hooks = sys.get_asyncgen_hooks()
+    try:
+        sys.set_asyncgen_hooks(loop._asyncgen_firstiter_hook, loop._asyncgen_finalizer_hook)
+        loop._thread_id = threading.get_ident()
+        asyncio._set_running_loop(loop)
+        loop._ready.popleft()._run()
+    finally:
+        asyncio._set_running_loop(None)
+        loop._thread_id = None
+        sys.set_asyncgen_hooks(*hooks)
+    return True
 
 
 def _turn(loop: asyncio.AbstractEventLoop) -> None:
