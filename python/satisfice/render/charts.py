@@ -78,7 +78,7 @@ def bars(
 
 def intervals(
     title: str,
-    rows: Sequence[tuple[str, float, Sequence[float] | None, Sequence[float] | None, str]],
+    rows: Sequence[tuple[str, float | None, Sequence[float] | None, Sequence[float] | None, str]],
     label: Label = formats.number,
     *,
     sides: tuple[str, str] | None = None,
@@ -86,14 +86,14 @@ def intervals(
 ) -> Element:
     """Differences around zero.
 
-    A row is its name, its value, an interval drawn as a line, a narrower one drawn as a band, and
+    A row is its name, any one value, an interval drawn as a line, a narrower one drawn as a band, and
     the text at its end. `sides` names what lies left and right of zero. What is further from zero
     than `reach` may run off the axis, and then ends in an arrow.
     """
     foot = _ROW * len(rows)
     svg = _canvas(title, foot + (42 if sides else 24))
     values = (x for _, value, ends, band, _ in rows for x in (value, *(ends or ()), *(band or ())))
-    axis = Axis.linear([0.0, *(min(max(x, -reach), reach) for x in values)])
+    axis = Axis.linear([0.0, *(min(max(x, -reach), reach) for x in values if x is not None)])
 
     def at(value: float) -> str:
         return _at(0.02 + 0.96 * min(max(axis.share(value), 0), 1))
@@ -122,7 +122,11 @@ def intervals(
         if ends:
             svg.append(_line(at(ends[0]), y, at(ends[1]), y, _COLOURS[0], 2))
         svg.extend(stop(x, y) for x in ends or ())
-        if not is_inside(value):
+        if value is None:
+            svg.extend(
+                _line(at(x), y - 6, at(x), y + 6, _INK, 2) for x in filter(is_inside, band or ())
+            )
+        elif not is_inside(value):
             svg.append(stop(value, y))
         else:
             svg.append(element("circle", cx=at(value), cy=y, r=4.5, fill=_INK))

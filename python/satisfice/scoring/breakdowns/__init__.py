@@ -1,1 +1,1 @@
-"""A batch's costs, split by group and by penalty. They are worked out only to be shown."""
+"""A batch's costs, split by group, penalty and source. They are worked out when shown."""

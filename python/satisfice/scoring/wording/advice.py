@@ -79,7 +79,7 @@ def key_figures(standing: Standing, is_in_doubt: bool) -> list[KeyFigure]:
     elif ends[0] == ends[1] > 0 and not standing.scores.has_open_cases:
         note = f"{name} cost {percent(ends[0] / total[1])} less than {reference}"
     if title == "Saving" and found.verdict != BETTER and any(ends):
-        title = "Possible saving"
+        title = "Unproven saving"
     sure = _how_sure(found, volume, standing.findings.audits.get(rival) is not None)
     if is_in_doubt and found.verdict != UNCLEAR:
         sure = KeyFigure(sure.name, "Settled, if the data is sound", sure.note)
@@ -108,7 +108,9 @@ def _how_sure(found: Comparison, volume: float | None, needs_audit: bool) -> Key
         return KeyFigure("How sure", _SETTLED, f"Expect it to cost more by {margin}.")
     if least > 0 or most < 0:
         return KeyFigure("How sure", "Not settled", "A warning on this page bars the verdict.")
-    note = f"It could save {money(most)} a case, or cost {money(0.0 - least)} more."
+    note = (
+        f"It might truly save up to {money(most)} a case, or cost up to {money(0.0 - least)} more."
+    )
     if needs_audit:
         note += " The open cases decide which."
     elif found.cases_needed:

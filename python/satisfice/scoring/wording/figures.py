@@ -52,7 +52,7 @@ def saving_figure(
     rows = [
         (
             row["strategy"],
-            gain(row)[0],
+            None if row["mean_diff"] is None else gain(row)[0],
             safe_interval(row),
             gain(row) if row["mean_diff"] is None else None,
             f"{gain_text(row)}, {row['verdict']}",

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from satisfice.render.characters import shorten, width
 from satisfice.render.document import Answer, Bullets, Heading, Paragraph, Part
 from satisfice.render.formats import count, listing, money, number, percent, price
+from satisfice.scoring.breakdowns.by_source import source_shares
 from satisfice.scoring.sensitivity import turning_points
 from satisfice.scoring.wording.advice import Advice, advice, key_figures
 from satisfice.scoring.wording.caveats import is_placeholder, undermines
@@ -21,6 +23,7 @@ _MOST_ROWS = 7
 _LINES, _LINE, _HEADLINE_LINE = 25, 66, 140
 """What the headline and the column beside the chart hold at 1280 by 800, in a wide typeface."""
 _MOST_PENALTIES = 3
+_HARDLY = 0.025
 _RISKS = re.compile("is not a model|are synthetic|at random|which is few|as zero|test split")
 """Marks the caveats that bear on whether the advice holds."""
 _MEANINGS = {
@@ -29,7 +32,7 @@ _MEANINGS = {
     "fixed_order": "runs the checks in order until it can decide",
     "confidence_threshold": "runs checks until it is confident",
     "initial_only": "runs no check",
-    "planned": "picks each next check by a flowchart",
+    "planned": "follows the flowchart below",
     "best_subset": "runs the same chosen checks on every case",
 }
 
@@ -53,7 +56,7 @@ def first_screen(
     action, tone = _held_back(standing, warnings, bool(of_groups))
     figures = key_figures(standing, is_in_doubt)
     room = _LINES - width(headline) // _HEADLINE_LINE + 5 * (not figures)
-    changed = _fitting([*changes[:1], *_changes(standing, is_built_in), *changes[1:]], 7)
+    changed = _fitting([*changes[:1], *_changes(standing, is_built_in), *changes[1:]], 8)
     beside: list[Part] = [Heading("What changes"), Bullets(changed)] if changed else []
     room -= _lines(changed) + 3 * bool(changed) + 5
     risks = list(_risks(standing, caveats))
@@ -129,6 +132,7 @@ def _changes(standing: Standing, is_built_in: bool) -> Iterator[str]:
     ]
     if meanings and is_built_in:
         yield f"{'; '.join(meanings)}."
+    yield from _purchases(standing, rival)
     ours, theirs = (standing.findings.rows[arm] for arm in arms)
     parts = {"checks": "retrieval_cost", "model calls": "model_cost", "mistakes": "decision_loss"}
     moves = [
@@ -139,7 +143,25 @@ def _changes(standing: Standing, is_built_in: bool) -> Iterator[str]:
         and money(before) != money(after)
     ]
     if moves:
-        yield f"What a case costs changes: {listing(moves)}."
+        yield f"Per case, it takes the cost of {listing(moves)}."
+
+
+def _purchases(standing: Standing, rival: int) -> Iterator[str]:
+    """Which checks it buys less or more often, those that move the most money first."""
+    scores, base = standing.scores, standing.reference
+    if any(scores.undecided[arm] > _HARDLY * scores.runs[arm] for arm in (rival, base)):
+        return
+    ours, theirs = (source_shares(scores, arm) for arm in (rival, base))
+    prices, found = scores.terms.cost_model.prices, defaultdict(list)
+    moves = {source: ours[source] - theirs[source] for source in sorted({*ours, *theirs})}
+    for source in sorted(moves, key=lambda source: -abs(moves[source]) * prices.get(source, 0)):
+        if abs(moves[source]) >= 2 * _HARDLY:
+            how = "all but drops {}" if ours[source] else "drops {}"
+            if ours[source] > _HARDLY:
+                how = f"runs {{}} {'less' if moves[source] < 0 else 'more'} often"
+            found[how].append(shorten(source, 30))
+    if clauses := [how.format(listing(sources, 3)) for how, sources in found.items()]:
+        yield f"{standing.name(rival)} {'; it '.join(clauses)}."
 
 
 def _risks(standing: Standing, caveats: Sequence[str]) -> Iterator[str]:
@@ -181,6 +203,6 @@ def _penalty_risk(standing: Standing) -> str:
         if turn
     ]
     if not clauses:
-        return f"{opening} On these cases, no multiple of them changes the order."
+        return f"{opening} Scaling them all alike changes nothing here, but one alone might."
     text = "; ".join(clauses)
     return f"{opening} {text[0].upper()}{text[1:]}."
