@@ -86,9 +86,9 @@ def intervals(
 ) -> Element:
     """Differences around zero.
 
-    A row is its name, any one value, an interval drawn as a line, a narrower one drawn as a band, and
-    the text at its end. `sides` names what lies left and right of zero. What is further from zero
-    than `reach` may run off the axis, and then ends in an arrow.
+    A row is its name, its value if it has just one, an interval drawn as a line, a narrower one
+    drawn as a band, and the text at its end. `sides` names what lies left and right of zero. What
+    is further from zero than `reach` may run off the axis, and then ends in an arrow.
     """
     foot = _ROW * len(rows)
     svg = _canvas(title, foot + (42 if sides else 24))
