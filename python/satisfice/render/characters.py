@@ -24,6 +24,14 @@ def shorten(text: str, columns: int) -> str:
     return text if width(text) <= columns else text[: _fitting(text, columns - 3)] + "..."
 
 
+def shorten_name(name: str, columns: int) -> str:
+    """Keeps the end too, which is where the names of one strategy's models differ."""
+    if width(name) <= columns:
+        return name
+    end = name[-_fitting(name[: -4 * columns : -1], (columns - 2) // 2) :]
+    return shorten(name, columns - width(end)) + end
+
+
 def wrap(text: str, columns: int) -> list[str]:
     """Breaks at spaces, and inside a word only where it is longer than a line."""
     lines: list[str] = []

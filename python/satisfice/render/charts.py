@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from satisfice.render import formats
 from satisfice.render.axes import Axis
-from satisfice.render.characters import harmless, shorten, width
+from satisfice.render.characters import harmless, shorten_name, width
 from satisfice.render.markup import element
 
 Label = Callable[[float], str]
@@ -156,7 +156,8 @@ def lines(
     is_steep = logarithmic and 0 < 8 * min(ys) < max(ys)
     up = Axis.decades(ys) if is_steep else Axis.linear(ys, 5)
     top, foot = 44, 300
-    svg = _canvas(title, foot + 56 + 20 * -(-len(series) // 2))
+    keys_a_row = 2 if max(map(width, series)) <= 20 else 1
+    svg = _canvas(title, foot + 56 + 20 * -(-len(series) // keys_a_row))
 
     def at(x: float) -> str:
         return _at(0.11 + 0.87 * across.share(x))
@@ -187,8 +188,9 @@ def lines(
         svg.append(element("svg", line, width="100%", height=foot + 4, **box))
         marked = points[:: -(-len(points) // _MOST_MARKS) or 1]
         svg.extend(_mark(index, at(x), height(y)) for x, y in marked)
-        key = element("svg", x=_at(index % 2 / 2), y=foot + 52 + 20 * (index // 2), width="50%")
-        key.extend([_line(0, 9, 24, 9, *style), _mark(index, "12", 9), _text(name, 29, 13, 22)])
+        row, column = divmod(index, keys_a_row)
+        key = element("svg", x=_at(column / 2), y=foot + 52 + 20 * row, width=_at(1 / keys_a_row))
+        key.extend([_line(0, 9, 24, 9, *style), _mark(index, "12", 9), _text(name, 29, 13, 38)])
         svg.append(key)
     return svg
 
@@ -221,14 +223,14 @@ def _at(share: float) -> str:
 
 def _text(text: str, x: str | float, y: float, most: int = 60, **style: str | float) -> Element:
     whole = harmless(text)
-    shown = shorten(whole, most)
+    shown = shorten_name(whole, most)
     tip = [] if shown == whole else [element("title", whole)]
     return element("text", shown, *tip, x=x, y=y, **style)
 
 
 def _row_labels(name: str, end: str, y: float) -> list[Element]:
     return [
-        _text(name, 0, y + 14, max(44 - width(end), 20)),
+        _text(name, 0, y + 14, max(41 - width(end), 18)),
         _text(end, "100%", y + 14, text_anchor="end", font_weight=600),
     ]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from satisfice.ledger.live import LIVE, LiveHistory
 from satisfice.ledger.store import Batch
-from satisfice.render.characters import shorten
+from satisfice.render.characters import shorten_name
 from satisfice.scoring.breakdowns.by_group import Groups, Rise, Shift
 from satisfice.scoring.findings import Findings
 from satisfice.scoring.scores import Scores
@@ -35,7 +35,7 @@ class Standing:
         return self.findings.costs
 
     def name(self, arm: int) -> str:
-        return shorten(self.names[arm], _LONGEST_NAME)
+        return shorten_name(self.names[arm], _LONGEST_NAME)
 
     @cached_property
     def contenders(self) -> list[int]:
