@@ -50,7 +50,7 @@ def connect(address: str) -> Any:
 
 class ClusterExecutor:
     def __init__(self, job: Job, packed: bytes, budget: Budget, client: Any, threads: int) -> None:
-        self._budget, self._client, self._threads = budget, client, threads
+        self._budget, self._client, self._concurrency = budget, client, threads
         self._name = f"satisfice-{os.urandom(8).hex()}"
         # A task rather than scattered data, so that the scheduler can make it again after a loss.
         self._packed = client.submit(bytes, packed, key=f"{self._name}-job")
@@ -126,7 +126,7 @@ class ClusterExecutor:
     def _submit(self, tasks: list[Task]) -> None:
         import cloudpickle
 
-        arguments = (self._packed, cloudpickle.dumps(tasks), self._threads, self._name)
+        arguments = (self._packed, cloudpickle.dumps(tasks), self._concurrency, self._name)
         key = f"{self._name}-{next(self._numbers)}"
         future = self._client.submit(decide_chunk, *arguments, key=key)
         self._chunks[future] = tasks

@@ -78,6 +78,22 @@ def test_it_is_made_again_on_a_cluster(server):
     assert (len(stopped.runs), "credit" in stopped.stopped) == (0, True)
 
 
+def test_a_cluster_s_one_thread_keeps_as_many_calls_in_flight_as_asked(server):
+    distributed = pytest.importorskip("distributed")
+    together = threading.Barrier(4, timeout=20)
+
+    def respond(request):
+        if 1 <= request.number <= 4:
+            together.wait()
+        return answer(request)
+
+    server.respond = respond
+    shape = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "host": "127.0.0.1"}
+    with distributed.LocalCluster(**shape, protocol="tcp://", dashboard_address=None) as cluster:
+        run(scheduler=cluster.scheduler_address, concurrency=4)
+    assert not together.broken and len(server.requests) > 4
+
+
 def test_waiting_is_off_the_decision_s_clock(server):
     def respond(request):
         time.sleep(0.4 * (0 < request.number < 4))
