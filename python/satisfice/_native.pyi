@@ -56,6 +56,14 @@ def safe_interval(
 ) -> list[float]:
     """`column` is its mean, resampled means, their weights, all weight, units, heaviest unit."""
 
+def betting_ends(
+    values: _Floats, given: Design, limits: tuple[float, float], tails: list[float]
+) -> list[tuple[float, float]]:
+    """For each tail, a confidence sequence's upper end, and how many such samples rule out zero.
+
+    `limits` are the most that a value can be, and the most that a case or cluster can weigh.
+    """
+
 def unseen_shares(sizes: _Floats, largest: float) -> _Floats:
     """The share of each resample that the safe interval gives to a unit not yet seen."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.stats._arrays import Floats, Labels, as_columns
+from satisfice.stats._betting import End, upper_ends
 from satisfice.stats._bootstrap import Resamples, resample
 from satisfice.stats._planning import NO_DIFFERENCE, cases_needed
 
@@ -34,6 +36,9 @@ class Differences:
     """What to report as the difference, by convention, although it is only a range."""
     estimates: tuple[Floats, Floats] | None = None
     """Stand-ins for `least` and `most` whose means, not values, estimate the difference."""
+    heaviest: float | None = None
+    """The most that a case or cluster could weigh. With it, the safe interval is a confidence
+    sequence, for differences that are looked at again and again."""
 
     @classmethod
     def known(cls, values: Floats, reach: float, clusters: Labels | None = None) -> Differences:
@@ -66,7 +71,9 @@ class Differences:
         estimates = self.estimates and (kept(self.estimates[0]), kept(self.estimates[1]))
         least, most = kept(self.least), kept(self.most)
         weights, clusters, counts, counted = map(kept, columns)
-        return Differences(least, most, self.bounds, weights, clusters, counts, counted, estimates)
+        return Differences(
+            least, most, self.bounds, weights, clusters, counts, counted, estimates, self.heaviest
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,8 +147,12 @@ def compare(given: Differences, among: int = 1, resamples: int = 2000, seed: int
         upper = highest.safe(0, level)
         return upper if lowest is highest else (lowest.safe(0, level)[0], upper[1])
 
-    level, plain = verdict_level(among), safe(CONFIDENCE)
-    strict = plain if among <= 1 else safe(level)
+    level = verdict_level(among)
+    if given.heaviest is None:
+        plain = safe(CONFIDENCE)
+        strict = plain if among <= 1 else safe(level)
+    else:
+        plain, strict, times_needed = confidence_sequence(given, level)
     is_known = given.least is given.most or np.array_equal(given.least, given.most)
     whole = low, high
     if given.estimates and not is_known:
@@ -164,4 +175,22 @@ def compare(given: Differences, among: int = 1, resamples: int = 2000, seed: int
         return found
     if strict[1] < 0 or strict[0] > 0:
         return replace(found, verdict=BETTER if high < 0 else WORSE)
-    return replace(found, cases_needed=cases_needed(highest if high < 0 else lowest, level))
+    if given.heaviest is None:
+        return replace(found, cases_needed=cases_needed(highest if high < 0 else lowest, level))
+    needed = max(times_needed * found.n_cases, found.n_cases + 1)
+    return replace(found, cases_needed=math.ceil(needed) if math.isfinite(needed) else None)
+
+
+def confidence_sequence(given: Differences, level: float) -> tuple[Interval, Interval, float]:
+    """At 95% and at `level`; and how many such samples would leave out zero at `level`."""
+
+    def ends(values: Floats, bound: float) -> list[End]:
+        return upper_ends(
+            values, list(dict.fromkeys((CONFIDENCE, level))), bound, given.heaviest or 0.0,
+            clusters=given.clusters, weights=given.weights, counts=given.counts,
+        )  # fmt: skip
+
+    (least, most), (lowest, highest) = given.ends, given.bounds
+    lows, highs = ends(-least, -lowest), ends(most, highest)
+    plain, strict = ((0.0 - lows[at].value, highs[at].value) for at in (0, -1))
+    return plain, strict, min(lows[-1].times_needed, highs[-1].times_needed)

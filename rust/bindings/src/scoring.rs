@@ -4,6 +4,7 @@ use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1 as In};
 use pyo3::{exceptions::PyValueError, prelude::*};
 
 mod amounts;
+mod betting;
 mod columns;
 mod costs;
 mod resampling;
@@ -26,6 +27,7 @@ fn filled(py: Python<'_>, len: usize, fill: impl FnOnce(&mut [f64]) + Send) -> O
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     amounts::register(module)?;
+    betting::register(module)?;
     columns::register(module)?;
     costs::register(module)?;
     resampling::register(module)

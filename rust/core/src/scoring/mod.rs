@@ -4,6 +4,7 @@
 //! the instruction set.
 
 mod amounts;
+mod betting;
 mod binned;
 mod binomial;
 mod blocks;
@@ -23,6 +24,7 @@ mod sweep;
 mod tally;
 
 pub use amounts::{Amounts, equal_rows, split_amounts};
+pub use betting::{Betting, Rows};
 pub use bootstrap::{Bootstrap, Design, bootstrap, distinct, paired_bootstrap};
 pub use costs::{check_costs, penalties, total_costs};
 pub use intervals::{Resampled, percentile_interval, safe_interval, unseen_shares};
