@@ -68,6 +68,12 @@ def command(
     concurrency: Annotated[int | None, _option("N", "Paid calls to keep in flight.")] = None,
     workers: Annotated[int | None, _option("N", "Spread the cases over N processes.")] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on a Dask cluster.")] = None,
+    until_settled: Annotated[
+        bool, typer.Option("--until-settled", help="Stop once every comparison is settled.")
+    ] = False,
+    reference: Annotated[
+        str | None, _option("STRATEGY", "What the others are compared with.")
+    ] = None,
     resume: Annotated[str | None, _option("BATCH|latest", "Finish an interrupted run.")] = None,
     redo_failed: Annotated[
         bool, typer.Option("--redo-failed", help="With --resume: make failed decisions again.")
@@ -81,7 +87,9 @@ def command(
     from satisfice.inputs.config import parse_assignments
 
     overrides = parse_assignments(assignments) | ({} if seed is None else {"seed": seed})
+    overrides |= {} if reference is None else {"reference_strategy": reference}
     arguments = {
+        "until_settled": until_settled or None,
         "domain": domain, "split": split, "strategies": strategies, "provider": provider,
         "limit": limit, "trials": trials, "cases": cases, "overrides": overrides or None,
         "model": model, "base_url": base_url, "budget": budget, "concurrency": concurrency,
@@ -146,6 +154,7 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
 
     from satisfice.engine.budget import OVER_BUDGET
     from satisfice.ledger.database import locate
+    from satisfice.ledger.sequential import SETTLED
 
     require_files(html)
     if experiment.budget is None:
@@ -167,13 +176,14 @@ def _run(experiment: Experiment, html: str | None, as_json: bool) -> None:
     if experiment._redo_failed:
         warn(f"Cash paid for this batch, first tries included: ${batch.cash:,.4f}.")
     _offer_redo(result)
-    if result.stopped:
+    cut_short = result.stopped and result.stopped != SETTLED
+    if cut_short:
         more = " --budget USD" if over_budget else ""
         warn(
             f"The run stopped after {batch.done_cases:,} of {batch.planned_cases:,} cases: "
             f"{result.stopped}.\nTo go on: satisfice experiment --resume {batch.id}{more}"
         )
-    gave_up = result.stopped and not over_budget
+    gave_up = cut_short and not over_budget
     if gave_up or not batch.done_cases or not result.report().measured:
         raise typer.Exit(NOT_MEASURED)
 

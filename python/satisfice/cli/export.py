@@ -54,6 +54,7 @@ def command(
     from satisfice.ledger.decision_logs.writing import WRITERS
     from satisfice.ledger.info import EVIDENCE, EvidenceInfo
     from satisfice.ledger.live import live_batch, read_answered
+    from satisfice.ledger.sequential import SETTLED
     from satisfice.ledger.store import Store
     from satisfice.render.formats import count
     from satisfice.scoring.log_rows import log_rows
@@ -68,7 +69,7 @@ def command(
     if not block.n_cases:
         raise InputError(f"{found.id} holds no decisions. Name another batch, or resume it.")
     info = EvidenceInfo.from_dict(found.info)
-    if block.n_cases < found.planned_cases:
+    if block.n_cases < found.planned_cases and found.stopped != SETTLED:
         note = (
             f"The exported batch was unfinished: it held {count(block.n_cases)} of "
             f"{count(found.planned_cases, 'case')}."

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from satisfice.engine.budget import Budget
 from satisfice.engine.executors.executor import Delivery, Executor, LocalExecutor, RunError
@@ -20,6 +21,7 @@ from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount, whole_number
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.reply_cache import ReplyCache
+from satisfice.ledger.sequential import SETTLED
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.writer import BatchWriter
 
@@ -53,6 +55,17 @@ class RunOptions:
             raise InputError("Give --workers or --scheduler, not both: a cluster has its own.")
 
 
+@dataclass(frozen=True, slots=True)
+class Round:
+    """The cases before position `end`. They are all finished before any later one begins."""
+
+    end: int
+    arms: Sequence[int] | None = None
+    """Those that decide them; by default all."""
+    own_arms: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    """By position, for cases that had other arms when they were first decided."""
+
+
 class Runner:
     """Making one refuses whatever would stop the run from starting, before a batch exists."""
 
@@ -83,9 +96,11 @@ class Runner:
         *,
         log_path: Path | str | None = None,
         progress: Progress | None = None,
+        rounds: Iterable[Round] | None = None,
     ) -> Batch:
         """Decides those of the batch's `items` that it does not hold yet, and gives its new state.
 
+        Where `rounds` run out before the cases do, the batch is settled.
         An interrupt, a `RunError` or a `StoreError` is raised with a note on how far the run got.
         """
         options = self._options
@@ -100,15 +115,21 @@ class Runner:
             max_seconds=self._job.max_seconds,
             cache=ReplyCache(store) if options.cache else None,
         )
-        backlog = _Backlog(_undecided(store, batch, items), batch, options.workers, budget)
+        backlog = _Backlog(_done(store, batch), items, options.workers, budget)
         result_writer = _ResultWriter(
             writer, budget, ProblemLog(log_path, batch.id), batch, progress
         )
         executor = self._executor(budget)
         try:
             result_writer.keep([])
-            while executor.feed(backlog.take):
-                result_writer.keep(executor.deliveries())
+            for part in rounds or [Round(batch.planned_cases)]:
+                backlog.begin(part)
+                while executor.feed(backlog.take):
+                    result_writer.keep(executor.deliveries())
+                if result_writer.done < backlog.due:
+                    break
+            else:
+                budget.halt(SETTLED)
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
             budget.halt("it was interrupted" if interrupted else str(error).rstrip("."))
@@ -147,16 +168,25 @@ class Runner:
 
 
 class _Backlog:
-    def __init__(self, tasks: Iterator[Task], batch: Batch, workers: int, budget: Budget):
-        self._tasks, self._workers, self._budget = tasks, workers, budget
-        self._left = batch.planned_cases - batch.done_cases
+    def __init__(self, done: NDArray[np.bool_], items: Iterable[Any], workers: int, budget: Budget):
+        self._done, self._workers, self._budget = done, workers, budget
+        self._undecided: Iterator[tuple[int, Any]] = compress(enumerate(items), (~done).tobytes())
+        self._round, self._left = Round(0), 0
+        self.due = int(np.count_nonzero(done))
+        """How many cases the batch holds once the round is finished."""
+
+    def begin(self, part: Round) -> None:
+        self._left = int(np.count_nonzero(~self._done[self._round.end : part.end]))
+        self._round, self.due = part, self.due + self._left
 
     def take(self, most: int) -> list[Task]:
         if self._budget.stopped or most <= 0:
             return []
         if self._workers > 1:  # Smaller chunks near the end, so that workers finish together.
             most = min(most, self._left // (2 * self._workers) + 1)
-        tasks = list(islice(self._tasks, most))
+        arms, own = self._round.arms, self._round.own_arms
+        taken = islice(self._undecided, min(most, self._left))
+        tasks = [Task(position, item, None, own.get(position, arms)) for position, item in taken]
         self._left -= len(tasks)
         return tasks
 
@@ -200,10 +230,8 @@ class _ResultWriter:
         self._writer.close(stopped)
 
 
-def _undecided(store: Store, batch: Batch, items: Iterable[Any]) -> Iterator[Task]:
+def _done(store: Store, batch: Batch) -> NDArray[np.bool_]:
     done = np.zeros(batch.planned_cases, np.bool_)
     for block in store.blocks(batch):
         done[block.cases.position] = True
-    for position, (is_done, item) in enumerate(zip(done.tobytes(), items, strict=False)):
-        if not is_done:
-            yield Task(position, item)
+    return done

@@ -27,7 +27,10 @@ def open_batch(runs: Any, cfg: ConfigLike = None) -> tuple[Store, Batch]:
     runs = getattr(runs, "runs", runs)
     if isinstance(runs, StoredRuns):
         return runs.store, runs.store.batch(runs.batch.id, EVIDENCE)
-    listed = list(runs) if isinstance(runs, Iterable) else [runs]
+    given: list[Any] = [
+        getattr(part, "runs", part) for part in (runs if isinstance(runs, Iterable) else [runs])
+    ]
+    listed = [run for part in given for run in (part if isinstance(part, StoredRuns) else [part])]
     if not listed or not all(isinstance(run, RunResult) for run in listed):
         raise InputError("Give a batch's id, an experiment's result, or a list of its runs.")
     if all(run.split == "live" for run in listed):

@@ -13,6 +13,7 @@ from satisfice.ledger.store import Batch, Store
 from satisfice.scoring.baseline import BaselineComparison, compare_batches
 from satisfice.scoring.batch import score_batch
 from satisfice.scoring.report import Report
+from satisfice.scoring.sequential.report import score_sequential
 
 
 def score_runs(runs: Any, cfg: ConfigLike = None, domain: Any = None, **options: Any) -> Report:
@@ -21,7 +22,8 @@ def score_runs(runs: Any, cfg: ConfigLike = None, domain: Any = None, **options:
     has_traces = batch.info["provider"] != "log" and batch.job != "live"
     with store:
         runs_at = partial(_runs_at, store, batch) if has_traces else None
-        return score_batch(store, batch, runs_at=runs_at, **options)
+        score = score_sequential if batch.info.get("sequential") else score_batch
+        return score(store, batch, runs_at=runs_at, **options)
 
 
 def compare_runs(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.datasets import CaseSet, find_cases, read_item
 from satisfice.domains.cases.periods import time_cuts
+from satisfice.domains.cases.shuffling import shuffled
 from satisfice.domains.domain import Domain
 from satisfice.domains.registry import DEFAULT_DOMAIN, DomainLike
 from satisfice.engine.budget import Budget
@@ -24,6 +25,7 @@ from satisfice.experiments.redo import ResumedJob, failed_cases, reopen_failed, 
 from satisfice.experiments.result import ExperimentResult, export_result
 from satisfice.experiments.run_setup import RunSetup, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
+from satisfice.experiments.settling import require_settleable, rounds
 from satisfice.experiments.stored import StoredRuns
 from satisfice.inputs.config import Config, ConfigLike, load_config
 from satisfice.inputs.errors import quote
@@ -63,6 +65,7 @@ class Experiment:
     workers: int = 1
     scheduler: str | None = None
     cache: bool = False
+    until_settled: bool = False
 
     def __post_init__(self) -> None:
         whole_number(self.trials, "trials", 1, MAX_TRIALS)
@@ -149,12 +152,17 @@ class Experiment:
         cfg, setup = self.cfg, self._setup(self.strategies)
         setup.check(self.budget)
         setup.check_cases(cases.survey)
+        if self.until_settled:
+            require_settleable(setup, self._resumed)
         store = Store(cfg.db_path if self.save else None)
         if store.path:
             require_writable(store.path.parent)
             require_writable(cfg.exports_dir)
         fits, dev_hash = self._fit(setup) if setup.to_fit else (None, "")
         info = self._info(setup, cases, dev_hash, fits)
+        if self._resumed.info.get("sequential") if self._resumed else self.until_settled:
+            cases, sequential = shuffled(cases, cfg.seed, by_answer=bool(cfg.prevalence))
+            info = replace(info, sequential=sequential)
         if self._resumed:
             require_unchanged(self._resumed, info, cases.survey.count)
         job: Job = setup.job(fits, cases.read, self.trials, answers=self._past_answers())
@@ -164,7 +172,10 @@ class Experiment:
                 reopen_failed(store, batch, setup.settings.sources)
             items = with_kept_decisions(store, batch, cases.items())
             log_path = cfg.log_path if self.save else None
-            batch = runner.run(store, batch, items, log_path=log_path, progress=progress)
+            parts = rounds(store, batch, stop=self.until_settled) if info.sequential else None
+            batch = runner.run(
+                store, batch, items, log_path=log_path, progress=progress, rounds=parts
+            )
             folder = Path(cfg.exports_dir) / batch.id if self.save and batch.done_cases else None
             runs = StoredRuns(store, batch, self.dom)
             result = ExperimentResult(

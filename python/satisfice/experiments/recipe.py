@@ -48,6 +48,7 @@ def write_recipe(
     }
     return {
         "arguments": {name: arguments[name] for name in _PLAIN}
+        | ({"until_settled": True} if arguments["until_settled"] else {})
         | {"domain": domain_ref, "strategies": strategies, "provider": arguments["provider"]}
         | {"cases": cases if storable else None}
         | ({"cache": True} if arguments["cache"] else {}),

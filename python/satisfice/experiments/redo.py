@@ -29,6 +29,7 @@ from satisfice.strategies.state import STRATEGY_ERROR
 from satisfice.strategies.trace import CLASSIFY, FAILED, FETCH, SELECT, TraceStep, restore_step
 
 _KEPT = call_key(None, "kept", "")
+_ARMS = call_key(None, "arms", "")
 _MAY_PASS = (failures.TIMED_OUT, failures.BROKEN, failures.THROTTLED, failures.REJECTED,
              failures.MALFORMED, TIMED_OUT, CRASHED, STRATEGY_ERROR)  # fmt: skip
 
@@ -64,6 +65,12 @@ def with_kept_decisions(store: Store, batch: Batch, items: Iterable[Any]) -> Ite
     kept = {position: reply for position, key, reply in read_journal(store, batch) if key == _KEPT}
     for position, item in enumerate(items):
         yield _Reopened(item, kept[position]) if position in kept else item
+
+
+def reopened_arms(store: Store, batch: Batch) -> dict[int, list[int]]:
+    """By position, the arms that first decided each reopened case."""
+    journal = read_journal(store, batch)
+    return {position: json.loads(reply) for position, key, reply in journal if key == _ARMS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +151,7 @@ def _worth_keeping(decisions: list[RunResult], sources: Sequence[str]) -> Iterat
     """A case's entries for the journal."""
     fetched = decisions[0]._detail[2]
     yield _KEPT, [[_stored_outcome(run) for run in decisions if not is_to_redo(run)], fetched]
+    yield _ARMS, sorted({run._outcome.arm for run in decisions})
     checks = {m.action: m for run in decisions for m in run._trace if m.kind == FETCH}
     for source, step in checks.items():  # Only a connector will ask for these.
         payloads = [record[0] for record in fetched.get(source, ())]

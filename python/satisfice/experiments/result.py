@@ -25,7 +25,7 @@ class ExperimentResult:
     """Every decision, read from the store as it is asked for."""
     export_dir: Path | None
     stopped: str | None
-    """Why the run ended before its last case, such as its budget; None if it finished."""
+    """Why the run ended before its last case, such as its budget; None if it ran them all."""
 
     def report(self, reference: str | None = None) -> Report:
         return self._report if reference is None else score_runs(self, reference=reference)

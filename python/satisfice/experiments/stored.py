@@ -6,7 +6,7 @@ import json
 import marshal
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, overload
 
@@ -17,8 +17,8 @@ from satisfice.domains.domain import Domain
 from satisfice.experiments.runs import Origin, RunResult
 from satisfice.ledger.block import Block
 from satisfice.ledger.columns import Coded
-from satisfice.ledger.info import EVIDENCE, EvidenceInfo
-from satisfice.ledger.outcome import CaseFacts, FinishedCase, Outcome, parse_bill, run_id
+from satisfice.ledger.info import EVIDENCE, EvidenceInfo, arm_name
+from satisfice.ledger.outcome import TODAY, CaseFacts, FinishedCase, Outcome, parse_bill, run_id
 from satisfice.ledger.store import Batch, Store
 from satisfice.ledger.traces import CaseTrace
 from satisfice.ledger.writer import BatchWriter, PackedResults
@@ -47,6 +47,8 @@ class StoredRuns(Sequence[RunResult]):
         self._id_chunk = lru_cache(maxsize=8)(self._read_id_chunk)
 
     def __len__(self) -> int:
+        if self._origin.info.sequential:  # An arm that stopped early lacks the later cases.
+            return self._block.n_decisions
         return self.batch.done_cases * self._each
 
     @overload
@@ -56,7 +58,11 @@ class StoredRuns(Sequence[RunResult]):
     def __getitem__(self, index: int | slice) -> RunResult | list[RunResult]:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        rank, slot = divmod(range(len(self))[index], self._each)
+        index = range(len(self))[index]
+        rank, slot = divmod(index, self._each)
+        if self._origin.info.sequential:
+            rank = int(self._firsts.searchsorted(index, "right")) - 1
+            slot = index - self._firsts.item(rank)
         return self._one(self._rows.item(rank), slot)
 
     def __iter__(self) -> Iterator[RunResult]:
@@ -110,6 +116,12 @@ class StoredRuns(Sequence[RunResult]):
         return np.searchsorted(self._block.case, np.arange(self._block.n_cases + 1))
 
     @cached_property
+    def _firsts(self) -> NDArray[np.intp]:
+        """The index of each case's first run, in the order of the input."""
+        sizes = np.diff(self._starts)[self._rows]
+        return np.asarray(np.cumsum(sizes) - sizes)
+
+    @cached_property
     def _chunk_starts(self) -> NDArray[np.intp]:
         return np.cumsum([0, *(count for count, _ in self._block.cases.case_id.chunks)])
 
@@ -160,26 +172,50 @@ class StoredRuns(Sequence[RunResult]):
 
 def as_batch(runs: Sequence[RunResult]) -> tuple[Store, Batch]:
     """Some runs as a batch in memory, under the first one's settings."""
-    strategies = list(dict.fromkeys(run.strategy for run in runs))
-    by_case: dict[str, list[RunResult]] = {}
-    for run in runs:
-        by_case.setdefault(run.case_id, []).append(run)
+    names = _arm_names(runs)
+    strategies = list(dict.fromkeys(names))
+    by_case: dict[str, list[tuple[str, RunResult]]] = {}
+    for name, run in zip(names, runs, strict=True):
+        by_case.setdefault(run.case_id, []).append((name, run))
     finished = []
-    for position, own in enumerate(by_case.values()):
+    for position, named in enumerate(by_case.values()):
+        own = [run for _, run in named]
         outcomes = [
             replace(run._outcome, arm=arm, trial=trial, trace=tuple(run._trace))
             for arm, strategy in enumerate(strategies)
-            for trial, run in enumerate(run for run in own if run.strategy == strategy)
+            for trial, run in enumerate(run for name, run in named if name == strategy)
         ]
         details = [run._detail for run in own if run._detail] or [[None, "", {}]]
         fetched = {source: held for detail in details for source, held in detail[2].items()}
         finished.append(FinishedCase(position, own[0]._facts, outcomes, [*details[0][:2], fetched]))
     trials = 1 + max(outcome.trial for case in finished for outcome in case.outcomes)
-    info = replace(runs[0]._origin.info, strategies=strategies, trials=trials)
+    info = replace(runs[0]._origin.info, strategies=strategies, trials=trials, recipe={})
+    models = {name: run.model for name, run in zip(names, runs, strict=True)}
+    info = replace(info, models={name: m for name, m in models.items() if m != info.model})
+    for facts in filter(None, {id(r._origin): r._origin.info.sequential for r in runs}.values()):
+        info = replace(info, sequential=(info.sequential or facts).covering(facts))
     store = Store(None)
     batch = store.create(EVIDENCE, info.to_dict(), len(finished))
     BatchWriter(store, batch).append(PackedResults.of(finished))
     return store, store.batch(batch.id, EVIDENCE)
+
+
+def _arm_names(runs: Sequence[RunResult]) -> list[str]:
+    """Each run's arm. A strategy that was run with several decision-makers has one for each."""
+    keys = [(run.strategy, run.provider, run.model) for run in runs]
+    makers: dict[str, set[tuple[str, str]]] = {}
+    for strategy, provider, model in set(keys):
+        makers.setdefault(strategy.removesuffix(f"@{model}"), set()).add((provider, model))
+
+    @cache
+    def name(strategy: str, provider: str, model: str) -> str:
+        bare = strategy.removesuffix(f"@{model}")
+        if len(makers[bare]) == 1 or strategy == TODAY:
+            return strategy
+        is_shared = model and sum(other == model for _, other in makers[bare]) > 1
+        return arm_name(bare, f"{provider}/{model}" if is_shared else model or provider)
+
+    return [name(*key) for key in keys]
 
 
 @lru_cache(maxsize=1024)

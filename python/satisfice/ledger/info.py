@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from satisfice.ledger.cost_model import CostModel
+from satisfice.ledger.sequential import Sequential
 
 EVIDENCE = "evidence"
 """The `job` of experiments and imported logs."""
@@ -70,14 +71,21 @@ class EvidenceInfo:
     """The model of each arm whose model is not `model`."""
     constraints: dict[str, dict[str, float]] = field(default_factory=dict)
     """The limits that a winner must keep within, by kind and name."""
+    sequential: Sequential | None = None
+    """Set where the cases were shuffled, so that the run could stop once it was settled."""
 
     def model_of(self, arm: str) -> str:
         return self.models.get(arm, self.model)
 
     def to_dict(self) -> dict[str, Any]:
         saved = asdict(self)
+        if not self.sequential:
+            del saved["sequential"]
         return {key: value for key, value in saved.items() if value or key not in _ONLY_IF_SET}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> EvidenceInfo:
-        return cls(**{**saved, "tariff": CostModel.from_dict(saved["tariff"])})
+        parts: dict[str, Any] = {"tariff": CostModel.from_dict(saved["tariff"])}
+        if saved.get("sequential"):
+            parts["sequential"] = Sequential(**saved["sequential"])
+        return cls(**{**saved, **parts})

@@ -16,6 +16,7 @@ from satisfice.ledger.columns import Coded
 from satisfice.ledger.cost_model import merged
 from satisfice.ledger.info import EvidenceInfo, arm_name
 from satisfice.ledger.outcome import FinishedCase, fingerprint
+from satisfice.ledger.removal import whole_prefix
 from satisfice.ledger.store import Batch, Store, insert_batch
 from satisfice.ledger.writer import PackedResults, store_packed
 
@@ -74,6 +75,8 @@ def live_history(store: Store, name: str | None) -> Batch | None:
 
 def read_answered(store: Store, batch: Batch) -> Block:
     """A batch's outcomes. Live ones get the answers that have arrived since."""
+    if not batch.finished and (sequential := batch.info.get("sequential")):
+        return whole_prefix(store.read(batch), sequential["looks"])
     if batch.job != LIVE:
         return store.read(batch)
     blocks, start = [], 0

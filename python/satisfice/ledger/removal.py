@@ -27,6 +27,16 @@ def remove_cases(connection: sqlite3.Connection, batch: int, positions: Collecti
             _remove_from_traces(connection, row, set(within.tolist()))
 
 
+def whole_prefix(block: Block, looks: Collection[int]) -> Block:
+    """The cases before the first that is missing, clusters whole. The others are the quick ones."""
+    positions = block.cases.position
+    rows = np.argsort(positions)
+    count = int(np.count_nonzero(positions[rows] == np.arange(len(rows))))
+    if count and count not in looks and (last := block.cases.cluster_key[rows[count - 1]]):
+        count = int(np.argmax(block.cases.cluster_key[rows] == last))
+    return block if count == block.n_cases else only_cases(block, positions < count)
+
+
 def _remove_from_block(connection: sqlite3.Connection, number: int, leaving: NDArray[Any]) -> None:
     (data,) = connection.execute("SELECT data FROM blocks WHERE number = ?", (number,)).fetchone()
     block = decode_block(data)
@@ -34,7 +44,7 @@ def _remove_from_block(connection: sqlite3.Connection, number: int, leaving: NDA
     if not stays.any():
         connection.execute("DELETE FROM blocks WHERE number = ?", (number,))
     elif not stays.all():
-        block = _only(block, stays)
+        block = only_cases(block, stays)
         connection.execute(
             "UPDATE blocks SET decisions = ?, data = ? WHERE number = ?",
             (block.n_decisions, encode_block(block), number),
@@ -49,7 +59,7 @@ def _remove_from_traces(connection: sqlite3.Connection, row: int, leaving: set[i
         connection.execute("UPDATE traces SET data = ? WHERE rowid = ?", (rest, row))
 
 
-def _only(block: Block, cases: NDArray[np.bool_]) -> Block:
+def only_cases(block: Block, cases: NDArray[np.bool_]) -> Block:
     """Kinds that no decision uses any more go too, since a report would still see them."""
     decisions = cases[block.case]
     kinds = np.zeros(len(block.kinds.arm), np.bool_)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 SETTLED = "every comparison is settled"
@@ -13,12 +12,12 @@ SETTLED = "every comparison is settled"
 class Sequential:
     """Facts about all of the planned cases, run or not. Their names are stored keys."""
 
-    largest_stake: float = 1.0
+    largest_stake: float = 0.0
     heaviest: float = 0.0
-    """The weight of the heaviest cluster or case; 0 leaves it to those that are seen."""
+    """The weight of the heaviest cluster or case. Like the stake, it is at least what is seen."""
     answers: dict[str, float] = field(default_factory=dict)
     """The weight of each answer."""
-    looks: Sequence[int] = ()
+    looks: list[int] = field(default_factory=list)
     """The numbers of cases after which the run looks. Each ends a cluster."""
 
     def covering(self, other: Sequential | None) -> Sequential:

@@ -22,6 +22,7 @@ from satisfice.scoring.pricing import Floats, price_kinds
 from satisfice.scoring.report import Report
 from satisfice.scoring.report_data import RunsAt
 from satisfice.scoring.scores import Scores
+from satisfice.scoring.sequential.live import add_own_intervals, paired_by_id
 from satisfice.scoring.terms import Terms, scoring_terms
 from satisfice.scoring.tools import tool_rows
 from satisfice.scoring.wording.caveats import (
@@ -50,22 +51,26 @@ def score_batch(
     strategies: Iterable[str] | None = None,
     multipliers: Iterable[float] | None = None,
     runs_at: RunsAt | None = None,
+    among: int = 0,
 ) -> Report:
+    """`among` counts the comparisons made at once, where some are in other reports."""
     info = EvidenceInfo.from_dict(batch.info)
     terms = scoring_terms(info, overrides)
     grid = sensitivity.checked_multipliers(multipliers)
     chosen = chosen_strategies(strategies, info.strategies)
     # With each kind listed once, no sum depends on how the run was cut into blocks.
     block, model_costs = read_for_scoring(store, batch, terms.model_prices)
+    block = paired_by_id(block) if batch.job == LIVE else block
     unavailable = unavailable_strategies(block, info.strategies)
     names = [name for name in chosen if name not in unavailable] or chosen
     left_out = [name for name in chosen if name not in names]
-    base = _reference(reference or terms.reference, info.reference, names, left_out)
+    base = reference_among(reference or terms.reference, info.reference, names, left_out)
     scores, n_shared = _scores(block, model_costs, info, terms, names)
     is_compared = n_shared is None or info.randomized
     others = [arm for arm in range(len(names)) if arm != base]
     imbalance = unbalanced(scores) if info.randomized else []
-    found = judge(scores, names, base, others if is_compared else [], len(others), bool(imbalance))
+    among = among or len(others)
+    found = judge(scores, names, base, others if is_compared else [], among, bool(imbalance))
     blank = dict.fromkeys(others, Comparison())
     by_cost, by_error, audits = blank | found.costs, blank | found.errors, found.audits
     rows, periods = dict(zip(names, found.rows, strict=True)), found.periods
@@ -75,6 +80,7 @@ def score_batch(
     )
     warnings = imbalance + warnings_for(scores, names, left_out, batch, info) + periods.warnings
     warnings += breach_warnings(constraints := metrics.constraint_rows(scores, names))
+    warnings += add_own_intervals(scores, names, rows) if info.split == LIVE else []
     if not (reference or terms.reference) and info.reference not in (None, *names):
         warnings.append(
             f"The configured reference, {info.reference}, is not scored here, so {names[base]} "
@@ -171,14 +177,23 @@ def unavailable_strategies(block: Block, strategies: Sequence[str]) -> dict[str,
     return {strategies[a]: int(np.count_nonzero((arm == a)[block.kind])) for a in sorted(never)}
 
 
-def _reference(asked: str | None, saved: str | None, names: list[str], left_out: list[str]) -> int:
+def reference_among(
+    asked: str | None, saved: str | None, names: list[str], left_out: list[str]
+) -> int:
+    """The reference's place in `names`. A strategy with several models stands for its first."""
+
+    def arm_of(name: str | None) -> str | None:
+        arms = (arm for arm in [*names, *left_out] if name and arm.startswith(f"{name}@"))
+        return name if name in (*names, *left_out) else next(arms, name)
+
+    asked, saved, usual = map(arm_of, (asked, saved, DEFAULT_REFERENCE))
     if asked in left_out:
         raise InputError(
             f"The reference {quote(asked)} was unavailable in this batch. Use another."
         )
     if asked is not None and asked not in names:
         raise InputError(not_one_of("reference", asked, names))
-    return next((names.index(n) for n in (asked, saved, DEFAULT_REFERENCE) if n in names), 0)
+    return next((names.index(n) for n in (asked, saved, usual) if n in names), 0)
 
 
 def _test_uses(store: Store, info: EvidenceInfo) -> int:
@@ -211,4 +226,5 @@ def _provenance(info: EvidenceInfo, terms: Terms) -> dict[str, Any]:
         "volume": terms.volume,
         "prevalence": dict(terms.prevalence),
         "randomized": info.randomized,
+        **({"sequential": True} if terms.sequential else {}),
     }

@@ -30,7 +30,7 @@ def read_for_scoring(
     store: Store, batch: Batch, prices: PriceTable | None
 ) -> tuple[Block, Floats | None]:
     """A batch with each kind listed once, and each decision's model cost if it is kept apart."""
-    if batch.job == LIVE or batch.done_cases < FEWEST_CASES:
+    if batch.job == LIVE or "sequential" in batch.info or batch.done_cases < FEWEST_CASES:
         return read_answered(store, batch).compacted(), None
     blocks, costs = list[Block](), list[Floats]()
     for block in store.each_block(batch):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from satisfice.ledger.prevalence import label_weights
 from satisfice.scoring.audits import audit_to_settle, decided_at_the_time, is_blocked
 from satisfice.scoring.pairs import Pair, between_arms
 from satisfice.scoring.scores import Scores
+from satisfice.stats._betting import steady_bound
 from satisfice.stats._comparison import BETTER, Comparison, Differences, compare
 from satisfice.stats._tally import SeparateTallies
 
@@ -51,10 +54,14 @@ class Contrast:
         bounds, reach = (
             (scores.bounds, scores.worst_case) if metric == COST else (scores.error_bounds, 1.0)
         )
+        heaviest = None
+        if scores.terms.sequential:
+            reach, heaviest = _sequential_limits(scores, metric)
         if isinstance(scores.tally, SeparateTallies) and self.other is not None:
-            return between_arms(scores, self.arm, self.other, bounds, reach)
+            found = between_arms(scores, self.arm, self.other, bounds, reach)
+            return replace(found, heaviest=heaviest)
         merged = not by_case and (metric == ERROR or scores.costs_go_by_kind)
-        return self.pair(merged).differences(bounds, reach)
+        return replace(self.pair(merged).differences(bounds, reach), heaviest=heaviest)
 
     def audit_needed(self, found: Comparison) -> dict[str, Any] | None:
         """The audit that would settle this comparison of costs, where open cases block it."""
@@ -88,3 +95,16 @@ class Contrast:
         return (
             found.withheld() if is_barred or not scores.measured or scores.lacking_labels else found
         )
+
+
+def _sequential_limits(scores: Scores, metric: str) -> tuple[float, float]:
+    """The most that a decision could cost, and that a cluster could weigh, in any planned case."""
+    facts, cost_model = scores.terms.sequential, scores.terms.cost_model
+    assert facts
+    factors = label_weights(scores.terms.prevalence, facts.answers)[0]
+    heaviest = facts.heaviest * max(factors.values(), default=1.0)
+    if metric == ERROR:
+        return 1.0, heaviest
+    penalty = max(map(max, cost_model.loss_matrix()))
+    known = penalty * facts.largest_stake + cost_model.price_of_all()
+    return steady_bound(known, scores.worst_case), heaviest

@@ -51,6 +51,10 @@ class ReportData:
     """For each strategy and constraint, its `share` or `share_range`, and if it is `broken`."""
     provenance: Row
     """Where the batch came from, and the prices and penalties that it was scored under."""
+    cases_saved: int | None = field(default=None, kw_only=True)
+    """In a run that went on until it was settled, the cases that it did not need."""
+    cash_saved: float | None = field(default=None, kw_only=True)
+    """About what the decisions that such a run left out would have cost."""
     _warnings: list[str] = field(kw_only=True)
     _mistakes: Mistakes = field(kw_only=True)
     _runs_at: RunsAt | None = field(kw_only=True)

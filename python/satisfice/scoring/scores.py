@@ -61,6 +61,8 @@ class Scores:
         self.largest_stake = 1.0
         if stakes is not None:
             self.largest_stake = float(stakes.max(where=self.tally.shared, initial=0))
+        if terms.sequential:
+            self.largest_stake = max(self.largest_stake, terms.sequential.largest_stake)
         self.used = np.flatnonzero(self.tally.count)
         """The kinds that occur on the shared cases."""
         self.runs = self.counts(np.ones(len(self.arm_of), np.bool_))
@@ -90,6 +92,8 @@ class Scores:
         held, seen = own * self.tally.weight, {}
         for code, label in enumerate(kinds.answer.values):
             seen[label] = math.fsum(held[kinds.answer.codes == code].tolist())
+        # Weights that moved with each look would void a confidence sequence's proof.
+        seen = (self.terms.sequential and self.terms.sequential.answers) or seen
         factors, self.lacking_labels = label_weights(
             self.terms.prevalence, dict(sorted(seen.items()))
         )

@@ -11,7 +11,9 @@ from satisfice.inputs.errors import InputError
 from satisfice.ledger.constraints import SOURCE_SHARE, Constraint, checked_constraints, listed
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.live import LIVE
 from satisfice.ledger.prevalence import checked_prevalence
+from satisfice.ledger.sequential import Sequential
 from satisfice.render import formats
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ class Terms:
     resamples: int
     reference: str | None
     volume: float | None = None
+    sequential: Sequential | None = None
+    """Set where the batch is looked at again and again, and needs a confidence sequence."""
     prevalence: Mapping[str, float] = field(default_factory=dict)
     doubtful_sources: Mapping[str, str] = field(default_factory=dict)
     audit_doubt: str = ""
@@ -75,6 +79,7 @@ def scoring_terms(info: EvidenceInfo, overrides: Mapping[str, Any] | None) -> Te
         resamples=config.bootstrap_samples,
         reference=config.reference_strategy,
         volume=config.volume or info.volume,
+        sequential=info.sequential or (Sequential() if info.split == LIVE else None),
         prevalence=checked_prevalence(config.prevalence or info.prevalence, info.tariff.labels),
         doubtful_sources=info.doubtful_sources,
         audit_doubt=info.audit_doubt,

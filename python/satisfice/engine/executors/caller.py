@@ -48,9 +48,10 @@ class CallerExecutor:
         until = monotonic() + DELIVER_SECONDS
         try:
             while tasks and monotonic() < until:
-                position, item, _ = tasks.popleft()
+                position, item, _, arms = tasks.popleft()
                 case = self._job.open(item)
-                outcomes = [self._decide(case, position, arm, trial) for arm, trial in self._units]
+                units = [u for u in self._units if u[0] in arms] if arms else self._units
+                outcomes = [self._decide(case, position, arm, trial) for arm, trial in units]
                 finished.append(FinishedCase(position, case.facts, outcomes, case.detail()))
         except Paused:
             tasks.clear()

@@ -36,6 +36,8 @@ class Task(NamedTuple):
     doomed: dict[Unit, tuple[str, str]] | None = None
     """Not None for a case that was on a worker when it died. Its decisions then run one at a
     time and are announced; those listed have been caught, and fail with this reason and message."""
+    arms: Sequence[int] | None = None
+    """Those that are to decide it, where some have stopped."""
 
 
 @dataclass(slots=True)
@@ -52,6 +54,10 @@ class _CaseInHand:
     outcomes: list[Outcome | None]
     started: int = 0
     ended: int = 0
+
+    def arm_and_trial(self, slot: int, trials: int) -> tuple[int, int]:
+        arm, trial = divmod(slot, trials)
+        return (self.task.arms[arm] if self.task.arms else arm), trial
 
 
 class _Running(NamedTuple):
@@ -139,7 +145,7 @@ class ThreadPool:
         try:
             if task.doomed is None:
                 return running.attempt.run()
-            unit = (task.position, *divmod(running.slot, self._job.trials))
+            unit = (task.position, *running.case.arm_and_trial(running.slot, self._job.trials))
             if unit in task.doomed:
                 return running.attempt.abandon(*task.doomed[unit])
             running.meter.off_the_clock(lambda: self._announce(unit))
@@ -157,7 +163,7 @@ class ThreadPool:
                 return None
             slot = case.started
             case.started += 1
-            arm, trial = divmod(slot, self._job.trials)
+            arm, trial = case.arm_and_trial(slot, self._job.trials)
             meter = Meter(self._budget, case.task.position, arm, trial, self._job.max_seconds)
             attempt = case.opened.attempt(arm, trial, meter)
             running = self._running[thread] = _Running(case, slot, attempt, meter)
@@ -167,24 +173,23 @@ class ThreadPool:
         case = self._current
         if self._running and case and case.task.doomed is not None:
             return None
-        if case is None or case.started == self._units:
+        if case is None or case.started == len(case.outcomes):
             if not self._tasks or (self._running and self._tasks[0].doomed is not None):
                 return None
             task = self._tasks.popleft()
-            case = self._current = _CaseInHand(
-                task, self._job.open(task.item), [None] * self._units
-            )
+            units = len(task.arms) * self._job.trials if task.arms else self._units
+            case = self._current = _CaseInHand(task, self._job.open(task.item), [None] * units)
         return case
 
     def _record(self, running: _Running, outcome: Outcome | None) -> None:
         case = running.case
         case.outcomes[running.slot] = outcome
         case.ended += 1
-        if case.ended < self._units:
+        if case.ended < len(case.outcomes):
             return
         outcomes = [outcome for outcome in case.outcomes if outcome is not None]
         position, opened = case.task.position, case.opened
-        if len(outcomes) == self._units:
+        if len(outcomes) == len(case.outcomes):
             finished = FinishedCase(position, opened.facts, outcomes, opened.detail())
             self._results.finished.append(finished)
         else:

@@ -113,6 +113,9 @@ def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
         raise InputError(f"{place}: its labels or groups do not fit together.")
     blank = CostModel(given.labels, given.fallback, given.prices, given.group_of, given.fees)
     prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
+    if facts := saved.sequential:
+        for size in (facts.largest_stake, facts.heaviest, *facts.answers.values()):
+            amount(size, f"{place}: sequential")
     if saved.volume is not None:
         amount(saved.volume, f"{place}: volume")
     return replace(_bare(saved), provider=LOG, tariff=blank.with_overrides(prices, place))

@@ -10,6 +10,7 @@ import numpy as np
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.live import LIVE
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
+from satisfice.ledger.sequential import SETTLED
 from satisfice.ledger.store import Batch
 from satisfice.render.formats import count, listing, money
 from satisfice.scoring.audits import audit_notes
@@ -50,14 +51,14 @@ def warnings_for(
     """The caveats that change what the headline means, and so stand right under it."""
     found = [*placeholders_in(scores, info), *filter(_UNDERMINING.search, info.caveats)]
     done = scores.block.n_cases
-    if done < batch.planned_cases:
+    if done < batch.planned_cases and batch.job != LIVE and batch.stopped != SETTLED:
         why = f" ({batch.stopped.rstrip('.')})" if batch.stopped else ""
         found.append(
             f"This batch is unfinished{why}: it is scored on the {count(done)} of "
             f"{count(batch.planned_cases, 'case')} that all strategies finished. Go on with "
             f"`satisfice experiment --resume {batch.id}`."
         )
-    if scores.n_cases < done:
+    if scores.n_cases < done and not info.sequential:
         covered = [f"{n} has {count(c)}" for n, c in zip(names, scores.tally.covered, strict=True)]
         found.append(
             f"The strategies cover different cases ({listing(covered)}), so they are compared on "
@@ -91,6 +92,12 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
         found.append(
             "Each case is taken to have been given its strategy at random, so strategies are "
             "compared as independent samples. If anything else chose, no verdict here holds."
+        )
+    if scores.terms.sequential:
+        found.append(
+            "Safe intervals here are confidence sequences, which hold however often you look. "
+            "Plain intervals do not, and the averages of a run that stopped once settled tend to "
+            "overstate a difference: act on the safe interval."
         )
     if info.generator_version:
         found.append("The cases are synthetic, and their mix need not be that of real work.")

@@ -1,0 +1,1 @@
+"""Batches that are looked at again and again: runs that stop once settled, and live decisions."""
