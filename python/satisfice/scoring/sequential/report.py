@@ -112,9 +112,7 @@ def _cost_rows(report: Report) -> Iterator[Row]:
 def _best_difference(report: Report) -> float:
     """The lowest among the arms that may win. The reference's is 0."""
     barred = {row["strategy"] for row in report.constraints if row["broken"]}
-    barred |= {
-        row["strategy"] for row in report.metrics if row["failed"] > MOST_FAILED * row["n"]
-    }
+    barred |= {row["strategy"] for row in report.metrics if row["failed"] > MOST_FAILED * row["n"]}
     ranges = {row["strategy"]: row["mean_diff_range"] for row in _cost_rows(report)}
     ranges[report.reference] = [0.0, 0.0]
     return min((r[1] for name, r in ranges.items() if r and name not in barred), default=math.inf)
