@@ -1,12 +1,12 @@
 """Runs that stop once every comparison is settled."""
 
 import json
-import os
 import sys
 import time
 from collections import Counter
 from pathlib import Path
 
+import cloudpickle
 import pytest
 from batches import comparison, finished_cases, frugal, metrics_of, save_cases, thorough
 from satisfice import (
@@ -26,7 +26,7 @@ from stand_in import figures
 
 class Orders(Domain):
     name, task, fallback = "orders", "Ship it?", "hold"
-    sources = (Source("stock", "In stock?", cost=0.1), Source("credit", "Dear.", cost=1.0))
+    sources = (Source("stock", "In stock?", cost=0.1), Source("credit", "Dear.", cost=0.6))
     actions = {"ship": "Send it.", "hold": "Keep it."}  # noqa: RUF012
     loss = {"ship": 6, "hold": 6}  # noqa: RUF012
 
@@ -43,12 +43,12 @@ def orders(n=2000, facts=lambda i: {}):
 
 def careful(session):
     session.fetch("stock"), session.fetch("credit")
-    return session.request
+    return session.observation().request
 
 
 def lean(session):
     session.fetch("stock")
-    return session.request
+    return session.observation().request
 
 
 def rash(session):
@@ -83,7 +83,7 @@ def test_it_stops_once_every_arm_is_settled_and_a_worse_one_stops_sooner():
     for name in ("lean", "rash"):
         assert comparison(report, name)["n_cases"] == metrics_of(report, name)["n"] == ran[name]
     low, high = comparison(report, "rash")["safe_ci95"]
-    assert low < 3 - 1.1 < high
+    assert low < 3 - 0.7 < high
     assert {row["strategy"] for row in report.mistakes} == {"rash"}
     assert report.cases_saved == 2000 - report.n_cases
     assert report.headline.startswith("lean had the lowest")
@@ -114,11 +114,12 @@ def test_the_order_follows_the_seed_alone_and_keeps_clusters_whole():
     assert decided(experiment(cases=cases, overrides={"seed": 1}).run()) != decided(result)
 
 
-def test_slow_cases_and_workers_change_nothing(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+def test_slow_cases_and_workers_change_nothing(request):
+    cloudpickle.register_pickle_by_value(module := sys.modules[__name__])
+    request.addfinalizer(lambda: cloudpickle.unregister_pickle_by_value(module))
 
     def rash(session):
-        time.sleep(0.03 * (session.request == "hold"))
+        time.sleep(0.03 * (session.observation().request == "hold"))
         return "ship"
 
     plain = experiment().run()
@@ -158,7 +159,7 @@ def test_rare_answers_keep_their_weights_from_the_start():
     report = experiment([careful, rash], overrides=overrides).run().report()
     found = comparison(report, "rash")
     assert found["verdict"] == "better"
-    assert found["safe_ci95"][0] < 0.02 * 6 - 1.1 < found["safe_ci95"][1]
+    assert found["safe_ci95"][0] < 0.02 * 6 - 0.7 < found["safe_ci95"][1]
 
 
 class Paid:
@@ -195,7 +196,7 @@ def test_an_arm_that_was_worse_only_for_an_outage_goes_on_once_it_is_made_again(
     down = [True]
 
     def flaky(session):
-        if down[0] and session.request == "ship":
+        if down[0] and session.observation().request == "ship":
             raise ConnectionError("down")
         return lean(session)
 
@@ -251,17 +252,17 @@ def test_the_command_stops_and_its_export_gives_the_same_verdicts(cli):
 
 def test_live_decisions_get_a_confidence_sequence(cli):
     connectors = dict.fromkeys(("stock", "credit"), lambda _: {"n": 1})
-    for i in range(60):
+    for i in range(80):
         for strategy in (careful, lean):
             decide(Orders(), "ship", connectors, strategy=strategy, case_id=f"c{i}",
                    adapter_factory=object)  # fmt: skip
-    Path("a.csv").write_text("case_id,answer\n" + "".join(f"c{i},ship\n" for i in range(60)))
+    Path("a.csv").write_text("case_id,answer\n" + "".join(f"c{i},ship\n" for i in range(80)))
     cli("answers", "a.csv")
     report = evaluate("live")
     found = comparison(report, "lean")
-    assert (found["n_cases"], found["verdict"]) == (60, "better")
-    fixed = stats.paired_bootstrap([0.1] * 60, [1.1] * 60, bounds=(-7.1, 7.1)).safe_ci
+    assert (found["n_cases"], found["verdict"]) == (80, "better")
+    fixed = stats.paired_bootstrap([0.1] * 80, [0.7] * 80, bounds=(-6.7, 6.7)).safe_ci
     assert fixed[1] < found["safe_ci95"][1] < 0
     low, high = metrics_of(report, "careful")["safe_ci95"]
-    assert low < 1.1 < high < 2 and "however often you look" in report.to_text().replace("\n", " ")
+    assert low < 0.7 < high < 2 and "however often you look" in report.to_text().replace("\n", " ")
     assert "unfinished" not in report.to_text()

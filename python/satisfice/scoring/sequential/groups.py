@@ -17,14 +17,14 @@ from satisfice.scoring.terms import scoring_terms
 
 
 def by_length(block: Block, info: EvidenceInfo, names: Sequence[str], base: str) -> list[list[str]]:
-    """The reference with each set of arms that share equally many cases with it, longest first."""
+    """The reference with each set of arms that share the same cases with it, longest first."""
     ran = np.zeros((len(info.strategies), block.n_cases), np.bool_)
     ran[block.kinds.arm[block.kind], block.case] = True
-    shared = dict(
-        zip(info.strategies, (ran & ran[info.strategies.index(base)]).sum(1), strict=True)
-    )
-    lengths = sorted({shared[name] for name in names if name != base}, reverse=True)
-    groups = [[name for name in names if name == base or shared[name] == n] for n in lengths]
+    shared = ran & ran[info.strategies.index(base)]
+    cases = {name: row.tobytes() for name, row in zip(info.strategies, shared, strict=True)}
+    distinct = dict.fromkeys(cases[name] for name in names if name != base)
+    longest_first = sorted(distinct, key=lambda own: own.count(0))
+    groups = [[n for n in names if n == base or cases[n] == own] for own in longest_first]
     return groups or [[base]]
 
 
