@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
     from satisfice.domains.domain import Assessment, Domain, Source
     from satisfice.domains.registry import get_domain, register_domain
+    from satisfice.experiments.decision_logs.exporting import export_log
+    from satisfice.experiments.decision_logs.importing import import_log
     from satisfice.experiments.experiment import Experiment, run_case
     from satisfice.experiments.live import decide
     from satisfice.experiments.planning import PlanResult, plan
@@ -46,7 +48,9 @@ _HOMES = {
     "Source": "domains.domain",
     "SourceRecord": "domains.cases.case",
     "decide": "experiments.live",
+    "export_log": "experiments.decision_logs.exporting",
     "get_domain": "domains.registry",
+    "import_log": "experiments.decision_logs.importing",
     "plan": "experiments.planning",
     "register_domain": "domains.registry",
     "register_strategy": "strategies.built_in",
@@ -72,7 +76,9 @@ __all__ = [
     "connectors",
     "decide",
     "evaluate",
+    "export_log",
     "get_domain",
+    "import_log",
     "overview",
     "plan",
     "register_domain",

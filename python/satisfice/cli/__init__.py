@@ -26,7 +26,7 @@ COMMANDS = {
     "experiment": ("experiment", "Run strategies on the same cases and compare their total cost."),
     "evaluate": ("evaluate", "Score a saved batch again, under any prices or penalties."),
     "plan": ("plan", "Find the cheapest way to check, as a flowchart."),
-    "import": ("import_log", "Turn a log of past decisions into a batch."),
+    "import": ("import_log", "Turn a log of decisions, or an agent's traces, into a batch."),
     "export": ("export", "Write a batch with one row a decision."),
     "answers": ("answers", "Join right answers to the saved live decisions."),
     "route": ("route", "Evaluate a cascade, cache or hand-off."),

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from satisfice.cli._shared import warn
 from satisfice.inputs.folders import require_files as require_files
 from satisfice.inputs.folders import save_text
-from satisfice.inputs.folders import write_whole as write_whole
 
 if TYPE_CHECKING:
     from satisfice.render.document import Document

@@ -21,9 +21,12 @@ def open_batch(runs: Any, cfg: ConfigLike = None) -> tuple[Store, Batch]:
             if live := live_history(store, runs):
                 return store, live
         return store, store.batch(runs, EVIDENCE)
+    from satisfice.experiments.decision_logs.importing import ImportResult
     from satisfice.experiments.runs import RunResult
     from satisfice.experiments.stored import StoredRuns, as_batch
 
+    if isinstance(runs, ImportResult):
+        return runs._store, runs._store.batch(runs.batch_id, EVIDENCE)
     runs = getattr(runs, "runs", runs)
     if isinstance(runs, StoredRuns):
         return runs.store, runs.store.batch(runs.batch.id, EVIDENCE)

@@ -40,14 +40,17 @@ def read_json(path: Path | str, max_bytes: int = MAX_DOCUMENT_BYTES) -> Any:
     return parse_json(read_text(path, max_bytes), str(path))
 
 
-def numbered_lines(path: Path | str) -> Iterator[tuple[int, str]]:
+def numbered_lines(
+    path: Path | str, longest: int = MAX_LINE_CHARACTERS
+) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Only CR and LF end one, so U+2028 stays in its string."""
     with reading(path), Path(path).open(encoding="utf-8-sig", buffering=MIB) as file:
         number = 0
-        while line := file.readline(MAX_LINE_CHARACTERS + 1):
+        while line := file.readline(longest + 1):
             number += 1
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise InputError(f"{path}, line {number}: longer than the limit of 16 MiB.")
+            if len(line) > longest:
+                limit = f"the limit of {longest // MIB} MiB"
+                raise InputError(f"{path}, line {number}: longer than {limit}.")
             if not line.isspace():
                 yield number, line
 

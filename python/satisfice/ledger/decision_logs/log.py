@@ -58,6 +58,9 @@ class Log:
         """As `texts`, with slips of case and spacing merged. An export has none."""
         return self.texts(name) if self.saved else self.texts(name).unified()
 
+    def labels_used(self) -> list[str]:
+        return list(dict.fromkeys([*self.texts("answer").values, *self.texts("decision").values]))
+
     def _near_misses(self) -> Iterator[str]:
         """A misspelt cost column would otherwise count as free, with nothing to show for it."""
         absent = {name_key(name): name for name in _WEIGHTY if name not in self.table}

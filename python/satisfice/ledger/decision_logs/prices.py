@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,13 +38,12 @@ class Checks:
     caveats: list[str]
 
 
-def cost_model_from(log: Log, *prices: Mapping[str, Any]) -> CostModel:
+def cost_model_from(path: Path, used: list[str], *prices: Mapping[str, Any]) -> CostModel:
     """With no domain, the names under `loss` are the labels and those under `costs` the sources."""
     loss, costs = _names(prices, "loss"), _names(prices, "costs")
-    used = list(dict.fromkeys([*log.texts("answer").values, *log.texts("decision").values]))
     if len(used) > MAX_LABELS:
         raise InputError(
-            f"{log.path}: decision and answer hold {len(used):,} different labels, past the limit "
+            f"{path}: decision and answer hold {len(used):,} different labels, past the limit "
             f"of {MAX_LABELS:,}. Check that they are the right columns."
         )
     if not loss:
@@ -51,7 +51,7 @@ def cost_model_from(log: Log, *prices: Mapping[str, Any]) -> CostModel:
             f"--set {shlex.quote(f'loss.{label}=COST')}" for label in used[:5] if label
         )
         raise InputError(
-            f"{log.path}: its mistakes have no penalties. Give --domain, or say what choosing each "
+            f"{path}: its mistakes have no penalties. Give --domain, or say what choosing each "
             f"label costs when it is wrong: {flags}"
         )
     find = Vocabulary(used).find

@@ -261,6 +261,6 @@ def _rescoring(scores: Scores, info: EvidenceInfo) -> list[str]:
             f"The log states the check cost of {count(stated, 'decision')}, which the new prices "
             "do not change. Import it without its check_cost column to price them by source."
         )
-    if prices is not None and info.provider == LOG:
+    if prices is not None and info.provider == LOG and kinds.bill.values == ["[]"]:
         found.append("A log holds model costs and no tokens, so the pricing file changes nothing.")
     return found

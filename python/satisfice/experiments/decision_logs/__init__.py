@@ -1,0 +1,1 @@
+"""Imports logs and traces as batches, and exports batches as logs."""

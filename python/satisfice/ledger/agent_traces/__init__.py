@@ -1,0 +1,1 @@
+"""OpenTelemetry traces of an agent, read as decisions."""
