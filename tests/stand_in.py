@@ -164,6 +164,104 @@ def considered(request):
     return answer(request, choices[number % len(choices)], 900 + number % 200, 100)
 
 
+class AgentModel:
+    """A `respond` for agents. It calls the first tool, then the others side by side, then answers.
+
+    `billed` is the server's own log: the model, and the tokens in and out, of each reply.
+    """
+
+    def __init__(self, labels=("Approve.", "reject", " ESCALATE\n")):
+        self.labels, self.billed = labels, []
+
+    def bill(self, rates):
+        """`rates` gives each model's dollars per million tokens, in and out."""
+        return sum(
+            (rates[m][0] * given + rates[m][1] * made) / 1e6 for m, given, made in self.billed
+        )
+
+    def __call__(self, request):
+        body, chat = request.body, request.path.endswith("/chat/completions")
+        sent = body.get("messages") or body["input"]
+        results = [
+            item.get("content") or item["output"]
+            for item in ([] if isinstance(sent, str) else sent)
+            if item.get("role") == "tool" or item.get("type") == "function_call_output"
+        ]
+        offered = [tool.get("function", tool)["name"] for tool in body.get("tools", ())]
+        tools = offered[len(results) :] if results else offered[:1]
+        number = zlib.crc32(json.dumps(results).encode())
+        text = None if tools else self.labels[number % len(self.labels)]
+        tokens = 300 + 200 * len(results) + number % 100, 20 + number % 30
+        self.billed.append((body["model"], *tokens))
+        reply = (_chat_reply if chat else _response)(request, tools, text, *tokens)
+        if not body.get("stream"):
+            return reply
+        return event_stream(_chat_chunks(reply, body) if chat else _response_events(reply))
+
+
+def event_stream(events):
+    lines = [f"data: {e if isinstance(e, str) else json.dumps(e)}\n\n" for e in events]
+    return Reply("".join(lines).encode(), headers={"Content-Type": "text/event-stream"})
+
+
+def _chat_reply(request, tools, text, given, made):
+    calls = [
+        {"index": i, "id": f"call_{request.number}_{i}", "type": "function",
+         "function": {"name": name, "arguments": "{}"}}
+        for i, name in enumerate(tools)
+    ]  # fmt: skip
+    message = {"role": "assistant", "content": text} | ({"tool_calls": calls} if calls else {})
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+    usage = {"prompt_tokens": given, "completion_tokens": made, "total_tokens": given + made}
+    return {"id": f"chat_{request.number}", "object": "chat.completion", "created": 1,
+            "model": request.body["model"], "choices": [choice], "usage": usage}  # fmt: skip
+
+
+def _chat_chunks(reply, body):
+    (choice,) = reply["choices"]
+    chunk = reply | {"object": "chat.completion.chunk", "usage": None}
+    yield chunk | {"choices": [{"index": 0, "delta": choice["message"], "finish_reason": None}]}
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    if body.get("stream_options", {}).get("include_usage"):
+        yield chunk | {"choices": [], "usage": reply["usage"]}
+    yield "[DONE]"
+
+
+def _response(request, tools, text, given, made):
+    done = {"status": "completed"}
+    output = [
+        {"type": "function_call", "id": f"fc_{request.number}_{i}", "name": name,
+         "call_id": f"call_{request.number}_{i}", "arguments": "{}", **done}
+        for i, name in enumerate(tools)
+    ] or [
+        {"type": "message", "id": f"msg_{request.number}", "role": "assistant", **done,
+         "content": [{"type": "output_text", "text": text, "annotations": []}]}
+    ]  # fmt: skip
+    usage = {"input_tokens": given, "output_tokens": made, "total_tokens": given + made,
+             "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+             "output_tokens_details": {"reasoning_tokens": 0}}  # fmt: skip
+    return {"id": f"resp_{request.number}", "object": "response", "created_at": 1, **done,
+            "model": request.body["model"], "output": output, "usage": usage, "tools": [],
+            "tool_choice": "auto", "parallel_tool_calls": True}  # fmt: skip
+
+
+def _response_events(reply):
+    begun = reply | {"status": "in_progress", "output": [], "usage": None}
+    events = [("created", {"response": begun})]
+    for index, item in enumerate(reply["output"]):
+        at = {"output_index": index}
+        empty = {"content": []} if "content" in item else {}
+        events.append(("output_item.added", at | {"item": item | empty}))
+        for part in item.get("content", ()):
+            within = at | {"item_id": item["id"], "content_index": 0}
+            events.append(("content_part.added", within | {"part": part | {"text": ""}}))
+            events.append(("output_text.delta", within | {"delta": part["text"], "logprobs": []}))
+        events.append(("output_item.done", at | {"item": item}))
+    events.append(("completed", {"response": reply}))
+    for number, (kind, fields) in enumerate(events):
+        yield {"type": f"response.{kind}", "sequence_number": number, **fields}
+
+
 def figures(report):
     """All of a report but names of batches and wall times."""
     whole = report.to_dict()

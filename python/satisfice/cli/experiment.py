@@ -204,7 +204,10 @@ def _offer_redo(result: ExperimentResult) -> None:
 
 def _confirm(cash: float | None) -> None:
     if cash is None:
-        warn("The decision-maker has no known price, so the cost of this run cannot be estimated.")
+        warn(
+            "The decision-maker has no known price, or a strategy calls the model itself, so the "
+            "cost of this run cannot be estimated."
+        )
     elif cash > UNASKED_CASH:
         risk = f"This run could cost up to ${cash:,.2f} in cash."
         if not sys.stdin.isatty():

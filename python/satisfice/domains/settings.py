@@ -77,7 +77,9 @@ def make_settings(
         sources=sources,
         groups=dict(cost_model.fees),
         loss=dict(cost_model.short_loss()),
-        limits=Limits(fetches, selects, classifies, seconds, limits.spend_cap_usd),
+        limits=Limits(
+            fetches, selects, classifies, seconds, limits.spend_cap_usd, limits.max_agent_steps
+        ),
         volume=cfg.volume or domain.volume,
         prevalence=checked_prevalence(cfg.prevalence or domain.prevalence, cost_model.labels),
         constraints=checked_constraints(
@@ -124,7 +126,7 @@ class _ReadOnly(SimpleNamespace):
 
 def _read_only(value: Any) -> Any:
     if isinstance(value, Record):
-        return _ReadOnly(**{n: _read_only(getattr(value, n)) for n in value._dumped_names()})
+        return _ReadOnly(**{n: _read_only(getattr(value, n)) for n in Record._dumped_names(value)})
     if isinstance(value, dict):
         return MappingProxyType({key: _read_only(item) for key, item in value.items()})
     return value

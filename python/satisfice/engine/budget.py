@@ -35,6 +35,7 @@ COMMITS_A_SECOND = 2000
 OVER_BUDGET = "it reached its budget"
 
 _LOST_AFTER_SECONDS = 10.0
+_BETWEEN_STEPS_SECONDS = 0.2
 _ROUNDING = 1 + 1e-9
 
 
@@ -106,6 +107,8 @@ class Budget:
         self._trusted: dict[str, float] = {}
         """How many calls of each kind may be in flight under a budget."""
         self._queue: list[int] = []
+        self._between_steps = (0, 0.0)
+        """The case whose agent was answered last, and until when its next call is expected."""
         self._replies: dict[int, dict[str, str]] = {}
         self._unwritten: list[PaidCall] = []
         self._written_cash = spent
@@ -156,6 +159,8 @@ class Budget:
             if isinstance(signal, Unserved):
                 return self._put_off(self._in_flight.pop((position, key)), signal)
             reservation = self._close_reservation(position, key, cash)
+            if reservation.kind.startswith(AGENT_CALL):
+                self._between_steps = position, time.monotonic() + _BETWEEN_STEPS_SECONDS
             if not reservation.kind.startswith(LIVE_CHECK):
                 reason = self._pace.note(signal, position, reservation.issued)
                 if reason and not self.stopped:
@@ -267,6 +272,8 @@ class Budget:
             if self._in_flight:
                 if not self._may_join(self._limit, kind, estimate):
                     return "wait"
+            elif self._gives_way(self._limit, position, kind, estimate):
+                return "wait"
             elif self._beyond_limit(self._limit, kind, estimate):
                 self.halt(f"{OVER_BUDGET} of ${self._limit:g}")
                 return "stop"
@@ -281,6 +288,16 @@ class Budget:
             room = all(other in self._trusted for other in kinds)
         at_risk = HEADROOM * (self._held() + self._reservation(kind, estimate))
         return room and self._spent + at_risk < limit
+
+    def _gives_way(self, limit: float, position: int, kind: str, estimate: float | None) -> bool:
+        """To an earlier agent that is running its tools, once calls go one at a time.
+
+        Otherwise the last of a budget would begin many cases, and finish none.
+        """
+        earlier, until = self._between_steps
+        is_last = self._spent + 2 * HEADROOM * self._reservation(kind, estimate) >= limit
+        is_due = earlier in self._replies and time.monotonic() < until
+        return is_last and is_due and earlier < position and self._pace.width > 1
 
     def _beyond_limit(self, limit: float, kind: str, estimate: float | None) -> bool:
         """An estimate is the most that a call can cost. Once calls are seen, they tell better."""

@@ -11,7 +11,7 @@ from satisfice.domains.observation import STOP, UNQUERIED, Observation, Remainin
 from satisfice.domains.settings import RunSettings
 from satisfice.experiments.run_setup import RunSetup
 from satisfice.ledger.outcome import TODAY
-from satisfice.strategies.built_in import FITTED
+from satisfice.strategies.built_in import FITTED, is_own
 from satisfice.strategies.makers.adapters import PaidModel
 from satisfice.strategies.makers.mock import Mock
 from satisfice.strategies.serving import to_serve
@@ -29,11 +29,14 @@ def estimate(setup: RunSetup, cases: CaseSet, left: int, trials: int) -> dict[st
     for arm in setup.arms:
         most = decisions_each * _most_calls(arm.strategy_name, settings, setup.has_today)
         price = dearest[arm.maker.model] if arm.maker and most else 0.0
+        if setup.has_agents and is_own(arm.strategy):  # Only it knows what it will send.
+            most, price = decisions_each * settings.cfg.limits.max_agent_steps, None
         calls += most
         spends.append(None if price is None else most * price)
     checking = decisions_each * sum(arm.strategy_name != "initial_only" for arm in setup.arms)
     spend = None if None in spends else sum(filter(None, spends), 0.0)
-    cash = spend if any(isinstance(maker, PaidModel) for maker in setup.makers) else 0.0
+    is_paid = setup.has_agents or any(isinstance(maker, PaidModel) for maker in setup.makers)
+    cash = spend if is_paid else 0.0
     if cash is not None and setup.connectors and checking:
         cash += left * _mean([_live_checks(setup, case) for case in islice(cases, MEASURED_CASES)])
     return {

@@ -23,7 +23,7 @@ from satisfice.experiments.estimate import estimate
 from satisfice.experiments.recipe import read_recipe, require_unchanged, write_recipe
 from satisfice.experiments.redo import ResumedJob, failed_cases, reopen_failed, with_kept_decisions
 from satisfice.experiments.result import ExperimentResult, export_result
-from satisfice.experiments.run_setup import RunSetup, set_up_run
+from satisfice.experiments.run_setup import AGENT, RunSetup, set_up_run
 from satisfice.experiments.runs import Origin, RunResult
 from satisfice.experiments.settling import require_settleable, rounds
 from satisfice.experiments.stored import StoredRuns
@@ -78,7 +78,8 @@ class Experiment:
         setup.check_reference()
         self.dom: Domain = setup.settings.domain
         self.cfg: Config = setup.settings.cfg
-        self.provider = self.provider or self.dom._source.default_provider
+        default = AGENT if setup.provider == AGENT else self.dom._source.default_provider
+        self.provider = self.provider or default
         if isinstance(self.cases, Iterable) and not isinstance(self.cases, Sequence):
             self.cases = list(self.cases)
         if self.strategies is None:

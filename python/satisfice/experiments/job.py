@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from satisfice.domains.cases.case import Case
 from satisfice.domains.observation import OK
 from satisfice.domains.settings import RunSettings
-from satisfice.engine.interrupts import Abandoned
+from satisfice.engine.interrupts import Abandoned, Paused
 from satisfice.engine.job import TIMED_OUT
 from satisfice.engine.meter import Meter
 from satisfice.experiments.arms import Arm
@@ -26,14 +26,15 @@ from satisfice.ledger.outcome import (
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error
 from satisfice.strategies import state as why
-from satisfice.strategies.built_in import Recorded
+from satisfice.strategies.agents.own_calls import OwnCalls, deciding
+from satisfice.strategies.built_in import Recorded, Strategy, is_own
 from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
-from satisfice.strategies.makers.adapters import FreeMaker, PaidMaker, PaidModel
+from satisfice.strategies.makers.adapters import FreeMaker, NoMaker, PaidMaker, PaidModel
 from satisfice.strategies.makers.replies import read_reply
 from satisfice.strategies.serving import CaseRecords, copier, to_serve
 from satisfice.strategies.session import CaseView, DecisionMaker, Session
 from satisfice.strategies.state import DecisionState, Stopped
-from satisfice.strategies.trace import CLASSIFY, DECIDE, FALLBACK, SELECT, TraceStep
+from satisfice.strategies.trace import CALL, CLASSIFY, DECIDE, FALLBACK, SELECT, TraceStep
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits, Plan
@@ -84,11 +85,14 @@ class OpenedCase:
 
 
 class StrategyAttempt:
-    __slots__ = ("_arm", "_case", "_meter", "_state", "_trial")
+    __slots__ = ("_arm", "_calls", "_case", "_meter", "_state", "_trial")
 
     def __init__(self, case: OpenedCase, arm: int, trial: int, meter: Meter) -> None:
         self._case, self._arm, self._trial, self._meter = case, arm, trial, meter
         self._state = DecisionState()
+        job = case.job
+        model = job.members[arm].model
+        self._calls = OwnCalls(job.settings, model, job.base_url, job.prices, meter, self._state)
 
     def run(self) -> Outcome:
         case, state, job = self._case, self._state, self._case.job
@@ -98,8 +102,10 @@ class StrategyAttempt:
             if isinstance(strategy, Recorded):
                 return self._as_recorded(strategy)
             seed = case.seed + self._trial
-            session = Session(job.settings, case.view, self._maker(), self._meter, state, seed)
-            result = strategy(session)
+            session = Session(
+                job.settings, case.view, self._maker(), self._meter, state, seed, self._calls
+            )
+            result = self._run_own(strategy, session) if is_own(strategy) else strategy(session)
             if self._meter.elapsed() > job.settings.max_seconds:
                 state.stop(TIMED_OUT, f"no answer within {job.settings.max_seconds:g} s")
             if not state.ended:
@@ -109,24 +115,55 @@ class StrategyAttempt:
         except (Abandoned, KeyboardInterrupt):
             raise
         except BaseException as error:
-            state.ended = state.ended or (FAILED, why.STRATEGY_ERROR, describe_error(error))
+            state.ended = state.ended or (FAILED, *self._cause(error))
         if state.interrupt:
             raise state.interrupt
         return self._fallback(state, *state.ended or (FAILED, why.STRATEGY_ERROR, "it was stopped"))
 
     def abandon(self, stop_reason: str, message: str) -> Outcome:
-        state, maker = self._state.snapshot(), self._case.job.members[self._arm].maker
+        state = self._calls.give_up(stop_reason, message)
+        maker = self._case.job.members[self._arm].maker
         for kind, bound in self._meter.in_call.items():
             if kind in (SELECT, CLASSIFY) and isinstance(maker, PaidModel):
                 call = maker.lost_call(bound)
                 state.add_answer(TraceStep(kind, "", FAILED, stop_reason, message, call=call))
         return self._fallback(state, FAILED, stop_reason, message)
 
+    def _run_own(self, strategy: Strategy, session: Session) -> Any:
+        """A user's code, which may be async, and may call a model by itself."""
+        try:
+            self._meter.require_running()
+        except Paused as cause:
+            self._state.pause(cause)
+        deciding.set(self._calls)
+        try:
+            result = strategy(session)
+            if hasattr(result, "__await__"):
+                from satisfice.strategies.agents.awaited import await_strategy
+
+                result = await_strategy(result, self._meter, self._state)
+        except (Abandoned, KeyboardInterrupt):
+            raise
+        except BaseException:
+            self._calls.finish()
+            raise
+        self._calls.finish()
+        return result
+
+    def _cause(self, error: BaseException) -> tuple[str, str]:
+        """A framework's error that follows a failed call is put down to that call."""
+        last = self._state.steps[-1] if self._state.steps else None
+        if last and last.kind == CALL and last.status == FAILED:
+            return last.reason_code, last.summary
+        return why.STRATEGY_ERROR, describe_error(error)
+
     def _maker(self) -> DecisionMaker:
         job = self._case.job
         arm = job.members[self._arm]
         if arm.maker is None:
             fitted, saved_plan = self._case.fitted, cast("Plan", arm.strategy)
+            if not fitted and is_own(arm.strategy):
+                return NoMaker()
             return FreeMaker(fitted.decision_maker if fitted else saved_plan.maker, job.settings)
         return PaidMaker(arm.maker) if isinstance(arm.maker, PaidModel) else arm.maker
 
@@ -170,6 +207,7 @@ class StrategyAttempt:
             state.steps.append(TraceStep(DECIDE, "", status, stop_reason, message))
             return self._outcome(state, "", status, stop_reason)
         label = self._case.job.safe_label
+        self._calls.keep_replies(state)
         state.steps.append(TraceStep(FALLBACK, label, status, stop_reason, message))
         return self._outcome(state, label, status, stop_reason, message)
 

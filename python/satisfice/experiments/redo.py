@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satisfice.domains.observation import UNQUERIED
-from satisfice.engine.budget import LIVE_CHECK
+from satisfice.engine.budget import AGENT_CALL, LIVE_CHECK
 from satisfice.engine.job import CRASHED, TIMED_OUT, Attempt, Job, OpenCase
-from satisfice.engine.meter import Meter, call_key
+from satisfice.engine.meter import Meter, agent_call_key, call_key
 from satisfice.experiments.runs import RunResult
 from satisfice.experiments.stored import StoredRuns
 from satisfice.ledger.outcome import CaseFacts, Charge, Outcome
@@ -141,9 +141,10 @@ def _may_pass(failure: TraceStep) -> bool:
 
 def _is_failed_call(call: PaidCall) -> bool:
     _, key, reply = call
-    if json.loads(key)[1] not in (SELECT, CLASSIFY):
+    if (kind := json.loads(key)[1]) not in (SELECT, CLASSIFY, AGENT_CALL):
         return False
-    step = restore_step(json.loads(reply))
+    stored = json.loads(reply)
+    step = restore_step(stored[0] if kind == AGENT_CALL else stored)
     return step.status == FAILED and _may_pass(step)
 
 
@@ -160,12 +161,15 @@ def _worth_keeping(decisions: list[RunResult], sources: Sequence[str]) -> Iterat
         yield from _answered_calls(run, sources)
 
 
-def _answered_calls(run: RunResult, sources: Sequence[str]) -> Iterator[tuple[str, TraceStep]]:
+def _answered_calls(run: RunResult, sources: Sequence[str]) -> Iterator[tuple[str, Any]]:
     status, number = dict.fromkeys(sources, UNQUERIED), 0
     for step in run._trace:
         if step.kind == FETCH:
             status[step.action] = step.status
-        elif step.call and step.status != FAILED:
+        elif step.call and step.call.journal:
+            question, reply = step.call.journal
+            yield agent_call_key(run._outcome.arm, run.trial, question), json.loads(reply)
+        elif step.kind in (SELECT, CLASSIFY) and step.call and step.status != FAILED:
             number += 1
             decision = (run._outcome.arm, run.trial, number)
             yield call_key(decision, step.kind, question_of(status)), step

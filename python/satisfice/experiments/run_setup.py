@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from satisfice.planner import Fits, Plan
 
 LEARNED = "learned"
+AGENT = "agent"
+"""Stands for the provider where none is named, and the strategies call the model themselves."""
 PROVIDERS = {
     MOCK: "Follows the domain's own rule. Free; it proves mechanics, not model quality.",
     LEARNED: "Fitted on past cases, and never decides one that it was fitted on. Free.",
@@ -67,14 +69,21 @@ class RunSetup:
     @property
     def model(self) -> str:
         """The decision-maker's, or theirs."""
+        if self.provider == AGENT:
+            return ",".join(dict.fromkeys(arm.model for arm in self.arms if arm.model))
         return ",".join(maker.model for maker in self.makers)
+
+    @property
+    def has_agents(self) -> bool:
+        """Whether a model or a server is named that only a strategy itself can call."""
+        return bool(self.models or self.base_url) and self.provider in (AGENT, MOCK, LEARNED)
 
     @property
     def to_fit(self) -> set[str]:
         strategies = self.strategies
         fitted = {name for name, strategy in strategies.items() if strategy is None}
         needs_maker = not self.makers and len(self.saved_plans) + self.has_today < len(strategies)
-        return fitted | {LEARNED} if needs_maker else fitted
+        return fitted | {LEARNED} if needs_maker and self.provider != AGENT else fitted
 
     @property
     def has_today(self) -> bool:
@@ -87,10 +96,12 @@ class RunSetup:
 
     @property
     def pricing_version(self) -> str:
-        versions = (
+        versions = [
             self.prices.version_for(m.provider if isinstance(m, PaidModel) else MOCK, m.model)
             for m in self.makers
-        )
+        ]
+        if self.has_agents:
+            versions += [self.prices.version_for("", arm.model) for arm in self.arms if arm.model]
         return max(versions, key=len, default="built-in")
 
     @property
@@ -106,14 +117,18 @@ class RunSetup:
             raise InputError(not_one_of("reference_strategy", self.reference, dict.fromkeys(known)))
 
     def check(self, budget: float | None) -> None:
-        """Refuses a built-in provider that has no key, or whose spending cannot be counted."""
+        """Refuses a built-in provider that has no key, and spending that cannot be counted."""
+        billed = []
         for maker in self.makers:
-            if not isinstance(maker, PaidModel) or not maker.built_in:
-                continue
-            maker.factory.check()
-            if budget is not None and not self.prices.has_price(maker.provider, maker.model):
+            if isinstance(maker, PaidModel) and maker.built_in:
+                maker.factory.check()
+                billed.append((maker.provider, maker.model))
+        if self.provider == AGENT and self.base_url:
+            billed += [(Server.at(self.base_url).address, model) for model in self.models]
+        for biller, model in billed:
+            if budget is not None and not self.prices.has_price(biller, model):
                 raise InputError(
-                    f"The model {quote(maker.model)} has no price, so no budget can be kept. Add "
+                    f"The model {quote(model)} has no price, so no budget can be kept. Add "
                     f"it to {self.settings.cfg.pricing_file}, at 0 if it is free."
                 )
 
@@ -220,7 +235,8 @@ def set_up_run(
     settings = resolve_settings(domain, config, overrides, paid=bool(waits or models or base_url))
     prices = prices_from(pricing, "pricing") if pricing else load_prices(settings.cfg.pricing_file)
     chosen = choose_strategies(settings, strategies)
-    provider = provider or settings.domain._source.default_provider
+    is_named = provider not in (None, AGENT)
+    provider = str(provider) if is_named else settings.domain._source.default_provider
     if adapter_factory is None and provider not in PROVIDERS and ":" in provider:
         adapter_factory = load_object(provider)
     if adapter_factory is None and provider not in PROVIDERS:
@@ -239,8 +255,10 @@ def set_up_run(
                 f"--model and --base-url are for a real model, and the provider is {provider}. "
                 "Add --provider openai-chat."
             )
-        is_needed = not (all(own) and (models or base_url))
+        is_needed = not all(is_own(each) or isinstance(each, Recorded) for each in chosen.values())
         maker = Mock(settings, prices, is_needed) if provider == MOCK else None
+        if (models or base_url) and not (is_needed or is_named):
+            provider = AGENT
         makers = dict.fromkeys(models or [settings.cfg.provider.openai_model], maker)
     else:
         paid = (_built_in(provider, settings, prices, name, base_url) for name in models or [""])

@@ -15,14 +15,24 @@ from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import OPEN, PATH_SEPARATOR, CaseFacts, Outcome, run_id
 from satisfice.providers.calls import CallRecord
 from satisfice.strategies.session import as_decision
-from satisfice.strategies.trace import CLASSIFY, FETCH, FORCED, SELECT, TraceStep, restore_step
+from satisfice.strategies.trace import (
+    CALL,
+    CLASSIFY,
+    FETCH,
+    FORCED,
+    SELECT,
+    TraceStep,
+    restore_step,
+)
+
+_ROLES = {SELECT: "selector", CLASSIFY: "classifier", CALL: "agent"}
 
 
 @dataclass(slots=True)
 class Step(Record):
     index: int
     kind: str
-    """`select`, `fetch` or `classify`; or, last, `decide` (a strategy's label) or `fallback`."""
+    """`select`, `fetch`, `classify` or an agent's `call`; or, last, `decide` or `fallback`."""
     action: str
     status: str
     summary: str
@@ -127,7 +137,7 @@ class RunResult(Record):
         """The records that this decision fetched."""
         return [
             Evidence(name, step.action, *record)
-            for step in self._trace
+            for step in dict.fromkeys(self._trace)  # A tool may have been called again.
             if step.kind == FETCH and step.status == OK
             for name, record in zip(step.evidence_ids, self._detail[2][step.action], strict=True)
         ]
@@ -179,6 +189,7 @@ def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[Step]:
         if step.kind == FETCH:
             price = info.tariff.next_price(step.action, path)
             latency = sources[step.action]["latency_ms"]
+            left[FETCH] += step.action in path  # A repeated tool call is no new fetch.
             path.append(step.action)
         if step.kind in left and step.status != FORCED:
             left[step.kind] -= 1
@@ -202,7 +213,7 @@ def _call_record(step: TraceStep) -> CallRecord | None:
         return None
     charge, ok = call.charge, step.status == OK
     return CallRecord(
-        "selector" if step.kind == SELECT else "classifier",
+        _ROLES[step.kind],
         charge.provider,
         charge.model,
         charge.input_tokens,

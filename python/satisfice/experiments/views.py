@@ -44,7 +44,10 @@ def trace_document(run: RunResult) -> Document:
 def estimate_document(estimate: Mapping[str, Any]) -> Document:
     cash = estimate["max_cash_usd"]
     if cash is None:
-        verdict = "The cash that this run could cost is unknown: its decision-maker has no price."
+        verdict = (
+            "The cash that this run could cost is unknown: its decision-maker has no price, or a "
+            "strategy calls the model itself."
+        )
     else:
         verdict = (
             f"This run could cost up to ${money(cash)} in cash." if cash else "This run is free."
@@ -56,7 +59,10 @@ def estimate_document(estimate: Mapping[str, Any]) -> Document:
         ("Most for checks", money(estimate["max_retrieval_usd"])),
         ("Prices", estimate["pricing_version"]),
     ]
-    note = "The mock's calls and recorded checks are counted in the report, but nobody is paid."
+    note = (
+        "The mock's calls and recorded checks are counted in the report, but nobody is paid. "
+        "Calls that a strategy makes itself are not in this estimate: --budget bounds them."
+    )
     return Document(
         "Estimate", [Paragraph(verdict, "verdict"), Facts(facts), Paragraph(note, "note")]
     )

@@ -14,6 +14,7 @@ from satisfice.inputs.validation import Checked, amount, validate, whole_number
 
 DEFAULT_CONFIG = Path("config/default.yaml")
 DEFAULT_PRICING = "config/pricing.yaml"
+AGENT_STEPS = 50
 PRICE_KEYS = ("costs", "groups", "loss")
 
 
@@ -33,6 +34,12 @@ class Limits(Record, Checked):
     max_classifier_calls: int | None = None
     max_seconds: float | None = None
     spend_cap_usd: float | None = None
+    max_agent_steps: int = AGENT_STEPS
+
+    def _dumped_names(self) -> list[str]:
+        """A default that is left out keeps the hashes of batches from before there was one."""
+        names = Record._dumped_names(self)
+        return [n for n in names if n != "max_agent_steps" or self.max_agent_steps != AGENT_STEPS]
 
 
 @dataclass(slots=True)

@@ -11,6 +11,8 @@ from satisfice.ledger.outcome import Charge
 from satisfice.providers.prices import PriceTable
 from satisfice.providers.usage import tier_name
 
+BYTES_A_TOKEN = 2
+"""Prose and JSON take 3 to 4, so a reservation errs on the high side."""
 UNPRICED_TIER_FACTOR = 10
 """On a tier with no price, the budget is charged this many times the standard price. It is more
 than any listed tier costs."""

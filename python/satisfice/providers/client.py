@@ -40,7 +40,7 @@ class BadRequest(CallFailed):
     parameter: Any = None
 
 
-class _Response(NamedTuple):
+class RawResponse(NamedTuple):
     status: int
     headers: Mapping[str, str]
     content: bytes
@@ -50,12 +50,71 @@ class _TooLarge(Exception):
     pass
 
 
-class Client:
+class Caller:
+    """A server with its key, and what each way of failing to get a reply from it means."""
+
+    def __init__(self, server: Server) -> None:
+        self.server, self._key = server, server.key()
+
+    def failure(
+        self, stop_reason: str, message: str, record: CallRecord, signal: Signal = "failed"
+    ) -> CallFailed:
+        safe = redact(self._without_key(message)[: 20 * MAX_MESSAGE_CHARACTERS])
+        record.ok, record.error = False, " ".join(safe.split())[:MAX_MESSAGE_CHARACTERS]
+        return CallFailed(stop_reason, record.error, record, signal)
+
+    def _transport_failure(self, got: Exception, record: CallRecord, seconds: float) -> CallFailed:
+        import httpx2
+        import openai
+
+        cause = got.__cause__ or got
+        if failures.never_connected(got):
+            record.cost_usd = 0.0
+            message = f"cannot reach {self.server.address} ({cause})"
+            return self.failure(BROKEN, message, record, Unserved("unreachable"))
+        if isinstance(got, TimeoutError | openai.APITimeoutError | httpx2.TimeoutException):
+            message = f"no reply within {seconds:g} s (provider.openai_timeout_s)"
+            return self.failure(TIMED_OUT, message, record)
+        if isinstance(got, _TooLarge):
+            return self.failure(BROKEN, f"the reply is over {MAX_REPLY_BYTES >> 20} MiB", record)
+        return self.failure(BROKEN, f"the connection broke ({cause})", record)
+
+    def _without_key(self, text: str) -> str:
+        # A placeholder such as `none` is no secret, and may well be part of an answer.
+        return text.replace(self._key, REDACTED) if len(self._key) >= 12 else text
+
+    def _status_failure(
+        self, status: int, reply: Any, headers: Mapping[str, str], record: CallRecord
+    ) -> CallFailed:
+        error = (reply.get("error") if isinstance(reply, dict) else None) or reply
+        said = failures.words(error)
+        stop_reason, signal, free = failures.status_meaning(status, said, headers)
+        advice = ""
+        if status == 404:
+            advice = "; check the model's name, and that the address ends in /v1"
+        elif status in (401, 403) and signal == "fatal":
+            advice = f"; check {self.server.key_name}"
+        message = f"HTTP {status}{advice}: {said}"
+        if (
+            record.input_tokens is not None
+        ):  # It broke off part of the way, and that part is billed.
+            return self.failure(stop_reason, message, record)
+        if free:
+            record.cost_usd = 0.0
+        failed = self.failure(stop_reason, message, record, signal)
+        if status in (400, 422) and signal == "failed" and not failures.is_about_the_case(said):
+            failed = BadRequest(stop_reason, str(failed), record, signal)
+            failed.said = said
+            failed.parameter = error.get("param") if isinstance(error, dict) else None
+        return failed
+
+
+class Client(Caller):
     """Sends each request once; retries are the meter's. Threads may share it."""
 
     def __init__(self, server: Server, timeout: float) -> None:
-        self._server, self._timeout = server, min(timeout, threading.TIMEOUT_MAX)
-        self._key = server.key()
+        super().__init__(server)
+        self._timeout = min(timeout, threading.TIMEOUT_MAX)
         self._sdk()
 
     def post(self, path: str, body: dict[str, Any], record: CallRecord) -> dict[str, Any]:
@@ -75,24 +134,14 @@ class Client:
             raise self.failure(MALFORMED, NOT_JSON, record)
         return reply
 
-    def failure(
-        self, stop_reason: str, message: str, record: CallRecord, signal: Signal = "failed"
-    ) -> CallFailed:
-        safe = redact(self._without_key(message)[: 20 * MAX_MESSAGE_CHARACTERS])
-        record.ok, record.error = False, " ".join(safe.split())[:MAX_MESSAGE_CHARACTERS]
-        return CallFailed(stop_reason, record.error, record, signal)
-
     def _sdk(self) -> OpenAI:
         with _building:
-            return _kept_sdk(self._server, self._key, self._timeout)
+            return _kept_sdk(self.server, self._key, self._timeout)
 
-    def _exchange(self, path: str, body: dict[str, Any], record: CallRecord) -> _Response:
+    def _exchange(self, path: str, body: dict[str, Any], record: CallRecord) -> RawResponse:
         """In a thread that can be left behind: the SDK's own limit starts again at each byte."""
-        import httpx2
-        import openai
-
         sdk, deadline = self._sdk(), monotonic() + self._timeout
-        result: queue.SimpleQueue[_Response | Exception] = queue.SimpleQueue()
+        result: queue.SimpleQueue[RawResponse | Exception] = queue.SimpleQueue()
 
         def exchange() -> None:
             try:
@@ -106,51 +155,12 @@ class Client:
             got = result.get(timeout=self._timeout)
         except queue.Empty:
             got = TimeoutError()
-        if isinstance(got, _Response):
+        if isinstance(got, RawResponse):
             return got
-        cause = got.__cause__ or got
-        if failures.never_connected(got):
-            record.cost_usd = 0.0
-            message = f"cannot reach {self._server.address} ({cause})"
-            raise self.failure(BROKEN, message, record, Unserved("unreachable"))
-        if isinstance(got, TimeoutError | openai.APITimeoutError | httpx2.TimeoutException):
-            message = f"no reply within {self._timeout:g} s (provider.openai_timeout_s)"
-            raise self.failure(TIMED_OUT, message, record)
-        if isinstance(got, _TooLarge):
-            raise self.failure(BROKEN, f"the reply is over {MAX_REPLY_BYTES >> 20} MiB", record)
-        raise self.failure(BROKEN, f"the connection broke ({cause})", record)
-
-    def _without_key(self, text: str) -> str:
-        # A placeholder such as `none` is no secret, and may well be part of an answer.
-        return text.replace(self._key, REDACTED) if len(self._key) >= 12 else text
-
-    def _status_failure(
-        self, status: int, reply: Any, headers: Mapping[str, str], record: CallRecord
-    ) -> CallFailed:
-        error = (reply.get("error") if isinstance(reply, dict) else None) or reply
-        said = failures.words(error)
-        stop_reason, signal, free = failures.status_meaning(status, said, headers)
-        advice = ""
-        if status == 404:
-            advice = "; check the model's name, and that the address ends in /v1"
-        elif status in (401, 403) and signal == "fatal":
-            advice = f"; check {self._server.key_name}"
-        message = f"HTTP {status}{advice}: {said}"
-        if (
-            record.input_tokens is not None
-        ):  # It broke off part of the way, and that part is billed.
-            return self.failure(stop_reason, message, record)
-        if free:
-            record.cost_usd = 0.0
-        failed = self.failure(stop_reason, message, record, signal)
-        if status in (400, 422) and signal == "failed" and not failures.is_about_the_case(said):
-            failed = BadRequest(stop_reason, str(failed), record, signal)
-            failed.said = said
-            failed.parameter = error.get("param") if isinstance(error, dict) else None
-        return failed
+        raise self._transport_failure(got, record, self._timeout)
 
 
-def _send(sdk: OpenAI, path: str, body: dict[str, Any], deadline: float) -> _Response:
+def _send(sdk: OpenAI, path: str, body: dict[str, Any], deadline: float) -> RawResponse:
     import httpx2
     import openai
 
@@ -158,16 +168,20 @@ def _send(sdk: OpenAI, path: str, body: dict[str, Any], deadline: float) -> _Res
         # The SDK's own reply classes check nothing, and take long to import.
         response = sdk.post(path, body=body, cast_to=httpx2.Response, stream=True)
     except openai.APIStatusError as error:
-        return _Response(error.status_code, error.response.headers, error.response.content)
-    content = bytearray()
+        return RawResponse(error.status_code, error.response.headers, error.response.content)
     with closing(response):  # Hanging up tells the server to stop its work.
-        for chunk in response.iter_bytes():
-            content += chunk
-            if monotonic() > deadline:
-                raise TimeoutError
-            if len(content) > MAX_REPLY_BYTES:
-                raise _TooLarge
-    return _Response(response.status_code, response.headers, bytes(content))
+        return read_whole(response, deadline)
+
+
+def read_whole(response: httpx2.Response, deadline: float) -> RawResponse:
+    content = bytearray()
+    for chunk in response.iter_bytes():
+        content += chunk
+        if monotonic() > deadline:
+            raise TimeoutError
+        if len(content) > MAX_REPLY_BYTES:
+            raise _TooLarge
+    return RawResponse(response.status_code, response.headers, bytes(content))
 
 
 @lru_cache(maxsize=16)

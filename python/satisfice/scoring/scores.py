@@ -42,6 +42,7 @@ class Scores:
         model_costs: Floats | None = None,
     ) -> None:
         self.block, self.costs, self.terms, self.n_arms = block, costs, terms, len(arms)
+        self.arms = arms
         place = np.full(max(int(block.kinds.arm.max(initial=0)), *arms) + 1, LEFT_OUT, np.uint32)
         place[list(arms)] = np.arange(len(arms))
         self.arm_of = place[block.kinds.arm]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, overload
 
@@ -31,8 +30,8 @@ def register_strategy(fn: Strategy | None = None, *, name: str | None = None) ->
     """Makes a function of a `Session` available by name, its own unless `name` is given."""
     if fn is None:
         return lambda later: register_strategy(later, name=name)
-    if not callable(fn) or inspect.iscoroutinefunction(fn):
-        raise InputError("A strategy is a plain function of a Session. Give its name as name=.")
+    if not callable(fn):
+        raise InputError("A strategy is a function of a Session. Give its name as name=.")
     name = name or name_of(fn)
     if name in _built_in:
         raise InputError(f"The strategy {quote(name)} is built in. Give yours another name.")

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import math
+import threading
+from collections.abc import Callable
 from copy import copy
 from typing import NoReturn
 
 from satisfice.engine.interrupts import Unwind
+from satisfice.engine.job import TIMED_OUT
 from satisfice.ledger.outcome import FAILED, Charge
 from satisfice.ledger.outcome import OWN_LABEL as OWN_LABEL
 from satisfice.strategies.trace import TraceStep
@@ -22,6 +26,9 @@ OUT_OF_FETCHES = "budget_fetches"
 OUT_OF_SELECTS = "budget_selector"
 OUT_OF_CLASSIFIES = "budget_classifier"
 OUT_OF_MONEY = "budget_spend"
+OUT_OF_STEPS = "budget_agent_steps"
+
+_ROUNDING = 1 + 1e-9
 
 
 class Stopped(Unwind):
@@ -36,6 +43,8 @@ class DecisionState:
         "interrupt",
         "known",
         "latency_ms",
+        "lock",
+        "on_stop",
         "open",
         "path",
         "steps",
@@ -50,6 +59,27 @@ class DecisionState:
         """The status, stop reason and message. It holds even if a strategy catches `Stopped`."""
         self.interrupt: BaseException | None = None
         """Why the whole run is pausing; the decision then leaves no outcome."""
+        self.on_stop: Callable[[], None] | None = None
+        self.lock = threading.RLock()
+        """For an agent, whose tools and calls may go side by side. Nothing waits under it."""
+
+    @property
+    def spent(self) -> float:
+        return self.checks + self.known + (self.open if self.open < math.inf else 0.0)
+
+    def check_time(self, elapsed: float, limit: float) -> None:
+        if self.ended:
+            self.stop("", self.ended[2])
+        if elapsed > limit:
+            self.stop(TIMED_OUT, f"no answer within {limit:g} s")
+
+    def check_spend(self, more: float, cap: float) -> None:
+        if (amount := self.spent + more) > cap * _ROUNDING:
+            self.stop(OUT_OF_MONEY, f"{amount:g} is over limits.spend_cap_usd of {cap:g}")
+
+    def check_steps(self, count: int, limit: int, what: str) -> None:
+        if count > limit:
+            self.stop(OUT_OF_STEPS, f"limits.max_agent_steps allows {limit} {what}")
 
     def add_answer(self, step: TraceStep) -> None:
         self.steps.append(step)
@@ -67,6 +97,8 @@ class DecisionState:
 
     def stop(self, reason: str, message: str, status: str = FAILED) -> NoReturn:
         self.ended = self.ended or (status, reason, message)
+        if self.on_stop:
+            self.on_stop()
         raise Stopped(message)
 
     def pause(self, cause: BaseException) -> NoReturn:

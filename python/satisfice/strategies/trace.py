@@ -9,6 +9,8 @@ from satisfice.ledger.outcome import Charge
 FETCH = "fetch"
 SELECT = "select"
 CLASSIFY = "classify"
+CALL = "call"
+"""A model call that the strategy made itself. Its action is the model."""
 DECIDE = "decide"
 """The strategy gave a label of its own."""
 FALLBACK = "fallback"
@@ -29,6 +31,8 @@ class Call(NamedTuple):
     elapsed_ms: float = 0.0
     model_version: str | None = None
     reasoning_tokens: int = 0
+    journal: tuple[str, str] | None = None
+    """The question and the reply of an agent's call, kept only where its decision failed."""
 
 
 class TraceStep(NamedTuple):

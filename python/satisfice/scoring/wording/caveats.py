@@ -9,6 +9,7 @@ import numpy as np
 
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.live import LIVE
+from satisfice.ledger.outcome import OWN_LABEL
 from satisfice.ledger.placeholders import PLACEHOLDER_CAVEAT, placeholder_caveats
 from satisfice.ledger.sequential import SETTLED
 from satisfice.ledger.store import Batch
@@ -78,6 +79,7 @@ def warnings_for(
             "has, so nothing is settled. Add such cases."
         )
     found += history_warnings(scores) + _unknown_costs(scores, names) + _rescoring(scores, info)
+    found += _unbilled(scores, info) if _names_models(info) else []
     return found + _beaten_by_fallback(scores) + _one_answer(scores)
 
 
@@ -87,7 +89,7 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
         for caveat in info.caveats
         if not caveat.startswith(PLACEHOLDER_CAVEAT) and not _UNDERMINING.search(caveat)
     ]
-    found += history_caveats(scores)
+    found += history_caveats(scores) + ([] if _names_models(info) else _unbilled(scores, info))
     if info.randomized:
         found.append(
             "Each case is taken to have been given its strategy at random, so strategies are "
@@ -105,7 +107,9 @@ def caveats_for(scores: Scores, info: EvidenceInfo, test_uses: int) -> list[str]
         "Mistake penalties are assumptions. See how the ranking moves with them before acting."
     )
     provider = info.origin or info.provider
-    if provider == "mock":
+    kinds = scores.block.kinds
+    is_mocked = provider == "mock" and (info.origin or OWN_LABEL not in kinds.stop_reason.values)
+    if is_mocked or (provider != LOG and any('"mock"' in bill for bill in kinds.bill.values)):
         found.append("The mock follows rules and is not a model: it shows mechanics, not quality.")
     if "confidence_threshold" in info.strategies and provider != LOG:
         found.append("Confidence is not calibration: a stated 90% need not be right 9 times in 10.")
@@ -235,6 +239,28 @@ def _unknown_costs(scores: Scores, names: Sequence[str]) -> list[str]:
             whose = listing([names[arm] for arm in arms])
             found.append(f"The model cost is unknown in {runs} of {whose}. {meaning}")
     return found
+
+
+def _names_models(info: EvidenceInfo) -> bool:
+    """Whether strategies were given a model, so that one with no call may have passed the meter."""
+    return info.provider == "agent" or bool(info.models)
+
+
+def _unbilled(scores: Scores, info: EvidenceInfo) -> list[str]:
+    kinds = scores.block.kinds
+    if info.provider == LOG or OWN_LABEL not in kinds.stop_reason.values:
+        return []
+    plans = {chart["strategy"] for chart in info.flowcharts}
+    counts = scores.counts(kinds.stop_reason.where(OWN_LABEL) & kinds.bill.where("[]"))
+    names = [info.strategies[arm] for arm in scores.arms]
+    unbilled = {name: n for name, n in zip(names, counts, strict=True) if n and name not in plans}
+    if not unbilled:
+        return []
+    return [
+        f"The model cost is taken as zero in {count(sum(unbilled.values()), 'run')} of "
+        f"{listing(list(unbilled))}, where the strategy gave its own label and recorded no call. "
+        "If it calls a model, use session.openai() or session.record_call()."
+    ]
 
 
 def _rescoring(scores: Scores, info: EvidenceInfo) -> list[str]:

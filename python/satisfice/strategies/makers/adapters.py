@@ -39,6 +39,14 @@ class FreeMaker:
         return read_reply(kind, reply, options, shown, self.settings.sources)
 
 
+class NoMaker:
+    """For an agent on a table, for which nothing is fitted unless it is asked for."""
+
+    def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
+        said = f"session.{kind}() needs a decision-maker. Add --provider learned, or another"
+        return failure(kind, PROVIDER_ERROR, said)
+
+
 @dataclass(frozen=True, slots=True)
 class PaidModel:
     """A real model or a user's adapter. Every call passes the budget and is journalled."""

@@ -9,8 +9,9 @@ from typing import Any
 from satisfice.domains.observation import OK
 from satisfice.inputs.errors import not_one_of, quote
 from satisfice.providers.redaction import redact
+from satisfice.strategies.labels import as_label
 from satisfice.strategies.state import ILLEGAL_ACTION, INVALID_OUTPUT, OUT_OF_MONEY
-from satisfice.strategies.trace import FAILED, SELECT, Call, Pairs, TraceStep
+from satisfice.strategies.trace import DECIDE, FAILED, SELECT, Call, Pairs, TraceStep
 
 MAX_TEXT_CHARACTERS = 2000
 
@@ -30,6 +31,8 @@ def read_reply(
     """`options` are the legal answers, and `shown` the ids of the evidence that it may cite."""
     try:
         step = as_step(kind, reply, call)
+        if kind == DECIDE and step.action not in options:
+            step = step._replace(action=as_label(step.action, options))
         for name in step.evidence_ids:
             if name not in shown:
                 raise _Malformed(f"it cites {quote(name)}, which is not among the evidence")

@@ -14,6 +14,7 @@ from satisfice.domains.observation import Observation
 from satisfice.inputs.config import Config
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.ledger.cost_model import CostModel
+from satisfice.providers.billing import BYTES_A_TOKEN
 from satisfice.providers.calls import CallRecord, request_digest
 from satisfice.providers.client import BadRequest, Client
 from satisfice.providers.keys import Server
@@ -30,8 +31,6 @@ MODEL_PROVIDERS: dict[str, type[Api]] = {
     "openai-responses": Responses,
     "openai-chat": Chat,
 }
-BYTES_A_TOKEN = 2
-"""Prose and JSON take 3 to 4, so a reservation errs on the high side."""
 
 Answer = tuple[dict[str, Any], CallRecord | None]
 
