@@ -53,8 +53,21 @@ def compare_to_baseline(
 ) -> list[dict[str, Any]]:
     """Candidate minus baseline: a row for each shared strategy and metric, paired by case.
 
-    Both are scored under the candidate's prices and penalties, with any `overrides`. Where they
-    cannot be compared, a warning says why and each row's `mean_diff` is None.
+    A regression is a row whose `verdict` is `worse`. A strategy whose failed runs rose by over 5
+    points gets such a row, with the metric `failure`. Where nothing could be measured, a warning
+    says why. `satisfice evaluate --against` gives the same rows.
+
+    Args:
+        candidate: An experiment's result, a batch's id, or a list of runs.
+        baseline: The same, or the path of a file that `satisfice export` wrote.
+        cfg: Says where the store is.
+        overrides: Changes to the candidate's prices and penalties, under which both are scored.
+
+    Example:
+        >>> from satisfice import Experiment
+        >>> old, new = (Experiment(strategies="selective", limit=9).run() for _ in range(2))
+        >>> [row["verdict"] for row in compare_to_baseline(new, old)]
+        ['unclear', 'unclear']
     """
     import warnings
 

@@ -1,6 +1,7 @@
 """Runs that stop once every comparison is settled."""
 
 import json
+import re
 import sys
 import time
 from collections import Counter
@@ -88,6 +89,7 @@ def test_it_stops_once_every_arm_is_settled_and_a_worse_one_stops_sooner():
     assert report.cases_saved == 2000 - report.n_cases
     assert report.headline.startswith("lean had the lowest")
     assert f"rash stopped after {ran['rash']} cases" in report.headline
+    assert re.search(r"^rash +worse", report.to_text(), re.MULTILINE)
     assert "unfinished" not in report.to_text() and "<table" in report.to_html()
     assert [run.run_id for run in result.runs] == [
         result.runs[i].run_id for i in range(len(result.runs))

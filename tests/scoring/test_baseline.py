@@ -14,8 +14,9 @@ from batches import (
     save_cases,
     thorough,
 )
-from satisfice import compare_to_baseline
+from satisfice import InputError, compare_to_baseline, evaluate
 from satisfice.ledger.outcome import Charge
+from satisfice.ledger.sequential import Sequential
 
 
 def against(cli, baseline, *flags, expect=0):
@@ -116,3 +117,84 @@ def test_a_batch_against_itself_says_so(cli):
     older, _ = save(5, {"fetch_all": thorough}), save(5, {"fetch_all": thorough})
     assert "this very batch" in cli("evaluate", "--against", "latest").stdout
     assert "this very batch" not in cli("evaluate", "--against", older).stdout
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "code"), [(0, 0, 0), (0, 1, 0), (0, 3, 1), (0, 40, 3), (30, 0, 3), (3, 3, 0)]
+)
+def test_the_function_and_the_command_agree_on_crashes(cli, recwarn, before, now, code):
+    def crashing(times):
+        return save(40, {"ours": lambda i: failure() if i < times else frugal(i)})
+
+    old, new = crashing(before), crashing(now)
+    rows, found = compare_to_baseline(new, old), against(cli, old, expect=code)
+    assert rows == found["comparisons"]
+    assert (
+        any(row["verdict"] == "worse" for row in rows) == found["regression"] == (now > before + 2)
+    )
+    assert bool(recwarn) == (code == 3)
+    if found["regression"]:
+        assert comparison(rows, "ours", "failure")["mean_diff"] == now / 40
+
+
+def priced(dollars):
+    Path("config").mkdir(exist_ok=True)
+    rates = f"{{input_per_mtok: {dollars}, output_per_mtok: 0}}"
+    Path("config/pricing.yaml").write_text(f"models:\n  m: {rates}\n")
+
+
+def billed(cost, choose=frugal):
+    bill = (Charge("openai", "m", 1_000_000, 0, 0, 0, None, None),)
+    return lambda i: replace(choose(i), bill=bill, model_cost=cost)
+
+
+@pytest.mark.parametrize("name", ["base.csv", "base.jsonl", "base.parquet"])
+def test_an_export_is_the_same_baseline_as_its_batch_though_prices_moved(cli, name):
+    old = save(400, {"ours": billed(1.0)}, provider="openai-chat", model="m")
+    cli("export", "-o", name)
+    priced(5)
+    same = save(400, {"ours": billed(5.0)}, provider="openai-chat", model="m")
+    assert comparison(compare_to_baseline(same, Path(name)), "ours")["mean_diff"] == 0
+    new = save(400, {"ours": billed(5.0, sometimes_rash)}, provider="openai-chat", model="m")
+    found = against(cli, name, expect=1)
+    assert found["comparisons"] == compare_to_baseline(new, old) == compare_to_baseline(new, name)
+    assert found["headline"].startswith(f"A clear regression against {name}")
+    assert evaluate().batch_id == new
+
+
+def test_an_export_knows_when_its_ids_hold_other_cases(cli):
+    save(9, {"ours": billed(1.0)}, lambda i: {"fingerprint": 2**64 - 1 - i})
+    cli("export", "-o", "base.csv")
+    new = save(9, {"ours": frugal}, lambda i: {"fingerprint": 2**64 - 1 - i * (i != 4)})
+    with pytest.warns(UserWarning, match='different cases.*"c4"'):
+        compare_to_baseline(new, "base.csv")
+    text = Path("base.csv").read_text("utf-8")
+    for edit, message in {
+        ("hffffffffffffffff", "7"): "case_hash",
+        ("1000000", "-1"): "model_calls",
+        ("batch_settings", "other"): "did not write it",
+    }.items():
+        Path("edited.csv").write_text(text.replace(*edit, 1), "utf-8")
+        with pytest.raises(InputError, match=message):
+            compare_to_baseline(new, "edited.csv")
+    with pytest.raises(InputError, match="absent.csv"):  # noqa: RUF043
+        compare_to_baseline(new, "absent.csv")
+
+
+def test_an_arm_among_several_models_meets_its_own_model_in_the_baseline():
+    one = save(9, {"ours": thorough}, model="b")
+    two = save(9, {"ours@a": thorough, "ours@b": frugal}, models={"ours@a": "a", "ours@b": "b"})
+    assert {row["strategy"] for row in compare_to_baseline(two, one)} == {"ours@b"}
+    assert comparison(compare_to_baseline(one, two), "ours")["mean_diff"] == pytest.approx(0.12)
+
+
+def test_a_batch_that_stopped_once_settled_gets_a_confidence_sequence_on_either_side():
+    fixed, stopped = (
+        save(400, {"ours": frugal}),
+        save(400, {"ours": frugal}, sequential=Sequential()),
+    )
+    plain, *others = (
+        comparison(compare_to_baseline(*pair), "ours")["safe_ci95"][1]
+        for pair in ((fixed, fixed), (fixed, stopped), (stopped, fixed))
+    )
+    assert others[0] == others[1] > 1.2 * plain

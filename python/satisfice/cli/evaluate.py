@@ -20,7 +20,7 @@ from satisfice.cli._shared import (
     show_json,
 )
 from satisfice.evaluate import evaluate
-from satisfice.experiments.batches import open_batch
+from satisfice.experiments.evaluation import compare_runs
 from satisfice.inputs.config import Config, load_config, parse_assignments
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.validation import amount
@@ -42,7 +42,10 @@ def command(
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(metavar="BATCH", help="Compare with a baseline; exit 1 on a regression."),
+        typer.Option(
+            metavar="BATCH|FILE",
+            help="Compare with a batch, or a file that export wrote; exit 1 on a regression.",
+        ),
     ] = None,
     assignments: SetOption = None,
     strategies: Annotated[
@@ -77,14 +80,8 @@ def command(
     )
     baseline = None
     if against is not None:
-        from satisfice.scoring.baseline import compare_batches
-
-        new, old = (
-            open_batch(batch if batch == "live" else report.batch_id, cfg),
-            open_batch(against, cfg),
-        )
-        with new[0], old[0]:
-            baseline = compare_batches(new, old, overrides, names)
+        candidate = batch if batch == "live" else report.batch_id
+        baseline = compare_runs(candidate, against, cfg, overrides, names)
 
     def document(as_page: bool) -> Document:
         lead = [*baseline.parts(as_page), Heading("This batch alone")] if baseline else []
@@ -95,7 +92,7 @@ def command(
     else:
         show(to_text(document(as_page=False)))
     write_page(html, lambda: document(as_page=True))
-    if not report.measured or (baseline and not baseline.measured):
+    if not (baseline or report).measured:
         raise typer.Exit(NOT_MEASURED)
     if baseline and baseline.regression:
         raise typer.Exit(GATE_FAILED)

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from satisfice.experiments.batches import open_batch
@@ -14,6 +18,8 @@ from satisfice.scoring.baseline import BaselineComparison, compare_batches
 from satisfice.scoring.batch import score_batch
 from satisfice.scoring.report import Report
 from satisfice.scoring.sequential.report import score_sequential
+
+_BATCH_NAME = re.compile(r"latest|live|(b|live)_\w+")
 
 
 def score_runs(runs: Any, cfg: ConfigLike = None, domain: Any = None, **options: Any) -> Report:
@@ -27,12 +33,34 @@ def score_runs(runs: Any, cfg: ConfigLike = None, domain: Any = None, **options:
 
 
 def compare_runs(
-    candidate: Any, baseline: Any, cfg: ConfigLike, overrides: Mapping[str, Any] | None
+    candidate: Any,
+    baseline: Any,
+    cfg: ConfigLike,
+    overrides: Mapping[str, Any] | None,
+    strategies: Sequence[str] | None = None,
 ) -> BaselineComparison:
     """A candidate batch against a baseline, under the candidate's prices."""
-    new, old = open_batch(candidate, cfg), open_batch(baseline, cfg)
+    new, old = open_batch(candidate, cfg), _open_baseline(baseline, cfg)
     with new[0], old[0]:
-        return compare_batches(new, old, overrides)
+        return compare_batches(new, old, overrides, strategies)
+
+
+def _open_baseline(baseline: Any, cfg: ConfigLike) -> tuple[Store, Batch]:
+    """A batch, or a file that `export` wrote, which is read into memory and not saved."""
+    is_file = isinstance(baseline, str) and not _BATCH_NAME.fullmatch(baseline)
+    is_file = is_file and (Path(baseline).stem != baseline or os.path.isfile(baseline))  # noqa: PTH113
+    if not (is_file or isinstance(baseline, os.PathLike)):
+        return open_batch(baseline, cfg)
+    from satisfice.ledger.decision_logs.importing import import_log
+    from satisfice.ledger.decision_logs.log import SETTINGS, Log
+
+    log, store = Log(Path(baseline)), Store(None)
+    if log.saved is None:
+        raise InputError(
+            f"{log.path} has no {SETTINGS}, so `satisfice export` did not write it. Import it "
+            "with `satisfice import`, and name that batch."
+        )
+    return store, replace(import_log(log, log.saved, {}, store).batch, id=str(log.path))
 
 
 def _of_domain(runs: Any, cfg: ConfigLike, domain: Any) -> tuple[Store, Batch]:

@@ -14,8 +14,9 @@ from satisfice.inputs.config import DEFAULT_PRICING
 from satisfice.inputs.errors import quote
 from satisfice.ledger.block import Block
 from satisfice.ledger.cost_model import merged
-from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.info import EvidenceInfo, arm_name
 from satisfice.ledger.live import read_answered
+from satisfice.ledger.outcome import COMPLETED, OPEN
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import load_prices
 from satisfice.render.document import Paragraph, Part
@@ -26,8 +27,9 @@ from satisfice.scoring.pricing import model_costs, price_kinds
 from satisfice.scoring.scores import MOST_FAILED, Scores
 from satisfice.scoring.terms import Terms, changes, scoring_terms
 from satisfice.scoring.wording.savings import by_saving, difference_tables
-from satisfice.stats._comparison import BETTER, WORSE, Comparison
+from satisfice.stats._comparison import BETTER, WORSE, Comparison, Differences, compare
 
+FAILURE = "failure"
 _NEW, _OLD = 0, 1
 
 
@@ -37,6 +39,7 @@ class BaselineComparison:
     headline: str
     measured: bool
     regression: bool = False
+    """Whether any row is `worse`."""
     comparisons: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -62,10 +65,11 @@ def compare_batches(
     info, old_info = (EvidenceInfo.from_dict(batch.info) for _, batch in (candidate, baseline))
     new, old = (read_answered(store, batch) for store, batch in (candidate, baseline))
     terms = scoring_terms(replace(info, tariff=merged(info.tariff, old_info.tariff)), overrides)
+    if looked_at := scoring_terms(old_info, None).sequential:
+        terms = replace(terms, sequential=(terms.sequential or looked_at).covering(looked_at))
     wanted = chosen_strategies(strategies, info.strategies)
-    absent = unavailable_strategies(old, old_info.strategies)
-    names = sorted(name for name in wanted if name in old_info.strategies and name not in absent)
-    name = baseline[1].id
+    old_arms = _old_arms(wanted, info, old_info, unavailable_strategies(old, old_info.strategies))
+    names, name = sorted(old_arms), baseline[1].id
 
     twin = _twins(new, old)
     if obstacle := _obstacle(new, old, twin, names):
@@ -77,13 +81,14 @@ def compare_batches(
     costs = price_kinds(block.kinds, terms.cost_model, terms.model_prices)
     rows, failing, shared, obstacles = [], [], set(), []
     for strategy in names:
-        arms = [info.strategies.index(strategy), old_info.strategies.index(strategy)]
-        scores = Scores(block, costs, terms, [arms[0], len(info.strategies) + arms[1]])
+        arms = [info.strategies.index(strategy), len(info.strategies) + old_arms[strategy]]
+        scores = Scores(block, costs, terms, arms)
         contrast = Contrast(scores, _NEW, _OLD, len(names))
         for metric, found in ((COST, contrast.costs()), (ERROR, contrast.errors())):
             rows.append({"strategy": strategy, **found.row(metric)})
         now, before = scores.failure_rate(_NEW), scores.failure_rate(_OLD)
         if now - before > MOST_FAILED:
+            rows.append({"strategy": strategy, **_more_failures(contrast).row(FAILURE)})
             failing.append(
                 f"{strategy} fails {percent(now)} of its runs, up from {percent(before)}"
             )
@@ -104,12 +109,49 @@ def compare_batches(
             f"This batch has {count(new.n_cases, 'case')} and the baseline has "
             f"{count(old.n_cases)}. Each strategy is compared on those that it decided in both."
         )
+    worse = [row for row in rows if row["verdict"] == WORSE]
     if len(obstacles) == len(names):
-        return BaselineComparison(name, _unmeasured(name, obstacles[0]), False, False, rows, notes)
+        headline = _unmeasured(name, obstacles[0])
+        return BaselineComparison(name, headline, False, bool(worse), rows, notes)
     notes += [f"Not measured: {obstacle}." for obstacle in obstacles]
-    regressions = failing + [_change(row) for row in rows if row["verdict"] == WORSE]
+    regressions = failing + [_change(row) for row in worse if row["metric"] != FAILURE]
     headline = _headline(name, regressions, rows, max(shared))
-    return BaselineComparison(name, headline, True, bool(regressions), rows, notes)
+    if is_broken := _mostly_failed(new, info, wanted):
+        lead = f"{headline} " if worse else ""
+        headline = lead + _unmeasured(name, "over half of this batch's runs failed")
+    return BaselineComparison(name, headline, not is_broken, bool(worse), rows, notes)
+
+
+def _old_arms(
+    wanted: list[str], info: EvidenceInfo, old_info: EvidenceInfo, absent: Iterable[str]
+) -> dict[str, int]:
+    """Each strategy's arm in the baseline: that of its name, or else of its strategy and model."""
+
+    def in_full(name: str, batch: EvidenceInfo) -> str:
+        model = batch.model_of(name)
+        return arm_name(name.removesuffix(f"@{model}"), model)
+
+    by_name = {name: arm for arm, name in enumerate(old_info.strategies) if name not in absent}
+    by_model = {in_full(name, old_info): arm for name, arm in by_name.items()}
+    found = {name: by_name.get(name, by_model.get(in_full(name, info))) for name in wanted}
+    return {name: arm for name, arm in found.items() if arm is not None}
+
+
+def _more_failures(contrast: Contrast) -> Comparison:
+    """A rise in failures is a regression by rule, whatever its interval."""
+    scores, pair = contrast.scores, contrast.pair(False)
+    rise = pair.of_case(scores.incomplete) - pair.of_case(scores.incomplete, second=True)
+    given, terms = Differences.known(rise, 1.0, scores.clusters), scores.terms
+    found = compare(given, contrast.among, terms.resamples, terms.seed)
+    return replace(found, verdict=WORSE, cases_needed=None)
+
+
+def _mostly_failed(block: Block, info: EvidenceInfo, wanted: list[str]) -> bool:
+    unavailable, status = unavailable_strategies(block, info.strategies), block.kinds.status
+    names = [name for name in wanted if name not in unavailable] or wanted
+    runs = np.bincount(block.kind, minlength=len(block.kinds.arm))
+    runs *= np.isin(block.kinds.arm, [info.strategies.index(name) for name in names])
+    return bool(2 * runs[status.where(COMPLETED) | status.where(OPEN)].sum() < runs.sum())
 
 
 def _twins(new: Block, old: Block) -> NDArray[np.intp]:
@@ -164,6 +206,8 @@ def _under_one_set(
     ]
     if set(block.kinds.bill.values) <= {"[]"}:
         return terms, notes
+    if (block.kinds.bill.where("[]") & (block.kinds.model_cost > 0)).any():
+        notes.append("Model costs that were logged with no tokens keep the prices of their day.")
     prices = terms.model_prices
     if prices is None:
         path = info.settings.get("pricing_file", DEFAULT_PRICING)

@@ -38,6 +38,7 @@ def log_rows(block: Block, info: EvidenceInfo) -> Iterator[Rows]:
         if not has_open_costs:
             del rows["model_cost_known"], rows["model_cost_open"]
         rows |= _history(block, cases, case, decisions)
+        rows |= _for_a_baseline(block, cases, case, decisions)
         first = np.zeros(len(case), np.uint32)
         first[0] = at == 0
         rows[SETTINGS] = Coded(["", settings_cell(info)] if at == 0 else [""], first)
@@ -95,6 +96,19 @@ def _history(
             rows[name] = column.take(kind)
     if kinds.audited is not None:
         rows["audit"] = Coded(["no", "yes"], kinds.audited[kind].astype(np.uint32))
+    return rows
+
+
+def _for_a_baseline(
+    block: Block, cases: NDArray[np.intp], case: NDArray[np.uint32], decisions: NDArray[np.intp]
+) -> Rows:
+    """What tells that an id still names the same case, and lets calls be priced again."""
+    rows = Rows()
+    if block.cases.fingerprint.any():
+        hashes = block.cases.fingerprint[cases].tolist()
+        rows["case_hash"] = Coded([f"h{value:016x}" for value in hashes], case)
+    if block.kinds.bill.values != ["[]"]:
+        rows["model_calls"] = block.kinds.bill.take(block.kind[decisions])
     return rows
 
 

@@ -15,6 +15,7 @@ from satisfice.inputs.tables.table import Column
 from satisfice.ledger.block import Block, Cases, Kinds
 from satisfice.ledger.columns import Coded, Texts
 from satisfice.ledger.cost_model import CostModel
+from satisfice.ledger.decision_logs.exported import read_bills, read_hashes
 from satisfice.ledger.decision_logs.log import Log
 from satisfice.ledger.decision_logs.prices import Checks, read_path
 from satisfice.ledger.outcome import COMPLETED, FAILED, OPEN, UNAVAILABLE, digest
@@ -65,6 +66,7 @@ class LoggedDecisions:
         self._history = self._read_history(cost_model)
         self._times = read_times(table, "time") if self._has_times() else None
         self._model_cost, self._model_open = self._model_costs()
+        self._hashes, self._bills = read_hashes(log), read_bills(log)
         self._latency_ms, self._wall_ms = self._amounts("sim_latency_ms"), self._amounts("wall_ms")
 
     @property
@@ -105,7 +107,7 @@ class LoggedDecisions:
         return Cases(
             position=np.arange(start, stop, dtype=np.uint32),
             case_id=Texts.of(self._ids.values[start:stop]),
-            fingerprint=np.zeros(len(rows), np.uint64),
+            fingerprint=self._hashes[rows],
             stake=self._stake[rows],
             cluster=Texts.of(clusters.tolist()),
             cluster_key=keys[clusters.codes],
@@ -131,7 +133,7 @@ class LoggedDecisions:
             path=coded(self._checks.paths),
             status=coded(self._status),
             stop_reason=coded(self._stop_reason),
-            bill=Coded(["[]"], np.zeros(len(rows), np.uint32)),
+            bill=coded(self._bills),
             model_cost=self._model_cost[rows],
             model_open=self._model_open[rows],
             latency_ms=self._latency_ms[rows],

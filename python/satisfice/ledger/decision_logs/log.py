@@ -36,6 +36,7 @@ OPTIONAL = (
     *("run_status", "stop_reason", "model_cost_known", "model_cost_open"),
     *("sim_latency_ms", "wall_ms", SETTINGS),
     *("time", "today_decision", "today_sources", "audit"),
+    *("case_hash", "model_calls"),
 )
 
 

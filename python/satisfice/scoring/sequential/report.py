@@ -28,6 +28,7 @@ from satisfice.scoring.report_data import Row
 from satisfice.scoring.scores import MOST_FAILED, Scores
 from satisfice.scoring.sequential.groups import by_length
 from satisfice.scoring.terms import scoring_terms
+from satisfice.scoring.wording.standing import evaluate_command
 from satisfice.stats._comparison import BETTER, WORSE
 
 _BY_STRATEGY = ("penalty_sensitivity", "accuracy_by_scenario", "failures")
@@ -64,6 +65,8 @@ def score_sequential(
         costs = price_kinds(block.kinds, terms.cost_model, terms.model_prices)
         own = Scores(block, costs, terms, list(map(info.strategies.index, names)), paired=False)
         report = replace(_joined(reports, chosen), _mistakes=Mistakes(own, names, batch.id))
+    command = evaluate_command(batch, reference, strategies and chosen, overrides)
+    report = replace(report, _standing=replace(report._standing, command=command))
     return _with_savings(report, store, batch, info)
 
 
@@ -96,7 +99,8 @@ def _joined(reports: Sequence[Report], chosen: list[str]) -> Report:
     return replace(
         longest, **joined, strategies=chosen, headline=headline, _warnings=warnings,
         caveats=warnings + longest.caveats[len(longest._warnings) :],
-        break_even=lead.break_even, win_shares=lead.win_shares,
+        break_even=lead.break_even, win_shares=lead.win_shares, _standing=lead._standing,
+        _other_standings=[report._standing for report in reports if report is not lead],
     )  # fmt: skip
 
 

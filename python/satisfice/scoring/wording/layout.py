@@ -76,7 +76,7 @@ def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] =
         parts += constraint_parts(report.constraints)
         if any(row["n_cases"] for row in report.paired_comparisons):
             parts += [Heading(f"Against {report.reference}"), *charts.get("savings", ())]
-            parts += difference_tables(comparison_rows(standing))
+            parts += difference_tables(_comparisons(report))
             parts += [*_audits(report), *period_tables(report.saving_by_period)]
         parts += tool_parts(report)
         parts += [Heading("If mistakes cost more or less"), *charts.get("sweep", ())]
@@ -91,6 +91,11 @@ def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] =
     return Document(f"Satisfice report: {report.domain}", parts, folded=True)
 
 
+def _comparisons(report: ReportData) -> list[Mapping[str, Any]]:
+    standings = (report._standing, *report._other_standings)
+    return [row for standing in standings for row in comparison_rows(standing)]
+
+
 def _charts(report: ReportData) -> dict[str, list[Part]]:
     """Those that the first screen does not show."""
     from satisfice.scoring.wording import figures
@@ -99,7 +104,7 @@ def _charts(report: ReportData) -> dict[str, list[Part]]:
     charts: dict[str, list[Part]] = {"sweep": [*figures.sweep_figure(report)]}
     if leads_with_savings(report._standing):
         return charts | {"costs": [figures.cost_figure_of(report.metrics)]}
-    rows = by_saving(comparison_rows(report._standing))
+    rows = by_saving(_comparisons(report))
     return charts | {"savings": [*figures.saving_figure(rows, report.reference)]}
 
 

@@ -102,7 +102,10 @@ def sweep_parts(report: ReportData) -> Iterator[Part]:
     broken = [row["strategy"] for row in scored_rows(report) if row["broken_constraints"]]
     if broken:
         sentences.append(f"For breaking a constraint, {listing(broken)} cannot be the cheapest.")
-    out = [name for name in names if name not in (*report.win_shares, *broken)]
+    apart = [name for name in names if name not in report._standing.names]
+    if report.win_shares and apart:
+        sentences.append(f"That leaves out {listing(apart)}, which ran on other cases.")
+    out = [name for name in names if name not in (*report.win_shares, *broken, *apart)]
     if report.win_shares and out:
         sentences.append(f"That leaves out {listing(out)}, for failures or unknown costs.")
     fallback = report.provenance["fallback"]
