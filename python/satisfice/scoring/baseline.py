@@ -19,7 +19,7 @@ from satisfice.ledger.live import read_answered
 from satisfice.ledger.outcome import COMPLETED, OPEN
 from satisfice.ledger.store import Batch, Store
 from satisfice.providers.prices import load_prices
-from satisfice.render.document import Paragraph, Part
+from satisfice.render.document import Answer, Heading, Paragraph, Part
 from satisfice.render.formats import count, listing, money, percent, points
 from satisfice.scoring.batch import chosen_strategies, unavailable_strategies
 from satisfice.scoring.comparisons import COST, ERROR, Contrast
@@ -44,15 +44,23 @@ class BaselineComparison:
     notes: list[str] = field(default_factory=list)
 
     def parts(self, as_page: bool = False) -> list[Part]:
-        parts: list[Part] = [Paragraph(self.headline, "verdict")]
-        parts += [Paragraph(note, "warning") for note in self.notes]
-        if any(row["n_cases"] for row in self.comparisons):
-            if as_page:
-                from satisfice.scoring.wording.figures import saving_figure
+        notes = [Paragraph(note, "warning") for note in self.notes]
+        has_rows = any(row["n_cases"] for row in self.comparisons)
+        tables = [*difference_tables(self.comparisons)] if has_rows else []
+        if not as_page:
+            return [Paragraph(self.headline, "verdict"), *notes, *tables]
+        from satisfice.scoring.wording.figures import saving_figure
 
-                parts += saving_figure(by_saving(self.comparisons), "the baseline")
-            parts += difference_tables(self.comparisons)
-        return parts
+        chart = [*saving_figure(by_saving(self.comparisons), "the baseline")]
+        action = "No regression is settled" if self.measured else "Nothing can be concluded yet"
+        answer = Answer(
+            "Hold this change back" if self.regression else action,
+            "keep" if self.measured and not self.regression else "wait",
+            self.headline,
+            chart=chart,
+            beside=notes,
+        )
+        return [answer, *([Heading("Against the baseline"), *tables] if tables else ())]
 
 
 def compare_batches(

@@ -90,13 +90,27 @@ def _drift(scores: Scores, times: Floats, names: Sequence[str], base: int) -> li
         return []
     given = alone.differences(scores.bounds, scores.worst_case)
     labels = np.flatnonzero(np.bincount(scores.costs.truth[scores.used] + 1))[:_MOST_LABELS] - 1
-    shares = (alone.of_case(scores.costs.truth == label) for label in labels)
+    kept: slice | NDArray[np.bool_] = slice(None)
+    if scores.unanswered[base] and _lag(
+        given, known := alone.of_case(scores.costs.truth >= 0), period
+    ):
+        kept = known > 0
+        if (period := _periods(times[own][kept])) is None:
+            return []
+        given = given.among(kept)
+    shares = (alone.of_case(scores.costs.truth == label)[kept] for label in labels)
     chances = {
         "the labels' shares": len(labels)
         * min(_chance_of_spread(*_means(given, s, period)) for s in shares),
         f"the cost of {names[base]}": _chance_of_spread(*_means(given, given.ends[1], period)),
     }
     return [what for what, chance in chances.items() if chance < _SURPRISING]
+
+
+def _lag(given: Differences, known: Floats, period: NDArray[np.intp]) -> bool:
+    """Whether the latest cases still wait for answers, which is no change in the world."""
+    shares = _means(given, known, period)[0]
+    return bool(shares[-1] < shares.max() / 2)
 
 
 def _periods(times: Floats) -> NDArray[np.intp] | None:

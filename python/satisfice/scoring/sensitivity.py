@@ -99,18 +99,11 @@ def winners(
 def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, int] | None]:
     """The nearest multipliers above and below 1 at which a contender overtakes `leader`, and who.
 
-    One that is already ahead of it is left out.
+    Open cases count at their worst. One that is already ahead of it is left out.
     """
-
-    def line(arm: int) -> tuple[float, float]:
-        if scores.has_open_cases:
-            return _line_at_worst(scores, arm, base)
-        fixed = scores.total_cost(arm, 0)[1]
-        return fixed, scores.total_cost(arm)[1] - fixed
-
-    (fixed, scaled), turns = line(leader), []
+    (fixed, scaled), turns = _line_at_worst(scores, leader, base), []
     for arm in contenders(scores):
-        own = line(arm)
+        own = _line_at_worst(scores, arm, base)
         gap, slope = own[0] - fixed, own[1] - scaled
         if gap * slope < 0 and min(gap + slope, abs(gap), abs(slope)) > 1e-9 * scores.worst_case:
             turns.append((-gap / slope, arm))

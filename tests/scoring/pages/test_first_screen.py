@@ -9,6 +9,7 @@ from batches import COST_MODEL, comparison, decision, failure, frugal, save, tho
 from browsing import HEIGHT, NARROW, WIDE, open_page  # noqa: F401
 from planning_tasks import TASKS
 from satisfice import Experiment, evaluate, plan
+from satisfice.cli import main
 from satisfice.render.formats import money
 
 PAIR = {"fetch_all": thorough, "frugal": frugal}
@@ -58,7 +59,10 @@ def test_a_clear_win_says_what_to_do_what_it_saves_and_how_sure_that_is(show, wi
         assert f"{low} to {high}" in text
     beside = page.inner_text(".columns")
     assert "frugal drops inspection and policy" in beside
-    assert "What could make it wrong" in beside and "(approve 20.00, reject 5.00)" in beside
+    assert (
+        "What could make it wrong" in beside
+        and "(approve 20.00, reject 5.00, escalate 1.00)" in beside
+    )
     assert page.locator("figure:visible").count() == 1
 
 
@@ -98,11 +102,33 @@ def test_open_cases_give_a_range_and_the_audit_that_would_close_it(show):
     assert "25.0% of the cases are open" in page.inner_text(".columns")
 
 
-def test_the_penalty_at_which_the_advice_turns_is_the_sweep_s(show):
+def test_the_penalty_that_is_said_to_tip_the_balance_does(show):
     arms = PAIR | {"frugal": lambda i: decision("reject" if i % 500 else "approve", "order")}
-    report = evaluate(save(5000, arms))
-    assert report.break_even[0]["penalty_multiplier"] == pytest.approx(3)
-    assert "Above 3 times that, fetch_all is cheaper" in show(report).inner_text(".columns")
+    batch = save(5000, arms)
+    said = "If a wrong approve costs over 60.00, fetch_all is cheaper"
+    assert said in show(evaluate(batch)).inner_text(".columns")
+    below, above = (evaluate(batch, overrides={"loss": {"approve": n}}) for n in (59.9, 60.1))
+    assert comparison(below, "frugal")["mean_diff"] < 0 < comparison(above, "frugal")["mean_diff"]
+
+
+def test_answers_that_have_yet_to_arrive_are_no_drift_and_no_range_of_everything():
+    def answered_until(last):
+        def facts(i):
+            return {"time": 1e9 + i, "answer": ("reject", "approve")[i % 2] if i < last else ""}
+
+        return evaluate(save(600, {"frugal": frugal}, facts))
+
+    assert answered_until(0).headline.startswith("frugal spent 0.010 a case on checks and model")
+    assert "move over time" not in answered_until(400).to_text()
+    assert "Find out more answers" in answered_until(400).to_html()
+
+
+def test_a_page_against_a_baseline_opens_on_the_regression(open_page):  # noqa: F811
+    old, _ = save(300, {"ours": frugal}), save(300, {"ours": rash})
+    assert main(["evaluate", "--against", old, "--html", "gate.html"]) == 1
+    page = open_page("gate.html", folded=True)
+    assert page.locator(".action:visible").all_inner_texts() == ["Hold this change back"]
+    assert page.locator("figure:visible").count() == 1
 
 
 def test_many_long_names_and_warnings_still_fit_and_no_warning_is_lost(show):

@@ -76,6 +76,35 @@ def costs_by_penalty(scores: Scores, arms: Sequence[int], base: int) -> Row | No
     }
 
 
+class Turn(NamedTuple):
+    """The amount of one penalty at which an arm overtakes the leader."""
+
+    penalty: Penalty
+    amount: float
+    arm: int
+
+
+def nearest_turns(scores: Scores, leader: int, arms: Sequence[int]) -> list[Turn]:
+    """For each of these arms that is behind, the least change to one penalty that puts it ahead.
+
+    They go from the least change up, as a ratio. It needs every answer and label to be known.
+    """
+    penalties, sums = _rates(scores, _uniform_rows(scores.terms.cost_model))
+    rates = sums / _by_arm(scores, scores.tally.weight)[:, None]
+    values, found = np.array([p.value for p in penalties]), []
+    for arm in arms:
+        gap = scores.total_cost(arm)[1] - scores.total_cost(leader)[1]
+        slopes = rates[leader] - rates[arm]
+        moves = np.flatnonzero(np.abs(slopes) > 1e-9 * rates[leader])
+        amounts = values[moves] + gap / slopes[moves]
+        moves, amounts = moves[amounts > 0], amounts[amounts > 0]
+        if gap > 1e-9 * scores.worst_case and len(moves):
+            ratios = np.abs(np.log(amounts / np.maximum(values[moves], 1e-300)))
+            at = ratios.argmin()
+            found.append((ratios[at], Turn(penalties[moves[at]], float(amounts[at]), arm)))
+    return [turn for _, turn in sorted(found)]
+
+
 def _short(value: float) -> float:
     """Without the digits that depend on the order of a sum."""
     rounded = float(f"{value:.12g}")

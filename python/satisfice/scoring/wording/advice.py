@@ -54,6 +54,12 @@ def _without_a_rival(standing: Standing) -> Advice:
     if not scores.measured or scores.is_failing(base):
         why = "Mend the failures first" if any(scores.failed) else "Nothing can be concluded yet"
         return Advice(why, "wait")
+    if (
+        scores.n_arms == 1
+        and standing.findings.rows[0]["mean_total_cost"] is None
+        and scores.unanswered[0]
+    ):
+        return Advice(f"Find out more answers, to see what {_called(standing, base)} costs", "wait")
     if scores.n_arms == 1:
         return Advice(f"Compare {_called(standing, base)} with another strategy", "keep")
     if not standing.costs:

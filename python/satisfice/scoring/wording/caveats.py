@@ -19,6 +19,7 @@ from satisfice.scoring.pricing import Floats
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.terms import changes
 from satisfice.stats._association import chance_of, crossed, independence
+from satisfice.stats._tally import Tally
 
 LOG = "log"
 _FEW_CLUSTERS = 30
@@ -188,7 +189,10 @@ def _one_decision(scores: Scores) -> list[str]:
 def _open_cases(scores: Scores) -> list[str]:
     causes = []
     if any(scores.unanswered):
-        causes.append("its answer was never found out and two strategies decided it differently")
+        is_paired = scores.n_arms > 1 and isinstance(scores.tally, Tally)
+        causes.append(
+            "its answer is not known" + " and two strategies decided it differently" * is_paired
+        )
     if any(scores.undecided):
         causes.append("a strategy asked for a check that was not run on it")
     if not causes:

@@ -27,7 +27,7 @@ def by_cost(metrics: Sequence[Row]) -> list[Row]:
 def total_decimals(metrics: Sequence[Row]) -> int:
     """Two, as in a sentence, unless a total is so small that its parts need more."""
     totals = [row["max_total_cost"] or row["known_total_cost"] for row in metrics]
-    return 2 if formats.decimals_for(totals) == 2 else formats.decimals_for(totals, 4)
+    return 2 if min(filter(None, totals), default=1) >= 0.5 else formats.decimals_for(totals, 4)
 
 
 def cost_text(row: Row, part: str = "total", decimals: int | None = None) -> str:

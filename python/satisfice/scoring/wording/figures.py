@@ -24,11 +24,15 @@ def cost_figure_of(
     """Of more than `most` strategies, it shows those that are `kept`, in bold, and the cheapest."""
     decimals, rows = total_decimals(metrics), by_cost(metrics)
     shown = by_cost(sorted(rows, key=lambda row: row["strategy"] not in kept)[:most])
+    # As a sentence would put them, unless that would make two look equal.
+    is_plain = len({cost_text(r) for r in shown}) == len(
+        {cost_text(r, "total", decimals) for r in shown}
+    )
     bars = []
     for row in shown:
         model = row["max_model_cost"] or row["known_model_cost"]
         amounts = [row["max_retrieval_cost"], model, row["max_decision_loss"]]
-        total = cost_text(row, "total", decimals)
+        total = cost_text(row, "total", None if is_plain else decimals)
         bars.append(
             (
                 row["strategy"],
@@ -36,7 +40,7 @@ def cost_figure_of(
                 total + ", breaks a constraint" * bool(row["broken_constraints"]),
             )
         )
-    caption = "Total cost of a case, cheapest first."
+    caption = f"Total cost of a case{', cheapest first' * (len(rows) > 1)}."
     caption += f" These are {most} of {len(rows)} strategies." if len(rows) > most else ""
     if any(row["mean_decision_loss"] is None for row in shown):
         caption += " Bars take every open case at its worst."

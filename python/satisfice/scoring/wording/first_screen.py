@@ -8,21 +8,20 @@ from collections.abc import Iterator, Sequence
 
 from satisfice.render.characters import shorten, width
 from satisfice.render.document import Answer, Bullets, Heading, Paragraph, Part
-from satisfice.render.formats import count, listing, money, number, percent, price
+from satisfice.render.formats import count, listing, money, percent
 from satisfice.scoring.breakdowns.by_source import source_shares
-from satisfice.scoring.sensitivity import turning_points
 from satisfice.scoring.wording.advice import Advice, advice, key_figures
 from satisfice.scoring.wording.caveats import is_placeholder, undermines
 from satisfice.scoring.wording.figures import cost_figure_of, saving_figure
+from satisfice.scoring.wording.penalties import penalty_risk
 from satisfice.scoring.wording.savings import by_saving, comparison_rows, gain, safe_interval
 from satisfice.scoring.wording.scenarios import group_doubts, group_warnings
 from satisfice.scoring.wording.standing import Standing
 from satisfice.stats._comparison import BETTER
 
 _MOST_ROWS = 7
-_LINES, _LINE, _HEADLINE_LINE = 25, 66, 140
+_LINES, _LINE, _HEADLINE_LINE = 28, 66, 140
 """What the headline and the column beside the chart hold at 1280 by 800, in a wide typeface."""
-_MOST_PENALTIES = 3
 _HARDLY = 0.025
 _RISKS = re.compile("is not a model|are synthetic|at random|which is few|as zero|test split")
 """Marks the caveats that bear on whether the advice holds."""
@@ -51,22 +50,29 @@ def first_screen(
     name says nothing about what it does.
     """
     of_groups = group_warnings(standing)
-    warnings = sorted([*of_groups, *warnings], key=lambda text: not undermines(text))
+    others = tuple(f"{standing.names[arm]} " for arm in standing.costs if arm != standing.rival)
+    warnings = sorted(
+        [*of_groups, *warnings], key=lambda w: (not undermines(w), w.startswith(others))
+    )
     is_in_doubt = any(map(undermines, warnings))
     action, tone = _held_back(standing, warnings, bool(of_groups))
     figures = key_figures(standing, is_in_doubt)
-    room = _LINES - width(headline) // _HEADLINE_LINE + 5 * (not figures)
+    room = (
+        _LINES - width(headline) // _HEADLINE_LINE - 2 * (width(action) // 60) + 5 * (not figures)
+    )
     changed = _fitting([*changes[:1], *_changes(standing, is_built_in), *changes[1:]], 8)
     beside: list[Part] = [Heading("What changes"), Bullets(changed)] if changed else []
     room -= _lines(changed) + 3 * bool(changed) + 5
     risks = list(_risks(standing, caveats))
     short = [shorten(text, 6 * _LINE) for text in warnings]
-    shown = _fitting(short, room - 2, 1) or short[:1]
+    shown = _fitting(short, room - 1 - _lines(risks[:1]), 1) or short[:1]
     risks = _fitting(risks, room - _lines(shown, 1) - 1)
     if is_cut := shown != warnings:
         risks.append(f"Read all {count(len(warnings), 'warning')} below.")
     if shown or risks:
-        beside.append(Heading("What could make it wrong" if figures else "What to look at"))
+        beside.append(
+            Heading("What could make it wrong" if standing.rival is not None else "What to look at")
+        )
         beside += [*(Paragraph(text, "warning") for text in shown), Bullets(risks)]
     answer = Answer(action, tone, headline, figures, [*_chart(standing)], beside)
     rest = [Heading("Warnings"), *(Paragraph(text, "warning") for text in warnings)]
@@ -106,7 +112,7 @@ def _held_back(standing: Standing, warnings: Sequence[str], harms_a_group: bool)
     if any(map(undermines, warnings)):
         return Advice(f"Look into the warning before you use {name}", "wait")
     if harms_a_group:
-        return Advice(f"{given.action}, but only if one group may bear the cost", "wait")
+        return Advice(f"Before you use {name}, look at what it does to one group", "wait")
     return given
 
 
@@ -171,7 +177,7 @@ def _risks(standing: Standing, caveats: Sequence[str]) -> Iterator[str]:
         return
     own = [text for text in caveats if _RISKS.search(text)]
     yield from (text for text in own if "is not a model" in text)
-    yield _penalty_risk(standing)
+    yield penalty_risk(standing)
     yield from group_doubts(standing)
     if rival is not None and scores.has_open_cases and (share := standing.costs[rival].open_share):
         yield (
@@ -180,29 +186,3 @@ def _risks(standing: Standing, caveats: Sequence[str]) -> Iterator[str]:
         )
     yield from (text for text in own if "is not a model" not in text)
     yield f"Future cases may be unlike the {count(scores.n_cases)} that this rests on."
-
-
-def _penalty_risk(standing: Standing) -> str:
-    scores, rival = standing.scores, standing.rival
-    loss = scores.terms.cost_model.short_loss()
-    loss.pop(scores.terms.cost_model.fallback or "", None)
-    amounts = [f"{shorten(k, 20)} {price(v)}" for k, v in loss.items() if not isinstance(v, dict)]
-    listed = ""
-    if len(amounts) == len(loss) <= _MOST_PENALTIES:
-        listed = f" ({', '.join(amounts)}{'' if scores.stakes is None else ', times the stake'})"
-    opening = f"The penalties for mistakes are assumed{listed}."
-    if rival is None:
-        return opening
-    is_ahead = standing.saving(rival)[0] > 0 or standing.reference not in standing.contenders
-    leader = rival if is_ahead else standing.reference
-    turns = turning_points(scores, leader, standing.reference)
-    clauses = [
-        f"{side} {number(turn[0])} times that, {standing.name(turn[1])} "
-        f"{'does better' if scores.has_open_cases else 'is cheaper'}"
-        for side, turn in zip(("above", "below"), turns, strict=True)
-        if turn
-    ]
-    if not clauses:
-        return f"{opening} Scaling them all alike changes nothing here, but one alone might."
-    text = "; ".join(clauses)
-    return f"{opening} {text[0].upper()}{text[1:]}."

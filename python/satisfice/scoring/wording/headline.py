@@ -41,7 +41,9 @@ class Headline:
         covered = self.scores.tally.covered
         own = listing(
             [
-                f"{name} cost {self._cost(arm)} a case on {count(covered[arm], 'case')}"
+                f"{self._spent(arm)}, on {count(covered[arm], 'case')} with no answer yet"
+                if self._has_no_answer(arm)
+                else f"{name} cost {self._cost(arm)} a case on {count(covered[arm], 'case')}"
                 for arm, name in enumerate(self.names)
                 if covered[arm]
             ]
@@ -144,6 +146,11 @@ class Headline:
         )
 
     def _alone(self) -> str:
+        if self._has_no_answer(0):
+            return (
+                f"{self._spent(0)}, on {self._cases}. No answer is known yet, so its mistakes "
+                "cannot be counted."
+            )
         found = f"and was right on {self._accuracy(0)}"
         if self.scores.unanswered[0]:
             found += f"; {count(self.scores.unanswered[0])} of the answers are not known"
@@ -151,6 +158,15 @@ class Headline:
             f"{self.names[0]} cost {self._cost(0)} a case on {self._cases}, mistakes included, "
             f"{found}. There is no other strategy to compare it with."
         )
+
+    def _has_no_answer(self, arm: int) -> bool:
+        return self.scores.unanswered[arm] == self.scores.runs[arm]
+
+    def _spent(self, arm: int) -> str:
+        bounds = self.scores.bounds
+        ends = [self.scores.means(end)[arm] for end in (bounds.least_spend, bounds.most_spend)]
+        amount = f"at least {money(ends[0])}" if self.scores.unbounded[arm] else wording.span(*ends)
+        return f"{self.names[arm]} spent {amount} a case on checks and model calls"
 
     def _accuracy(self, arm: int) -> str:
         most, least = (self.scores.means(1 - e)[arm] for e in self.scores.error_bounds.penalties)

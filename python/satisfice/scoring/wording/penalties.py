@@ -14,8 +14,10 @@ from satisfice.render.document import (
     Sliders,
     TextTable,
 )
-from satisfice.render.formats import listing
-from satisfice.scoring.breakdowns.by_penalty import costs_by_penalty
+from satisfice.render.formats import listing, money, price
+from satisfice.scoring.bounds import UNKNOWN
+from satisfice.scoring.breakdowns.by_penalty import Turn, costs_by_penalty, nearest_turns
+from satisfice.scoring.sensitivity import turning_points
 from satisfice.scoring.wording.cells import (
     LONGEST_NAME,
     cost_text,
@@ -28,6 +30,51 @@ if TYPE_CHECKING:
     from satisfice.scoring.wording.standing import Standing
 
 _MOST_MULTIPLIERS = 9
+_MOST_LISTED = 3
+
+
+def penalty_risk(standing: Standing) -> str:
+    """What the penalties would have to be for the answer to change."""
+    scores, rival, base = standing.scores, standing.rival, standing.reference
+    loss = scores.terms.cost_model.short_loss()
+    amounts = [f"{shorten(k, 20)} {price(v)}" for k, v in loss.items() if not isinstance(v, dict)]
+    listed = ""
+    if len(amounts) == len(loss) <= _MOST_LISTED:
+        listed = f" ({', '.join(amounts)}{'' if scores.stakes is None else ', times the stake'})"
+    opening = f"The penalties for mistakes are assumed{listed}."
+    if rival is None:
+        return opening
+    leader = rival if standing.saving(rival)[0] > 0 or base not in standing.contenders else base
+    if scores.has_open_cases:
+        return f"{opening} {_if_all_are_scaled(standing, leader)}"
+    turns = nearest_turns(scores, leader, standing.contenders)
+    named = [turn for at, turn in enumerate(turns) if at == 0 or turn.arm == base]
+    sentences = [_if_one_moves(standing, turn, bool(listed)) for turn in named]
+    return " ".join([opening, *(sentences or ["On these cases, no one of them tips the balance."])])
+
+
+def _if_one_moves(standing: Standing, turn: Turn, is_listed: bool) -> str:
+    labels, (chosen, truth, value) = standing.scores.terms.cost_model.labels, turn.penalty
+    mistake = f"a wrong {shorten(labels[chosen], 20)}"
+    if truth != UNKNOWN:
+        mistake = f"choosing {shorten(labels[chosen], 20)} for {shorten(labels[truth], 20)}"
+    amount = f"{'over' if turn.amount > value else 'under'} {money(turn.amount)}"
+    amount += "" if is_listed else f", not {price(value)}"
+    return f"If {mistake} costs {amount}, {standing.name(turn.arm)} is cheaper."
+
+
+def _if_all_are_scaled(standing: Standing, leader: int) -> str:
+    turns = turning_points(standing.scores, leader, standing.reference)
+    clauses = [
+        f"{side} {formats.number(turn[0])} times as much, {standing.name(turn[1])} does better"
+        for side, turn in zip(("over", "under"), turns, strict=True)
+        if turn
+    ]
+    fallback = standing.scores.terms.cost_model.fallback
+    them = "all" if fallback is None else f"all but {shorten(fallback, 20)}"
+    if not clauses:
+        return f"Scaling {them} alike changes nothing here, but one alone might."
+    return f"If {them} cost {'; if '.join(clauses)}."
 
 
 def slider_parts(standing: Standing, note: str) -> Iterator[Part]:
