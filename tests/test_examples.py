@@ -41,3 +41,10 @@ def test_on_the_example_table_a_plan_beats_checking_everything(repo, cli):
 def test_the_example_table_is_what_its_script_writes(repo):
     output_of(shutil.copy(repo / "examples/table/make_cases.py", "."))
     assert Path("cases.csv").read_text() == (repo / "examples/table/cases.csv").read_text()
+
+
+def test_the_agent_s_report_names_the_cheapest_arm_and_the_wasted_tool(repo):
+    said = " ".join(output_of(repo / "examples/agent/compare.py").split())
+    assert said.startswith("better_prompt@small had the lowest total cost")
+    assert said.count("looks wasted") == said.count("credit_score looks wasted") == 1
+    assert "taken as zero" not in said

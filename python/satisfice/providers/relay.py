@@ -75,6 +75,7 @@ class Relay(Caller):
             lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
             dropped |= {line.partition(":")[0].strip().lower() for line in lines}
             dropped |= {"openai-organization", "openai-project"}
+            dropped |= {name for name in given if name.startswith("x-stainless")}
         headers = {name: value for name, value in given.items() if name not in dropped}
         if headers.get("authorization") in (None, f"Bearer {STAND_IN_KEY}"):
             headers.pop("authorization", None)

@@ -1,0 +1,115 @@
+"""Times a pydantic-ai agent, bare and as a metered strategy, on a server that takes 0.2 s a call.
+
+    python benches/agent_overhead.py
+
+Both make the same three calls and three tool calls a case. The metered time is all of
+`Experiment.run()` under a budget, with its store, report and exports. Imports are left out. The two
+take turns, and the quickest of each counts. The server is the tests' stand-in.
+"""
+
+import argparse
+import asyncio
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+
+from openai import AsyncOpenAI
+from pydantic_ai import Agent
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from satisfice import Experiment
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+from stand_in import AgentModel, StandIn
+
+CALL_SECONDS = 0.2
+CALLS_A_CASE = 3
+MOST = 0.1
+
+
+async def run_agent(client, tools, request):
+    model = OpenAIChatModel("m", provider=OpenAIProvider(openai_client=client))
+    return (await Agent(model, tools=tools, instructions="Decide.").run(request)).output
+
+
+async def strategy(session):
+    return await run_agent(session.async_openai(), session.tools(), session.request)
+
+
+def plain_tool(name):
+    def tool() -> str:
+        """Looks a record up."""
+        return '[{"status": "delivered", "days": 3}]'
+
+    tool.__name__ = name
+    return tool
+
+
+def bare(server, cases, concurrency):
+    async def decide_all():
+        room = asyncio.Semaphore(concurrency)
+        tools = [plain_tool(name) for name in ("get_order", "get_policy", "get_inspection")]
+
+        async def decide():
+            async with room:
+                await run_agent(client, tools, "May this be returned?")
+
+        async with AsyncOpenAI(base_url=server.url, api_key="none") as client:
+            await asyncio.gather(*(decide() for _ in range(cases)))
+
+    asyncio.run(decide_all())
+
+
+def metered(server, cases, concurrency):
+    result = Experiment(
+        strategies=[strategy], cases=cases, model="m", base_url=server.url,
+        concurrency=concurrency, budget=100,
+    ).run()  # fmt: skip
+    if result.stopped or any(result.report().failures.values()):
+        sys.exit(f"The run did not go well: {result.report().headline}")
+
+
+def timed(way, server, cases, concurrency):
+    """Seconds on the clock, and of CPU."""
+    server.requests.clear()
+    start, cpu = time.perf_counter(), time.process_time()
+    way(server, cases, concurrency)
+    if len(server.requests) != cases * CALLS_A_CASE:
+        sys.exit(f"{way.__name__} made {len(server.requests)} calls.")
+    return time.perf_counter() - start, time.process_time() - cpu
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=10, help="cases for each call in flight")
+    parser.add_argument("--repeats", type=int, default=3)
+    options, worst = parser.parse_args(), 0.0
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), StandIn(AgentModel()) as server:
+        Path("config").mkdir()
+        Path("config/pricing.yaml").write_text(
+            "models: {m: {input_per_mtok: 1, output_per_mtok: 4}}"
+        )
+        for way in (bare, metered):
+            timed(way, server, 2, 2)
+        server.delay = CALL_SECONDS
+        for concurrency in (1, 16):
+            cases = options.rounds * concurrency
+            turns = [
+                [timed(way, server, cases, concurrency) for way in (bare, metered)]
+                for _ in range(options.repeats)
+            ]
+            (plain, plain_cpu), (ours, our_cpu) = (min(each) for each in zip(*turns, strict=True))
+            more = 1000 * (our_cpu - plain_cpu) / (cases * CALLS_A_CASE)
+            print(
+                f"{concurrency:2} in flight, {cases:3} cases: bare {plain:.2f} s, metered "
+                f"{ours:.2f} s, {ours / plain - 1:+.1%}; {more:+.1f} ms of CPU a call"
+            )
+            worst = max(worst, ours / plain - 1)
+    print(f"At most {MOST:.0%} more: {'met' if worst < MOST else 'NOT MET'}")
+    return int(worst >= MOST)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
