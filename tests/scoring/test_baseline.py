@@ -198,3 +198,16 @@ def test_a_batch_that_stopped_once_settled_gets_a_confidence_sequence_on_either_
         for pair in ((fixed, fixed), (fixed, stopped), (stopped, fixed))
     )
     assert others[0] == others[1] > 1.2 * plain
+
+
+def test_an_export_holds_no_server_s_address_and_prices_its_calls_alike(cli):
+    servers = {"http://10.1.2.3/v1": "gpt-4o", "https://api.groq.com/openai/v1": "llama3-8b-8192"}
+    bills = [(Charge(*billed, 10**6, 0, 0, 0, None, None),) for billed in servers.items()]
+    old = save(4, {"ours": lambda i: decision(bill=bills[i % 2])})
+    cli("export", "-o", "base.csv")
+    assert "://" not in Path("base.csv").read_text("utf-8")
+    cli("import", "base.csv")
+    priced(1)
+    overrides = {"pricing_file": "config/pricing.yaml"}
+    copy, first = (evaluate(batch, overrides=overrides).metrics[0] for batch in (None, old))
+    assert copy == first and copy["unknown_cost_runs"] == 2 and copy["known_model_cost"] > 0

@@ -118,18 +118,22 @@ class RunSetup:
 
     def check(self, budget: float | None) -> None:
         """Refuses a built-in provider that has no key, and spending that cannot be counted."""
-        billed = []
         for maker in self.makers:
             if isinstance(maker, PaidModel) and maker.built_in:
                 maker.factory.check()
-                billed.append((maker.provider, maker.model))
+        if budget is not None:
+            self.require_prices("no budget can be kept")
+
+    def require_prices(self, otherwise: str) -> None:
+        paid = (maker for maker in self.makers if isinstance(maker, PaidModel))
+        billed = [(maker.provider, maker.model) for maker in paid if maker.built_in]
         if self.provider == AGENT and self.base_url:
             billed += [(Server.at(self.base_url).address, model) for model in self.models]
         for biller, model in billed:
-            if budget is not None and not self.prices.has_price(biller, model):
+            if not self.prices.has_price(biller, model):
                 raise InputError(
-                    f"The model {quote(model)} has no price, so no budget can be kept. Add "
-                    f"it to {self.settings.cfg.pricing_file}, at 0 if it is free."
+                    f"The model {quote(model)} has no price, so {otherwise}. Add it to "
+                    f"{self.settings.cfg.pricing_file}, at 0 if it is free."
                 )
 
     def check_cases(self, survey: Survey) -> None:

@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from satisfice.engine.run import Round
 from satisfice.experiments.redo import reopened_arms
 from satisfice.experiments.run_setup import RunSetup
-from satisfice.inputs.errors import InputError, quote
+from satisfice.inputs.errors import InputError
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.removal import only_cases
 from satisfice.ledger.store import Batch, Store
 from satisfice.scoring.sequential.groups import verdicts
 from satisfice.stats._comparison import UNCLEAR, WORSE
-from satisfice.strategies.makers.adapters import PaidModel
 
 
 def require_settleable(setup: RunSetup, resumed: Batch | None) -> None:
@@ -29,14 +28,7 @@ def require_settleable(setup: RunSetup, resumed: Batch | None) -> None:
         )
     if len(setup.arms) < 2:
         raise InputError("--until-settled needs something to compare. Add a strategy or a model.")
-    for maker in setup.makers:
-        if not isinstance(maker, PaidModel) or not maker.built_in:
-            continue
-        if not setup.prices.has_price(maker.provider, maker.model):
-            raise InputError(
-                f"The model {quote(maker.model)} has no price, so no cost can be settled. Add it "
-                f"to {setup.settings.cfg.pricing_file}, at 0 if it is free."
-            )
+    setup.require_prices("no cost can be settled")
 
 
 def rounds(store: Store, batch: Batch, *, stop: bool) -> Iterator[Round]:

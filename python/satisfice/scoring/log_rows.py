@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from satisfice.ledger.columns import Coded
 from satisfice.ledger.decision_logs.log import SETTINGS, settings_cell
 from satisfice.ledger.decision_logs.writing import Rows
 from satisfice.ledger.info import EvidenceInfo
+from satisfice.ledger.outcome import Charge, parse_bill
 from satisfice.scoring.pricing import Floats, KindCosts, price_kinds
 
 CHUNK_DECISIONS = 32_768
@@ -108,8 +110,22 @@ def _for_a_baseline(
         hashes = block.cases.fingerprint[cases].tolist()
         rows["case_hash"] = Coded([f"h{value:016x}" for value in hashes], case)
     if block.kinds.bill.values != ["[]"]:
-        rows["model_calls"] = block.kinds.bill.take(block.kind[decisions])
+        bills = block.kinds.bill.take(block.kind[decisions])
+        rows["model_calls"] = Coded(list(map(_without_addresses, bills.values)), bills.codes)
     return rows
+
+
+def _without_addresses(bill: str) -> str:
+    """The file travels, so a server's address gives way to a name that is priced alike."""
+    if "://" not in bill:
+        return bill
+    from satisfice.providers.list_prices import find
+
+    def named(call: Charge) -> Charge:
+        listed = find(call.provider, call.model)
+        return call._replace(provider=listed[0].id if listed else "self-hosted")
+
+    return json.dumps([named(c) if "://" in c.provider else c for c in parse_bill(bill)])
 
 
 def _tidy(amounts: Floats) -> Floats:
