@@ -9,6 +9,10 @@ from typing import Any
 
 from satisfice.inputs.errors import InputError, not_one_of, quote
 from satisfice.inputs.validation import amount
+from satisfice.ledger.loss_rows import MANY_LABELS, LossRow, cells_of
+
+USUAL_LOSS = "usual_loss"
+"""Where there are many labels, the stored key of each row's one number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,26 +27,34 @@ class CostModel:
     prices: dict[str, float] = field(default_factory=dict)
     group_of: dict[str, str] = field(default_factory=dict)
     fees: dict[str, float] = field(default_factory=dict)
-    loss: dict[str, dict[str, float]] = field(default_factory=dict)
+    loss: dict[str, Mapping[str, float]] = field(default_factory=dict)
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    def to_dict(self, short: bool = False) -> dict[str, Any]:
+        """If `short`, a row of many labels is one number and the cells that differ from it."""
+        rows = self._whole_rows() if short else {}
+        loss = {
+            k: dict(rows[k].special) if k in rows else cells_of(v) for k, v in self.loss.items()
+        }
+        usual = {USUAL_LOSS: {label: row.usual for label, row in rows.items()}} if rows else {}
+        return asdict(replace(self, loss={})) | {"loss": loss} | usual
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> CostModel:
-        return cls(**{**saved, "labels": tuple(saved["labels"])})
+        labels, loss = dict.fromkeys(saved["labels"]), dict(saved.get("loss", ()))
+        given: dict[str, Any] = {**saved, "labels": tuple(labels), "loss": loss}
+        for label, usual in given.pop(USUAL_LOSS, {}).items():
+            loss[label] = LossRow(labels, label, usual, loss[label])
+        return cls(**given)
 
     def with_overrides(self, overrides: Mapping[str, Any] | None, place: str = "") -> CostModel:
         """A copy with the `costs`, `groups` and `loss` of `overrides`; other keys are left."""
         given = overrides or {}
         at = f"{place}: " if place else ""
-        loss = dict(self.loss)
+        loss, labels = dict(self.loss), dict.fromkeys(self.labels)
         for key, value in _section(given, "loss", at).items():
-            for chosen, truth, penalty in self._cells(str(key), value, at):
-                name = f"{at}loss.{chosen}" + ("" if truth is None else f".{truth}")
-                truths = [t for t in self.labels if t != chosen] if truth is None else [truth]
-                cells = dict.fromkeys(truths, amount(penalty, name))
-                loss[chosen] = loss.get(chosen, {}) | cells
+            chosen, penalties = _penalties(str(key), value, labels, at)
+            if penalties != {}:
+                loss[chosen] = _changed_row(loss.get(chosen, {}), chosen, penalties, labels)
         return replace(
             self,
             prices=_changed(self.prices, given, "costs", "source", at),
@@ -59,7 +71,8 @@ class CostModel:
         truths = list(answers)
         if "" in truths:
             truths = [truth for truth in truths if truth] + self.possible_answers()
-        for chosen in self.labels:
+        whole = self._whole_rows()
+        for chosen in [label for label in self.labels if label not in whole]:
             if chosen not in self.loss:
                 raise InputError(f"{at}label {quote(chosen)} has no penalty. Set loss.{chosen}.")
             for truth in truths:
@@ -81,15 +94,21 @@ class CostModel:
     def loss_matrix(self, answers: Sequence[str] | None = None) -> list[list[float]]:
         """`penalty` for each of `labels` (rows) and `answers` (columns; by default the labels)."""
         truths = self.labels if answers is None else answers
-        return [list(map(self.loss[chosen].get, truths, repeat(0.0))) for chosen in self.labels]
+        rows = (cells_of(self.loss[chosen]) for chosen in self.labels)
+        return [list(map(row.get, truths, repeat(0.0))) for row in rows]
 
     def short_loss(self) -> dict[str, float | dict[str, float]]:
         """`loss` as people write it: one number for a row whose mistakes all cost the same."""
         short: dict[str, float | dict[str, float]] = {}
-        for chosen, row in self.loss.items():
+        whole = self._whole_rows()
+        for chosen, given in self.loss.items():
+            if chosen in whole and not whole[chosen].special:
+                short[chosen] = whole[chosen].usual
+                continue
+            row = cells_of(given)
             penalties = set(row.values())
             uniform = len(penalties) == 1 and row.keys() == set(self.labels) - {chosen}
-            short[chosen] = penalties.pop() if uniform else dict(row)
+            short[chosen] = penalties.pop() if uniform else row
         return short
 
     def next_price(self, source: str, fetched: Iterable[str]) -> float:
@@ -114,19 +133,42 @@ class CostModel:
     def price_of_all(self) -> float:
         return self.price_of(self.prices)
 
-    def _cells(self, key: str, value: Any, at: str) -> list[tuple[str, str | None, Any]]:
-        """(chosen, true or None for every wrong answer, penalty) for one entry under `loss`."""
-        if key not in self.labels:
-            for chosen in self.labels:
-                if key.startswith(f"{chosen}."):
-                    return self._cells(chosen, {key[len(chosen) + 1 :]: value}, at)
-            raise InputError(f"{at}under loss, {not_one_of('label', key, self.labels)}")
-        if not isinstance(value, Mapping):
-            return [(key, None, value)]
-        for truth in map(str, value):
-            if truth not in self.labels:
-                raise InputError(f"{at}under loss.{key}, {not_one_of('label', truth, self.labels)}")
-        return [(key, str(truth), penalty) for truth, penalty in value.items()]
+    def _whole_rows(self) -> dict[str, LossRow]:
+        """The short rows that have a penalty for every label."""
+        return {
+            label: row
+            for label, row in self.loss.items()
+            if isinstance(row, LossRow) and len(row.labels) == len(self.labels)
+        }
+
+
+def _penalties(
+    key: str, value: Any, labels: dict[str, None], at: str
+) -> tuple[str, float | dict[str, float]]:
+    """One entry under `loss`: the label chosen, and one penalty or one for each right answer."""
+    if key not in labels:
+        for chosen in labels:
+            if key.startswith(f"{chosen}."):
+                return _penalties(chosen, {key[len(chosen) + 1 :]: value}, labels, at)
+        raise InputError(f"{at}under loss, {not_one_of('label', key, labels)}")
+    if not isinstance(value, Mapping):
+        return key, amount(value, f"{at}loss.{key}")
+    for truth in map(str, value):
+        if truth not in labels:
+            raise InputError(f"{at}under loss.{key}, {not_one_of('label', truth, labels)}")
+    return key, {str(truth): amount(v, f"{at}loss.{key}.{truth}") for truth, v in value.items()}
+
+
+def _changed_row(
+    row: Mapping[str, float], chosen: str, given: float | dict[str, float], labels: dict[str, None]
+) -> Mapping[str, float]:
+    if isinstance(given, dict):
+        if isinstance(row, LossRow):
+            return replace(row, special=row.special | given)
+        return {**row, **given}
+    if len(labels) > MANY_LABELS:
+        return LossRow(labels, chosen, given, {chosen: row[chosen]} if chosen in row else {})
+    return {**row, **{truth: given for truth in labels if truth != chosen}}
 
 
 def merged(new: CostModel, old: CostModel) -> CostModel:
@@ -139,7 +181,7 @@ def merged(new: CostModel, old: CostModel) -> CostModel:
         prices=old.prices | new.prices,
         group_of=old_groups | new.group_of,
         fees=old.fees | new.fees,
-        loss={label: old.loss.get(label, {}) | new.loss.get(label, {}) for label in labels},
+        loss={k: cells_of(old.loss.get(k, {})) | cells_of(new.loss.get(k, {})) for k in labels},
     )
 
 

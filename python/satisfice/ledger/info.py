@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from satisfice.ledger.cost_model import CostModel
@@ -78,7 +78,8 @@ class EvidenceInfo:
         return self.models.get(arm, self.model)
 
     def to_dict(self) -> dict[str, Any]:
-        saved = asdict(self)
+        saved = asdict(replace(self, tariff=CostModel(())))
+        saved["tariff"] = self.tariff.to_dict(short=True)
         if not self.sequential:
             del saved["sequential"]
         return {key: value for key, value in saved.items() if value or key not in _ONLY_IF_SET}

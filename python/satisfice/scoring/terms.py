@@ -92,6 +92,8 @@ def changes(before: CostModel, after: CostModel) -> list[str]:
     pairs = [(f"costs.{name}", old, after.prices[name]) for name, old in before.prices.items()]
     pairs += [(f"groups.{name}", old, after.fees[name]) for name, old in before.fees.items()]
     for chosen, row in before.loss.items():
+        if after.loss[chosen] is row:
+            continue
         cells = {truth: (old, after.penalty(chosen, truth)) for truth, old in row.items()}
         if len(distinct := set(cells.values())) == 1:
             pairs.append((f"loss.{chosen}", *distinct.pop()))

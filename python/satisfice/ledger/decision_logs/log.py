@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from satisfice.inputs.documents import parse_json
 from satisfice.inputs.errors import InputError, quote
@@ -14,7 +15,7 @@ from satisfice.inputs.tables import read_table
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.tables.table import Column
 from satisfice.inputs.validation import amount, validate, whole_number
-from satisfice.ledger.cost_model import CostModel
+from satisfice.ledger.cost_model import USUAL_LOSS, CostModel
 from satisfice.ledger.info import EvidenceInfo
 
 LOG = "log"
@@ -84,7 +85,7 @@ class Log:
                     "column and give --domain."
                 )
             try:
-                found = _checked(validate(EvidenceInfo, parse_json(text, place), place), place)
+                found = _checked(parse_json(text, place), place)
             except InputError as error:
                 raise InputError(f"{error} Delete the column, and give --domain.") from None
         return found
@@ -104,8 +105,11 @@ def _bare(info: EvidenceInfo) -> EvidenceInfo:
     return replace(info, description={"placeholders": kept}, settings={}, recipe={}, flowcharts=[])
 
 
-def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
+def _checked(cell: Any, place: str) -> EvidenceInfo:
     """The cell may have been edited, so it gets the checks of any other input."""
+    tariff = cell.get("tariff") if isinstance(cell, dict) else None
+    usual = tariff.pop(USUAL_LOSS, None) if isinstance(tariff, dict) else None
+    saved = validate(EvidenceInfo, cell, place)
     whole_number(saved.seed, f"{place}: seed", 0, 2**63 - 1)
     whole_number(saved.bootstrap_samples, f"{place}: bootstrap_samples", 100, 1_000_000)
     given = saved.tariff
@@ -116,6 +120,7 @@ def _checked(saved: EvidenceInfo, place: str) -> EvidenceInfo:
     ):
         raise InputError(f"{place}: its labels or groups do not fit together.")
     blank = CostModel(given.labels, given.fallback, given.prices, given.group_of, given.fees)
+    blank = blank.with_overrides({"loss": usual}, place)
     prices = {"costs": given.prices, "groups": given.fees, "loss": given.loss}
     if facts := saved.sequential:
         for size in (facts.largest_stake, facts.heaviest, *facts.answers.values()):
