@@ -33,6 +33,7 @@ from satisfice.inputs.folders import require_writable
 from satisfice.inputs.validation import whole_number
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo
 from satisfice.ledger.outcome import TODAY
+from satisfice.ledger.reply_cache import ReplyCache
 from satisfice.ledger.store import Batch, Store
 
 if TYPE_CHECKING:
@@ -147,7 +148,9 @@ class Experiment:
         setup.check(self.budget)
         chosen = case if isinstance(case, Case) else self._cases().find(case)
         fits = self._fit(setup)[0] if setup.to_fit else None
-        return _decide_one(setup, fits, chosen, budget=self.budget, answers=self._past_answers())
+        with Store(self.cfg.db_path if self.cache and self.save else None) as store:
+            budget = Budget(limit=self.budget, cache=ReplyCache(store) if self.cache else None)
+            return _decide_one(setup, fits, chosen, budget=budget, answers=self._past_answers())
 
     def _run(self, cases: CaseSet, progress: Callable[[float], object] | None) -> ExperimentResult:
         cfg, setup = self.cfg, self._setup(self.strategies)
@@ -298,14 +301,14 @@ def _decide_one(
     *,
     trial: int = 0,
     batch_id: str | None = None,
-    budget: float | None = None,
+    budget: Budget | None = None,
     answers: Mapping[str, float] | None = None,
 ) -> list[RunResult]:
     settings = setup.settings
     (case,) = cases = find_cases(settings.domain, settings.cfg, "dev", [case])
     setup.check_cases(cases.survey)
     job = setup.job(fits, read_item, first_trial=trial, answers=answers)
-    finished = decide_now(job, Budget(limit=budget), case)
+    finished = decide_now(job, budget or Budget(), case)
     info = setup.info(split=case.split, generator_version=case.generator_version)
     origin = Origin(
         info, batch_id, datetime.now(UTC).isoformat(timespec="seconds"), settings.domain

@@ -52,7 +52,9 @@ def problems(result):
 @each_framework
 @streamed_or_not
 @pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/responses"])
-def test_the_bill_is_the_server_s_own(server, framework, streamed, path, caplog):
+def test_the_bill_is_the_server_s_own(request, server, framework, streamed, path, caplog):
+    if not streamed or "responses" in path:
+        request.getfixturevalue("slow")
     agent = recipe(framework, streamed, "responses" in path)
     server.delay = 0.05
     result = server.run(agent, cases=16, concurrency=16)
@@ -69,7 +71,7 @@ def test_the_bill_is_the_server_s_own(server, framework, streamed, path, caplog)
 
 @each_framework
 @streamed_or_not
-def test_a_budget_ends_at_most_one_call_over(server, framework, streamed, caplog):
+def test_a_budget_ends_at_most_one_call_over(slow, server, framework, streamed, caplog):
     server.delay = 0.01
     result = server.run(recipe(framework, streamed), cases=40, concurrency=16, budget=0.012)
     assert "budget" in result.stopped
@@ -93,7 +95,7 @@ def test_a_limit_ends_the_decision_inside_the_framework(server, framework, strea
 
 
 @each_framework
-def test_a_cached_agent_pays_once(server, framework):
+def test_a_cached_agent_pays_once(slow, server, framework):
     agent = recipe(framework)
     first = server.run(agent, cache=True, concurrency=4)
     sent, cash = len(server.requests), first.runs.batch.cash

@@ -259,7 +259,7 @@ def test_a_budget_needs_a_price_for_each_model(server):
     assert server.requests == []
 
 
-def test_workers_share_one_budget_and_one_bill(server):
+def test_workers_share_one_budget_and_one_bill(slow, server):
     result = server.run(f"{PLAIN}:awaited", cases=30, workers=2, concurrency=8, budget=0.02)
     assert result.runs.batch.cash == server.bill
     assert result.runs.batch.cash < 0.02 + DEAREST_CALL

@@ -81,3 +81,11 @@ def test_a_resumed_batch_keeps_its_cache(server, cli):
     assert 0 < len(server.requests) < 6
     Experiment.resume(budget=1).run()
     assert run(server, strategies="fetch_all")[1] == 0
+
+
+def test_looking_at_one_case_of_a_cached_batch_is_free(server):
+    result, sent = run(server, strategies="fetch_all")
+    one = Experiment(provider="openai-chat", model="m", cases=6, cache=True).run_case(
+        0, "fetch_all"
+    )
+    assert (one.costs, len(server.requests)) == (result.runs[0].costs, sent)
