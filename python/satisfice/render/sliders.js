@@ -3,7 +3,8 @@
 // The data comes from scoring/breakdowns/by_penalty.py. Labels are numbers, and -1 is unknown.
 //   penalties  [chosen, truth or -1 for every wrong answer, amount], weightiest first
 //   arms       fixed: the least and most cost that no slider moves; rates over mass: how often
-//              each penalty was paid; open: rows of open cases, against the reference
+//              each penalty was paid; open: rows of open cases; against: the reference on
+//              the same cases. The first arm is the reference
 // Users' text reaches the page only as text nodes.
 (() => {
   const SHOWN_AT_FIRST = 8;
@@ -76,20 +77,19 @@
       const paid = rates.reduce((sum, rate, at) => sum + rate * amounts[at], 0) / mass;
       return fixed.map((end) => end + paid);
     });
-    const base = costs[data.reference], noise = 1e-10 * Math.max(...base, ...amounts);
-    const found = data.arms.map((arm, at) => {
-      const open = openPart(data, penalty, arm.open), own = costs[at];
-      const isRange = data.isRange && at !== data.reference;
-      const saving = isRange
+    const noise = 1e-10 * Math.max(...costs[0], ...amounts);
+    const found = data.arms.flatMap((arm, at) => {
+      if (at && at === arm.against) return [];
+      const open = openPart(data, penalty, arm.open), own = costs[at], base = costs[arm.against];
+      const saving = data.isRange && at
         ? [base[0] - own[1] - open[1], base[1] - own[0] - open[0]]
         : [base[1] - own[1], base[1] - own[1]];
       return { ...arm, at, cost: own, saving: saving.map((x) => (Math.abs(x) > noise ? x : 0)) };
     });
     // A tie is no reason to leave the reference.
-    const turn = ({ at }) => (at === data.reference ? -1 : at);
     return found.sort((a, b) => {
       const lead = b.saving[0] - a.saving[0];
-      return Math.abs(lead) > noise ? lead : turn(a) - turn(b);
+      return Math.abs(lead) > noise ? lead : a.at - b.at;
     });
   }
 
@@ -117,11 +117,13 @@
   }
 
   function sentence(data, best) {
-    const reference = data.arms[data.reference].name, [least, most] = best.saving;
+    const reference = data.arms[0].name, [least, most] = best.saving;
     const opening = data.isRange ? "With open cases at their worst, the cheapest" : "The cheapest";
-    if (best.at === data.reference) return `${opening} is ${reference}, so nothing is saved.`;
+    if (best.at === 0) return `${opening} is ${reference}, so nothing is saved.`;
     if (least < 0) {
-      return `${opening} that may be chosen is ${best.name}: its saving is ${span(best.saving)}.`;
+      const extra = most < 0 ? span([-most, -least]) : `up to ${money(-least)}`;
+      const costs = `it costs ${extra} a case more than ${reference}`;
+      return `${opening} that is allowed is ${best.name}: ${costs}.`;
     }
     const aYear = [least * data.volume, most * data.volume];
     const more = data.volume ? `, or ${span(aYear, yearly)} a year,` : "";
@@ -137,8 +139,9 @@
     };
     const cost = (text) => (data.isRange ? [] : [text]);
     const rows = found.map((arm) => {
-      const name = arm.barred ? `${arm.name} (${arm.barred})` : arm.name;
-      const saving = arm.at === data.reference ? "reference" : span(arm.saving);
+      const marks = [arm.cases, arm.barred].filter(Boolean).join("; ");
+      const name = marks ? `${arm.name} (${marks})` : arm.name;
+      const saving = arm.at === 0 ? "reference" : span(arm.saving);
       return line(arm === best ? "cheapest" : "", "row", [name, ...cost(span(arm.cost)), saving]);
     });
     const head = line("", "col", ["strategy", ...cost("total cost"), "saving"]);

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from batches import COST_MODEL, comparison, decision, failure, frugal, metrics_of, save, thorough
 from browsing import NARROW, open_page  # noqa: F401
-from satisfice import evaluate
+from satisfice import Case, Experiment, evaluate
 from satisfice.cli import main
 from satisfice.ledger.cost_model import CostModel
 from satisfice.ledger.outcome import OPEN
@@ -205,3 +205,36 @@ def test_any_of_a_thousand_labels_can_be_moved_in_a_small_page(show):
     page.locator("select").select_option(label="Choosing label700 wrongly")
     set_penalty(page, "loss.label700", 5002)
     assert "it saves 7.00 a case" in page.inner_text("output")
+
+
+def test_an_arm_that_stopped_early_keeps_its_own_cases_and_can_still_win(show):
+    def careful(session):
+        session.fetch("get_inspection")
+        return "escalate"
+
+    def rash(session):
+        return "approve"
+
+    def idle(session):
+        return "escalate"
+
+    cases = [
+        Case(case_id=f"c{i}", request="", oracle_action="reject", hidden_evidence={})
+        for i in range(1500)
+    ]
+    given = {
+        "cases": cases,
+        "adapter_factory": object,
+        "overrides": {"loss": {"approve": 3, "reject": 3}},
+    }
+    result = Experiment(strategies=[careful, idle, rash], until_settled=True, **given).run()
+    page = show(result.report())
+    assert "Stopping saved" in page.inner_text(".columns > div")
+    set_penalty(page, "loss.approve", 0.25)
+    again = evaluate(result, overrides={"loss": {"approve": 0.25}})
+    rows = [comparison(again, name) for name in ("rash", "idle")]
+    assert rows[0]["n_cases"] < rows[1]["n_cases"]
+    assert [(name, cells[-1]) for name, cells in table(page).items()][:2] == [
+        (f"{row['strategy']} ({row['n_cases']:,} cases)", money(-row["mean_diff"])) for row in rows
+    ]
+    assert again.headline.startswith("rash") and "cheapest is rash" in page.inner_text("output")

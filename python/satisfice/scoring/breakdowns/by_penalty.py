@@ -39,8 +39,13 @@ class Penalty(NamedTuple):
     value: float
 
 
-def costs_by_penalty(scores: Scores, arms: Sequence[int], base: int) -> Row | None:
-    """What `sliders.js` computes from. None where open cases are of too many sorts to list."""
+def costs_by_penalty(
+    scores: Scores, arms: Sequence[int], base: int, movable: Sequence[Penalty] = ()
+) -> Row | None:
+    """What `sliders.js` computes from. None where open cases are of too many sorts to list.
+
+    Unless the `movable` penalties are given, they are those that weigh most here.
+    """
     cost_model = scores.terms.cost_model
     uniform = _uniform_rows(cost_model)
     penalties, rates = _rates(scores, uniform)
@@ -49,9 +54,12 @@ def costs_by_penalty(scores: Scores, arms: Sequence[int], base: int) -> Row | No
         return None
     incurred = dict(zip(penalties, rates.T, strict=True))
     nothing = np.zeros(scores.n_arms)
-    ranked = sorted(
-        every or penalties, key=lambda p: -max(incurred.get(p, nothing)) * (p.value or 1e-9)
-    )[:MOST_PENALTIES]
+    ranked = (
+        movable
+        or sorted(
+            every or penalties, key=lambda p: -max(incurred.get(p, nothing)) * (p.value or 1e-9)
+        )[:MOST_PENALTIES]
+    )
     sums = np.array([incurred.get(p, nothing) for p in ranked]).reshape(-1, scores.n_arms).T
     held = rates @ [p.value for p in penalties] - sums @ [p.value for p in ranked]
     masses = _by_arm(scores, scores.tally.weight)
@@ -67,7 +75,7 @@ def costs_by_penalty(scores: Scores, arms: Sequence[int], base: int) -> Row | No
         found.append({"fixed": fixed, "mass": _short(masses[arm]), "rates": rate, "open": rows})
     is_apart = isinstance(scores.tally, SeparateTallies)
     return {
-        "penalties": [[p.chosen, p.truth, p.value] for p in ranked],
+        "penalties": ranked,
         "isCut": every is None,
         "answers": scores.bounds.answers if is_open else [],
         "arms": found,

@@ -23,8 +23,12 @@ _MOST_ROWS = 7
 _LINES, _LINE, _HEADLINE_LINE = 28, 66, 140
 """What the headline and the column beside the chart hold at 1280 by 800, in a wide typeface."""
 _HARDLY = 0.025
-_RISKS = re.compile("is not a model|are synthetic|at random|which is few|as zero|test split")
+_RISKS = re.compile(
+    "is not a model|are synthetic|at random|which is few|as zero|test split|overstate"
+)
 """Marks the caveats that bear on whether the advice holds."""
+_NEWS = ("The run was settled ", "The run took all ", "In the long run, ")
+"""How the warnings start that tell of no risk. They stand under the chart."""
 _MEANINGS = {
     "fetch_all": "runs every check on every case",
     "selective": "lets the decision-maker pick each next check, or stop",
@@ -49,6 +53,8 @@ def first_screen(
     `changes` says more on what following the advice changes. Unless strategies `is_built_in`, a
     name says nothing about what it does.
     """
+    news = [Paragraph(text) for text in warnings if text.startswith(_NEWS)]
+    warnings = [text for text in warnings if not text.startswith(_NEWS)]
     of_groups = group_warnings(standing)
     others = tuple(f"{standing.names[arm]} " for arm in standing.costs if arm != standing.rival)
     warnings = sorted(
@@ -74,7 +80,9 @@ def first_screen(
             Heading("What could make it wrong" if standing.rival is not None else "What to look at")
         )
         beside += [*(Paragraph(text, "warning") for text in shown), Bullets(risks)]
-    answer = Answer(action, tone, headline, figures, [*_chart(standing)], beside)
+    answer = Answer(
+        action, tone, headline, figures, [*_chart(standing, _MOST_ROWS - len(news)), *news], beside
+    )
     rest = [Heading("Warnings"), *(Paragraph(text, "warning") for text in warnings)]
     return [answer, *(rest if is_cut else ())]
 
@@ -87,7 +95,7 @@ def leads_with_savings(standing: Standing) -> bool:
     return standing.scores.has_open_cases or standing.costs[rival].verdict != BETTER
 
 
-def _chart(standing: Standing) -> Iterator[Part]:
+def _chart(standing: Standing, most: int) -> Iterator[Part]:
     rival, names = standing.rival, standing.names
     if rival is not None and leads_with_savings(standing):
         rows = [row for row in by_saving(comparison_rows(standing)) if row["verdict_interval"]]
@@ -95,11 +103,11 @@ def _chart(standing: Standing) -> Iterator[Part]:
         # The others may run off the axis, so that the one that matters can be read.
         reach = 2 * max(map(abs, safe_interval(rows[0]) or gain(rows[0])))
         yield Heading(f"Saving against {standing.name(standing.reference)}")
-        yield from saving_figure(rows[: _MOST_ROWS - 1], names[standing.reference], reach)
+        yield from saving_figure(rows[: most - 1], names[standing.reference], reach)
     elif standing.scores.n_cases:
         kept = [names[arm] for arm in (standing.reference, rival) if arm is not None]
         yield Heading("Where the money goes")
-        yield cost_figure_of(standing.findings.rows, _MOST_ROWS, kept)
+        yield cost_figure_of(standing.findings.rows, most, kept)
 
 
 def _held_back(standing: Standing, warnings: Sequence[str], harms_a_group: bool) -> Advice:

@@ -66,7 +66,10 @@ def lay_out(report: ReportData, *, as_page: bool = False, lead: Sequence[Part] =
         parts += first_screen(
             standing, report.headline, warnings, caveats, wasted_tools(report), is_built_in
         )
-        parts += [*_flowcharts(report), *slider_parts(standing, _NEEDS_EVALUATE)]
+        parts += [
+            *_flowcharts(report),
+            *slider_parts(standing, _NEEDS_EVALUATE, report._other_standings),
+        ]
         charts = _charts(report) if scored_rows(report) else {}
     else:
         parts.append(Paragraph(report.headline, "plain" if lead else "verdict"))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from satisfice.render import formats
 from satisfice.render.characters import harmless, shorten
@@ -14,7 +14,7 @@ from satisfice.render.document import (
     Sliders,
     TextTable,
 )
-from satisfice.render.formats import listing, money, price
+from satisfice.render.formats import count, listing, money, price
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.scoring.breakdowns.by_penalty import Turn, costs_by_penalty, nearest_turns
 from satisfice.scoring.sensitivity import turning_points
@@ -77,43 +77,52 @@ def _if_all_are_scaled(standing: Standing, leader: int) -> str:
     return f"If {them} cost {'; if '.join(clauses)}."
 
 
-def slider_parts(standing: Standing, note: str) -> Iterator[Part]:
-    """`note` says what the sliders cannot give, and leads to the command that does."""
-    scores, base = standing.scores, standing.reference
-    if not standing.is_comparable or not standing.contenders:
+def slider_parts(standing: Standing, note: str, others: Sequence[Standing] = ()) -> Iterator[Part]:
+    """`note` says what the sliders cannot give, and leads to the command that does.
+
+    `others` hold the strategies that met the reference on other cases.
+    """
+    if not standing.is_comparable or not any(own.contenders for own in (standing, *others)):
         return
-    arms = [arm for arm in range(scores.n_arms) if scores.runs[arm] and not scores.unbounded[arm]]
-    # Of arms that tie, the first is named, here as in the headline.
-    arms.sort(key=lambda arm: arm != standing.rival)
     yield Heading("Try other penalties")
-    if (data := costs_by_penalty(scores, arms, base)) is None:
+    if (data := _slider_data([standing, *(own for own in others if own.is_comparable)])) is None:
         yield Paragraph(
             "The open cases here are of too many sorts for this page to work out again. Use "
             "`--set loss.LABEL=AMOUNT`."
         )
         return
-    for arm, own in zip(arms, data["arms"], strict=True):
-        barred = "fails too often" if scores.is_failing(arm) else "breaks a constraint"
-        own["name"] = harmless(shorten(standing.names[arm], LONGEST_NAME))
-        own["barred"] = "" if arm in standing.contenders else barred
-    labels = scores.terms.cost_model.labels
-    named = {label for *cell, _ in data["penalties"] for label in cell}
+    scores = standing.scores
+    labels, named = scores.terms.cost_model.labels, {n for p in data["penalties"] for n in p[:2]}
     yield Paragraph(
         "Set what each mistake costs"
         + ("." if scores.stakes is None else ", as a multiple of the case's stake.")
         + " The decisions stay as they were made."
         + " Only the penalties that weigh most are offered." * data["isCut"]
     )
-    yield Sliders(
-        data
-        | {
-            "labels": [harmless(label) if at in named else "" for at, label in enumerate(labels)],
-            "reference": arms.index(base),
-            "volume": scores.terms.volume,
-            "note": note,
-            "command": [*map(harmless, standing.command)],
-        }
-    )
+    data["labels"] = [harmless(label) if at in named else "" for at, label in enumerate(labels)]
+    command = [*map(harmless, standing.command)]
+    yield Sliders(data | {"volume": scores.terms.volume, "note": note, "command": command})
+
+
+def _slider_data(standings: Sequence[Standing]) -> dict[str, Any] | None:
+    """The arms of them all. Each standing's start with its reference, which they are `against`."""
+    whole: dict[str, Any] = {"arms": [], "penalties": (), "isRange": False, "answers": []}
+    for standing in standings:
+        scores, base = standing.scores, standing.reference
+        arms = [a for a in range(scores.n_arms) if scores.runs[a] and not scores.unbounded[a]]
+        # Of arms that tie, the first is named, as in the advice.
+        arms.sort(key=lambda arm: (arm != base, arm != standing.rival))
+        if (data := costs_by_penalty(scores, arms, base, whole["penalties"])) is None:
+            return None
+        for arm, own in zip(arms, data["arms"], strict=True):
+            barred = "fails too often" if scores.is_failing(arm) else "breaks a constraint"
+            own["name"] = harmless(shorten(standing.names[arm], LONGEST_NAME))
+            own["barred"] = "" if arm in standing.contenders else barred
+            own["cases"] = count(scores.n_cases, "case") if len(standings) > 1 else ""
+            own["against"] = len(whole["arms"])
+        kept = {key: whole[key] or data[key] for key in ("isRange", "answers")}
+        whole = data | kept | {"arms": whole["arms"] + data["arms"]}
+    return whole
 
 
 def sweep_parts(report: ReportData) -> Iterator[Part]:
