@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, NamedTuple
@@ -46,17 +46,25 @@ class Reading:
 
     evidence: Mapping[str, list[dict[str, Any]]]
     conflicts: list[str] = field(default_factory=list)
+    seen: list[Any] = field(default_factory=list)
+    """Each value and each test's result that the rule was given."""
 
     def value(self, source: str, name: str) -> Any:
+        self.seen.append(value := self._agreed(source, name))
+        return value
+
+    def test(self, source: str, name: str, holds: Callable[[Any], object] = bool) -> Truth:
+        value = self._agreed(source, name)
+        truth = Truth(None, (source,)) if value is None else Truth(bool(holds(value)))
+        self.seen.append(truth.value)
+        return truth
+
+    def _agreed(self, source: str, name: str) -> Any:
         found = [p[name] for p in self.evidence.get(source, ()) if p.get(name) is not None]
         if any(other != found[0] for other in found):
             self.conflicts += [] if name in self.conflicts else [name]
             return None
         return found[0] if found else None
-
-    def test(self, source: str, name: str, holds: Callable[[Any], object] = bool) -> Truth:
-        value = self.value(source, name)
-        return Truth(None, (source,)) if value is None else Truth(bool(holds(value)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +93,12 @@ class YesOrNoDomain(SyntheticDomain):
         action = {True: self.yes, False: self.no, None: str(self.fallback)}[overall.value]
         values = {name: truth.value for name, truth in conditions.items()}
         return Assessment(action, values, list(overall.awaits), reading.conflicts)
+
+    def _seen_by_rule(self, evidence: dict[str, list[dict[str, Any]]]) -> Hashable:
+        """A rule sees only what it reads, and reads no more of a part than of the whole."""
+        reading = Reading(evidence)
+        self.weigh(reading)
+        return repr(reading.seen)
 
     def settled(self, obs: Observation, assessment: Assessment) -> bool:
         return all(obs.source_status.get(source) != UNQUERIED for source in assessment.missing)

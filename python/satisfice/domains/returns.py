@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from random import Random
 from types import MappingProxyType
 from typing import Any
@@ -85,6 +86,11 @@ class ReturnsDomain(SyntheticDomain):
             return Assessment("reject", conditions, missing, conflicts)
         action = "escalate" if missing or conflicts else "approve"
         return Assessment(action, conditions, missing, conflicts)
+
+    def _seen_by_rule(self, evidence: dict[str, list[dict[str, Any]]]) -> Hashable:
+        """Each condition rests on the policy and one other source, so the whole gives each part."""
+        found = self.assess(evidence)
+        return *found.conditions.items(), *found.missing
 
     def admissible(self, case: Case, source_id: str) -> tuple[list[SourceRecord] | None, list[str]]:
         records, rejected = super().admissible(case, source_id)

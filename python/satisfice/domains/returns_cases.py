@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -138,5 +139,6 @@ def _pick(rng: Random, *options: str) -> str:
     return options[int(rng.random() * len(options))]
 
 
+@cache
 def _day(ordinal: int) -> str:
     return date.fromordinal(ordinal).isoformat()

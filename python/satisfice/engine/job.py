@@ -29,8 +29,12 @@ class OpenCase(Protocol):
     def attempt(self, arm: int, trial: int, meter: Meter) -> Attempt:
         """Runs none of the user's code, which could hang."""
 
-    def detail(self) -> Any:
+    def detail(self, outcomes: list[Outcome]) -> Any:
         """JSON that the case's traces share. It is asked for once every arm has decided."""
+
+    @property
+    def known(self) -> tuple[list[Outcome], Any] | None:
+        """Every arm's outcomes and the detail, where they are known without deciding."""
 
 
 class Job(Protocol):

@@ -30,6 +30,7 @@ from satisfice.strategies.agents.own_calls import OwnCalls, deciding
 from satisfice.strategies.built_in import Recorded, Strategy, is_own
 from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
 from satisfice.strategies.makers.adapters import FreeMaker, NoMaker, PaidMaker, PaidModel
+from satisfice.strategies.makers.repeats import Repeats
 from satisfice.strategies.makers.replies import read_reply
 from satisfice.strategies.serving import CaseRecords, copier, to_serve
 from satisfice.strategies.session import CaseView, DecisionMaker, Session
@@ -54,6 +55,7 @@ class EvidenceJob:
     trials: int = 1
     first_trial: int = 0
     connectors: Mapping[str, Connector] | None = None
+    repeats: Repeats | None = None
 
     @property
     def arms(self) -> list[str]:
@@ -68,17 +70,37 @@ class EvidenceJob:
 
 
 class OpenedCase:
-    __slots__ = ("case", "detail", "facts", "fitted", "job", "seed", "view")
+    __slots__ = (
+        "_records",
+        "_situation",
+        "case",
+        "facts",
+        "fitted",
+        "job",
+        "known",
+        "seed",
+        "view",
+    )
 
     def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
+        self.job, self.case, self.facts = job, case, facts
+        self.known, self._situation = None, None
         if job.connectors or type(case) is LiveCase:
             records: CaseRecords = LiveRecords(case, job.settings, job.connectors or {})
         else:
             records = CaseRecords(case, job.settings)
-        self.job, self.case, self.facts, self.detail = job, case, facts, records.detail
+            if job.repeats and (situation := job.repeats.situation(case)):
+                self._situation, self.known = situation, job.repeats.recall(case, situation)
+        self._records = records
         self.view = CaseView(case.request, copier(case.initial_facts), case.stake, records.serve)
         self.fitted: Any = job.fits.for_case(case) if job.fits else None
         self.seed = digest(f"{job.settings.cfg.seed}/{case.case_id}")
+
+    def detail(self, outcomes: list[Outcome]) -> Any:
+        found = self._records.detail()
+        if self.job.repeats and self._situation:
+            self.job.repeats.remember(self._situation, outcomes, list(found[2]))
+        return found
 
     def attempt(self, arm: int, trial: int, meter: Meter) -> StrategyAttempt:
         return StrategyAttempt(self, arm, trial + self.job.first_trial, meter)

@@ -109,6 +109,7 @@ class _ReopenedCase:
     case: OpenCase
     outcomes: Mapping[tuple[int, int], Outcome]
     fetched: dict[str, Any]
+    known = None
 
     @property
     def facts(self) -> CaseFacts:
@@ -118,8 +119,9 @@ class _ReopenedCase:
         kept = self.outcomes.get((arm, trial))
         return _Kept(kept) if kept else self.case.attempt(arm, trial, meter)
 
-    def detail(self) -> Any:
-        subject, request, fetched, *rest = self.case.detail()
+    def detail(self, outcomes: list[Outcome]) -> Any:
+        # Kept decisions fetched nothing this time, so the case is no pattern for others.
+        subject, request, fetched, *rest = self.case.detail([])
         return [subject, request, self.fetched | fetched, *rest]
 
 

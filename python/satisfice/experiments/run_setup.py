@@ -27,6 +27,7 @@ from satisfice.strategies.built_in import FITTED, Recorded, Strategy, is_own, re
 from satisfice.strategies.live_records import Connector, checked_connectors
 from satisfice.strategies.makers.adapters import PaidModel
 from satisfice.strategies.makers.mock import MOCK, Mock
+from satisfice.strategies.makers.repeats import Repeats
 
 if TYPE_CHECKING:
     from satisfice.planner import Fits, Plan
@@ -177,7 +178,14 @@ class RunSetup:
             trials,
             first_trial,
             self.connectors,
+            None if fits else self._repeats(trials),
         )
+
+    def _repeats(self, trials: int) -> Repeats | None:
+        if self.settings.switched_off or not all(type(arm.maker) is Mock for arm in self.arms):
+            return None
+        strategies = [arm.strategy for arm in self.arms]
+        return Repeats.of(self.settings.domain, strategies, len(strategies) * trials)
 
     def flowcharts(self, fits: Fits | None) -> list[dict[str, Any]]:
         """What a batch keeps of its plans, so that a page can show them without any data."""

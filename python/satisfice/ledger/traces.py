@@ -12,6 +12,11 @@ from typing import Any
 from satisfice.ledger.checksums import DamagedError, has_checksum, with_checksum
 from satisfice.ledger.outcome import FinishedCase
 
+# Records have been through JSON before they get here, so the slow search for circles finds none.
+_to_json = json.JSONEncoder(
+    separators=(",", ":"), default=str, skipkeys=True, check_circular=False
+).encode
+
 
 @dataclass(frozen=True, slots=True)
 class CaseTrace:
@@ -42,7 +47,7 @@ def traces_without(data: bytes, positions: Collection[int]) -> bytes | None:
 
 
 def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> bytes:
-    text = json.dumps([traces, cases], separators=(",", ":"), default=str, skipkeys=True)
+    text = _to_json([traces, cases])
     return with_checksum(zlib.compress(text.encode(), 1))
 
 

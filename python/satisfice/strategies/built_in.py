@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar, overload
 
@@ -47,6 +48,11 @@ def is_own(strategy: Strategy | None) -> bool:
     """Whether it is a user's code, which may call a model by itself."""
     module = getattr(strategy, "__module__", None) or ""
     return strategy is not None and not module.startswith("satisfice.")
+
+
+def is_built_in(strategy: Strategy | None) -> bool:
+    """Whether it is one of the plain functions below."""
+    return inspect.isfunction(strategy) and strategy.__globals__ is globals()
 
 
 def describe_strategies() -> dict[str, str]:

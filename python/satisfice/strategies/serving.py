@@ -48,14 +48,8 @@ class CaseRecords:
 
     def detail(self) -> list[Any]:
         """The subject, the request, and each record that some strategy fetched."""
-        fetched = {
-            source: [
-                (r.payload, r.captured_at, r.effective_from, r.effective_to, r.version)
-                for r in served.records
-            ]
-            for source, served in list(self._served.items())
-        }
-        return [self._case.subject_id, self._case.request, fetched]
+        fetched = {source: served.records for source, served in list(self._served.items())}
+        return case_detail(self._case, fetched)
 
     def _look_up(self, source: str, meter: Meter) -> Served:
         if source in self._settings.switched_off:
@@ -66,6 +60,16 @@ class CaseRecords:
                 TraceStep(FETCH, source, NOT_RUN, "", "It was not run on this case."), [], []
             )
         return to_serve(source, records, len(rejected))
+
+
+def case_detail(case: Case, fetched: dict[str, list[SourceRecord]]) -> list[Any]:
+    rows = {
+        source: [
+            (r.payload, r.captured_at, r.effective_from, r.effective_to, r.version) for r in own
+        ]
+        for source, own in fetched.items()
+    }
+    return [case.subject_id, case.request, rows]
 
 
 def to_serve(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import overload
+from typing import Any, overload
 
 from satisfice.domains.cases.case import Case
 from satisfice.domains.domain import Domain
@@ -31,6 +31,10 @@ class SyntheticDomain(Domain):
     @abstractmethod
     def make_case(self, rng: Random, case_id: str, split: str, index: int) -> Case:
         """One case. Its answer key and provenance are filled in afterwards."""
+
+    def _seen_by_rule(self, evidence: dict[str, list[dict[str, Any]]]) -> Hashable:
+        """What settles the mock's answers on every part of this evidence; None if not known."""
+        return None
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,7 @@ class CallerExecutor:
                 case = self._job.open(item)
                 units = [u for u in self._units if u[0] in arms] if arms else self._units
                 outcomes = [self._decide(case, position, arm, trial) for arm, trial in units]
-                finished.append(FinishedCase(position, case.facts, outcomes, case.detail()))
+                finished.append(FinishedCase(position, case.facts, outcomes, case.detail(outcomes)))
         except Paused:
             tasks.clear()
         return self._deliver()

@@ -156,18 +156,33 @@ class ThreadPool:
             return None
 
     def _next(self, thread: int) -> _Running | None:
-        with self._lock:
-            while not self._closed and (case := self._startable()) is None:
-                self._work.wait()
-            if self._closed or case is None:
-                return None
-            slot = case.started
-            case.started += 1
-            arm, trial = case.arm_and_trial(slot, self._job.trials)
-            meter = Meter(self._budget, case.task.position, arm, trial, self._job.max_seconds)
-            attempt = case.opened.attempt(arm, trial, meter)
-            running = self._running[thread] = _Running(case, slot, attempt, meter)
-            return running
+        while True:
+            with self._lock:
+                while not self._closed and (case := self._startable()) is None:
+                    self._work.wait()
+                if self._closed or case is None:
+                    return None
+                if case.started or (known := case.opened.known) is None:
+                    return self._start(case, thread)
+                self._take_as_known(case, *known)
+
+    def _start(self, case: _CaseInHand, thread: int) -> _Running:
+        slot = case.started
+        case.started += 1
+        arm, trial = case.arm_and_trial(slot, self._job.trials)
+        meter = Meter(self._budget, case.task.position, arm, trial, self._job.max_seconds)
+        attempt = case.opened.attempt(arm, trial, meter)
+        running = self._running[thread] = _Running(case, slot, attempt, meter)
+        return running
+
+    def _take_as_known(self, case: _CaseInHand, outcomes: list[Outcome], detail: Any) -> None:
+        task, case.started = case.task, len(case.outcomes)
+        if task.arms:
+            outcomes = [outcome for outcome in outcomes if outcome.arm in task.arms]
+        self._results.finished.append(
+            FinishedCase(task.position, case.opened.facts, outcomes, detail)
+        )
+        self._end(case)
 
     def _startable(self) -> _CaseInHand | None:
         case = self._current
@@ -190,10 +205,13 @@ class ThreadPool:
         outcomes = [outcome for outcome in case.outcomes if outcome is not None]
         position, opened = case.task.position, case.opened
         if len(outcomes) == len(case.outcomes):
-            finished = FinishedCase(position, opened.facts, outcomes, opened.detail())
+            finished = FinishedCase(position, opened.facts, outcomes, opened.detail(outcomes))
             self._results.finished.append(finished)
         else:
             self._results.dropped.append(position)
+        self._end(case)
+
+    def _end(self, case: _CaseInHand) -> None:
         if case.task.doomed is not None:
             self._work.notify_all()
         self._unfinished -= 1

@@ -97,11 +97,12 @@ class _RoutedCase:
     job: RoutingJob
     item: Item
     facts: CaseFacts
+    known = None
 
     def attempt(self, arm: int, trial: int, meter: Meter) -> _Attempt:
         return _Attempt(self.job, self.item, arm, meter)
 
-    def detail(self) -> None:
+    def detail(self, outcomes: list[Outcome]) -> None:
         return None
 
 
