@@ -36,7 +36,7 @@ MOST_FALSE = 0.025
 def today(case, buy):
     buy("statements")
     label = frugal(case, buy)
-    return "decline" if case["bill_1"] > 1.5 * case["limit"] else label
+    return "decline" if case["late_1"] == 1 and case["bill_1"] > case["limit"] / 2 else label
 
 
 def frugal(case, buy):
