@@ -16,7 +16,7 @@ from typing import Annotated
 import typer
 
 from satisfice.cli._shared import BAD_INPUT, INTERRUPTED, NOT_MEASURED, keep_stdout_for_json, warn
-from satisfice.inputs.errors import InputError
+from satisfice.inputs.errors import ConstraintClash, InputError
 
 _SECONDS_TO_EXIT = 2
 
@@ -52,6 +52,8 @@ def _run(arguments: Sequence[str], *, owns_process: bool) -> int:
             build_app(arguments[:1])(list(arguments), prog_name="satisfice")
     except SystemExit as done:
         return done.code if isinstance(done.code, int) else BAD_INPUT
+    except ConstraintClash as error:
+        return _fail(error, NOT_MEASURED)
     except InputError as error:
         return _fail(error, BAD_INPUT)
     except KeyboardInterrupt as error:

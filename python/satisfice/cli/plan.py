@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -18,6 +20,7 @@ from satisfice.cli._shared import (
     show_json,
     warn,
 )
+from satisfice.inputs.errors import ConstraintClash
 
 
 def command(
@@ -50,7 +53,7 @@ def command(
     from satisfice.experiments.planning import plan
     from satisfice.inputs.config import parse_assignments
 
-    with resumable(), progress_bar(None) as progress:
+    with _showing_clash(as_json), resumable(), progress_bar(None) as progress:
         result = plan(
             domain,
             kind=kind,
@@ -71,3 +74,13 @@ def command(
         show(result.to_text())
     for path in result.files:
         warn(f"Wrote {path}")
+
+
+@contextmanager
+def _showing_clash(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except ConstraintClash as clash:
+        if as_json:
+            show_json({"headline": str(clash), "clash": clash.constraints})
+        raise

@@ -1,12 +1,20 @@
-"""The one error for bad input, and help with wording it."""
+"""The error for bad input, and help with wording it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
     """Bad usage or input. The message names the place, the cause and the way out."""
+
+
+class ConstraintClash(InputError):
+    """No plan meets these `constraints` together. Each has a `kind`, a `name` and a `limit`."""
+
+    def __init__(self, message: str, constraints: Sequence[dict[str, object]] = ()) -> None:
+        super().__init__(message)
+        self.constraints = list(constraints)
 
 
 def quote(value: object, limit: int = 80) -> str:

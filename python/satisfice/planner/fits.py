@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from satisfice.domains.cases.case import Case
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.settings import RunSettings
+from satisfice.planner.constraints.findings import clash_in, clash_text, constraint_warnings
+from satisfice.planner.constraints.fit import fit_on
 from satisfice.planner.fitting import Fit
 from satisfice.planner.folds import Folds
 from satisfice.planner.policy import Plan, own_labels_note
@@ -52,14 +54,24 @@ def fit_for_run(
     notes = training.warnings + (
         [own_labels_note(PLANNED)] if own_labels and PLANNED in needs else []
     )
+    notes += constraint_warnings(training) if PLANNED in needs else []
+
+    def fit_without(fold: int | None) -> Fit:
+        fit = fit_on(training, fold)
+        if PLANNED in needs and (clash := clash_in(fit)):
+            note = f"{clash_text(clash, training)} For now, {PLANNED} comes as near as it can."
+            notes.extend({note}.difference(notes))
+        return fit
+
     if not cross_fit:
-        fit = Fit(training)
+        fit = fit_without(None)
         whole = fit.with_traffic() if PLANNED in needs else None
         return Fits([_kept(fit, needs)], None, notes, whole)
     folds = training.examples.folds
     folds.require_two()
-    fitted = [_kept(Fit(training, fold), needs) for fold in range(folds.count)]
-    return Fits(fitted, folds, notes, Fit(training).with_traffic() if PLANNED in needs else None)
+    fitted = [_kept(fit_without(fold), needs) for fold in range(folds.count)]
+    whole = fit_without(None).with_traffic() if PLANNED in needs else None
+    return Fits(fitted, folds, notes, whole)
 
 
 def _kept(fit: Fit, needs: Collection[str]) -> Fitted:

@@ -13,6 +13,8 @@ from satisfice.domains.domain import defines
 from satisfice.domains.settings import RunSettings
 from satisfice.ledger.outcome import TODAY
 from satisfice.planner.ablation import Ablation, Map, ablations
+from satisfice.planner.constraints import findings as constraints
+from satisfice.planner.constraints.fit import fit_on
 from satisfice.planner.examples import Floats
 from satisfice.planner.fits import BEST_SUBSET, PLANNED
 from satisfice.planner.fitting import Fit
@@ -26,8 +28,10 @@ from satisfice.planner.steps import checks_then_decide, sources_of
 from satisfice.planner.training_set import Kind, TrainingSet, training_set
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.findings import Findings, judge
+from satisfice.scoring.metrics import constraint_rows
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.wording.caveats import history_caveats, history_warnings
+from satisfice.scoring.wording.constraints import breach_warnings
 from satisfice.scoring.wording.standing import Standing
 from satisfice.stats._comparison import Comparison, Differences, compare
 from satisfice.stats._learning import PlanTerms
@@ -65,6 +69,10 @@ class PlanReport:
     worth: list[Row]
     warnings: list[str]
     caveats: list[str]
+    constraints: list[Row]
+    """For each, the plan's held-out share and the shadow price."""
+    shares: list[Row]
+    """How the plan and each rival stand to each constraint, held out."""
     standing: Standing
     among: int
     """The first comparison is judged as one of so many."""
@@ -92,7 +100,8 @@ def report_on_plan(
     training = replace(training, own_labels=training.rule_table is None, kind=kind)
     training.examples.folds.require_two()
     folds = _held_out_rows(training)
-    whole = Fit(training)
+    whole = fit_on(training)
+    shadow_prices = constraints.shadow_prices(whole, training)
     seen = replay(training, whole.plan, training.scored_rows)
     origin = fitted_on(cases.survey.data_hash, cases.as_sequence(), training.examples)
     plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
@@ -103,15 +112,19 @@ def report_on_plan(
         del whole
         for number, rows in folds.items():
             progress((len(tried) + 1) / (len(folds) + 1))
-            tried.append(_try(training, Fit(training, number), rows, listed, pool.map))
+            tried.append(_try(training, fit_on(training, number), rows, listed, pool.map))
             if kind == "tree":
-                best = Fit(replace(training, kind="any"), number).plan
+                best = fit_on(replace(training, kind="any"), number).plan
                 tried[-1] = replace(tried[-1], any_kind=replay(training, best, rows))
     # So that a default experiment gives the same verdict and the same least saving.
     usual = domain._source.default_strategies
     scorer = _Scorer(training, tried, len(usual) - 1 if PLANNED in usual else 0)
     found, scores = scorer.findings, scorer.scores
     warnings = [*domain._source.caveats(settings.cost_model), *cases.notes, *training.warnings]
+    worth = [scorer.worth(ablation) for ablation in listed]
+    shares = constraint_rows(scores, [row["strategy"] for row in found.rows])
+    warnings += breach_warnings([row for row in shares if row["strategy"] == PLANNED])
+    warnings += constraints.constraint_warnings(training)
     return PlanReport(
         plan=plan,
         subset=subset,
@@ -125,7 +138,7 @@ def report_on_plan(
         periods=found.periods.rows,
         doubts=cases.survey.doubtful_sources,
         volume=settings.cfg.volume,
-        worth=[scorer.worth(ablation) for ablation in listed],
+        worth=worth,
         warnings=[
             *warnings,
             *_limits(settings),
@@ -137,6 +150,8 @@ def report_on_plan(
         any_kind=scorer.against_any_kind(),
         standing=scorer.standing,
         among=scorer.among,
+        constraints=constraints.constraint_rows(scores.shares[0], shadow_prices),
+        shares=shares,
     )
 
 
@@ -203,7 +218,7 @@ class _Scorer:
 
     def costs(self) -> list[Row]:
         keys = [f"{end}_{figure}" for figure in _OWN_FIGURES for end in ("mean", "known", "max")]
-        keys += ["accuracy", "known_accuracy", "max_accuracy"]
+        keys += ["accuracy", "known_accuracy", "max_accuracy", "broken_constraints"]
         return [
             {"strategy": row["strategy"], **{key: row[key] for key in keys}}
             | _intervals(Contrast(self.scores, arm, None).costs())
@@ -216,7 +231,9 @@ class _Scorer:
             n: Contrast(self.scores, 0, self._rivals[n], len(self._rivals)) for n in others
         }
         return {first: self.findings.costs[0]} | {
-            name: contrast.costs().withheld() if contrast.doubtful_sources() else contrast.costs()
+            name: contrast.costs().withheld()
+            if contrast.doubtful_sources() or self.scores.broken(0)
+            else contrast.costs()
             for name, contrast in contrasts.items()
         }
 
@@ -237,11 +254,22 @@ class _Scorer:
             "ci95": None,
             "safe_ci95": None,
         }
-        without = self._costs(Replay.join([fold.without[ablation] for fold in self._folds]))
+        replayed = Replay.join([fold.without[ablation] for fold in self._folds])
+        row["needed_for"] = self._newly_broken(replayed) if ablation.share else []
+        if row["needed_for"]:
+            # What a plan costs that breaks a constraint says nothing of the source's worth.
+            return row | dict.fromkeys(("rise_without", "break_even_price", "break_even_ci95"))
+        without = self._costs(replayed)
         if ablation.share:
             found = self._compared(without - self._costs(self._planned))
             row |= {"rise_without": found.mean_diff, **_intervals(found)}
         return row | self._break_even(ablation, without)
+
+    def _newly_broken(self, replayed: Replay) -> list[str]:
+        if not self.scores.terms.constraints:
+            return []
+        broken = score_replays(self._training, [replayed]).broken(0)
+        return [key for key in broken if key not in self.scores.broken(0)]
 
     def _break_even(self, ablation: Ablation, without: Floats) -> Row:
         """The price at which the plans that buy it would cost as much as those that do not."""

@@ -27,7 +27,7 @@ class AtMost:
     """None if only a missing value answers yes."""
     if_missing: bool
 
-    def holds(self, values: Any) -> NDArray[np.bool_]:
+    def value(self, values: Any) -> NDArray[np.float64]:
         """`values[feature]` is one case's value, or an array with one for each case."""
         value, other = (np.asarray(values[self.features[at]]) for at in (0, -1))
         if self.sign == "-":
@@ -35,6 +35,10 @@ class AtMost:
         elif self.sign == "/":
             with np.errstate(over="ignore"):
                 value = value / np.where(other > 0, other, np.nan)
+        return value
+
+    def holds(self, values: Any) -> NDArray[np.bool_]:
+        value = self.value(values)
         within = False if self.limit is None else value <= self.limit
         return np.where(np.isnan(value), self.if_missing, within)
 

@@ -126,6 +126,7 @@ class _Judge:
 
     def __init__(self, training: TrainingSet, plan: Plan, rows: Rows) -> None:
         self._training, self._model, self._rows = training, plan.maker.model, rows
+        self._loss = np.array(plan.maker.loss)
         self._book, self._schema = training.rule_table, training.examples.schema
 
     def answers(self, question: Question, path: tuple[str, ...], at: Rows) -> NDArray[np.bool_]:
@@ -149,7 +150,7 @@ class _Judge:
         heard = {f.source for f in features if f.source not in off or f.gaps}
         owned = self._set(tuple(heard.intersection(path)))
         chances = all_chances(self._model, values, owned)
-        risks = chances @ examples.loss(self._training.cost_model).T
+        risks = chances @ self._loss.T
         return risks.argmin(axis=1), risks.min(axis=1) * examples.stakes[rows]
 
     def _set(self, path: tuple[str | None, ...]) -> int:

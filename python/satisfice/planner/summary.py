@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -29,6 +30,7 @@ from satisfice.render.formats import about, count, interval, listing, money, per
 from satisfice.scoring.comparisons import COST
 from satisfice.scoring.wording import phrases as wording
 from satisfice.scoring.wording.cells import accuracy_text, cost_text, total_decimals
+from satisfice.scoring.wording.constraints import plan_constraint_parts, plan_standing
 from satisfice.scoring.wording.penalties import slider_parts
 from satisfice.scoring.wording.savings import gain_table, interval_note, period_tables
 from satisfice.scoring.wording.scenarios import group_parts, group_warnings
@@ -59,6 +61,7 @@ def to_dict(report: PlanReport) -> dict[str, Any]:
         "saving_by_period": report.periods,
         "volume": report.volume,
         "sources": report.worth,
+        "constraints": report.constraints,
         "warnings": report.warnings,
         "caveats": _caveats(report),
     }
@@ -87,6 +90,7 @@ def to_document(report: PlanReport, *, as_page: bool) -> Document:
         Heading("Cost of a case, held out"),
         *(_figures(report) if as_page else ()),
         *_costs(report),
+        *plan_constraint_parts(report.constraints, report.shares),
         *period_tables(report.periods),
         *group_parts(standing, as_page),
         Heading("What each source is worth"),
@@ -98,6 +102,10 @@ def to_document(report: PlanReport, *, as_page: bool) -> Document:
 
 
 def headline(report: PlanReport) -> str:
+    return " ".join([_on_costs(report), *plan_standing(report.constraints, report.costs)])
+
+
+def _on_costs(report: PlanReport) -> str:
     if report.doubts:
         return wording.doubt_about(report.doubts)
     cases = count(report.n_held_out, "held-out case")
@@ -139,6 +147,8 @@ def _against_today(report: PlanReport, found: Comparison, cases: str) -> list[st
     finding = wording.finding("The plan", found, "today's policy", cases, report.volume)
     if found.verdict == BETTER:
         return [f"{finding}.", wording.settled_saving(found, report.volume)]
+    if found.verdict == WORSE and report.costs[-1]["broken_constraints"]:
+        return [f"{finding}."]
     if found.verdict == WORSE:
         return [f"{finding}.", "That is settled: keep today's policy."]
     return [
@@ -259,7 +269,7 @@ def _worth(report: PlanReport) -> Iterator[Part]:
             _break_even(row),
         ]
 
-    rows = sorted(report.worth, key=lambda row: (not row["bought_share"], -row["rise_without"]))
+    rows = sorted(report.worth, key=lambda row: (not row["bought_share"], -_rise(row)))
     header = ["source", "price", "bought for", "rise without it", "plain 95% interval"]
     yield TextTable([*header, "worth about"], [cells(row) for row in rows])
     yield Paragraph(
@@ -270,7 +280,13 @@ def _worth(report: PlanReport) -> Iterator[Part]:
     )
 
 
+def _rise(row: Row) -> float:
+    return math.inf if row["needed_for"] else float(row["rise_without"])
+
+
 def _break_even(row: Row) -> str:
+    if row["needed_for"]:
+        return f"needed for {listing(row['needed_for'])}"
     price, ends = row["break_even_price"], row["break_even_ci95"]
     if ends is None:
         return "nothing" if price == 0 else formats.UNKNOWN

@@ -10,6 +10,7 @@ import numpy as np
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.domain import Domain, defines
 from satisfice.domains.settings import RunSettings
+from satisfice.ledger.constraints import listed
 from satisfice.ledger.cost_model import CostModel
 from satisfice.planner import rule_table as rule_table
 from satisfice.planner.cautions import cautions
@@ -87,6 +88,7 @@ def training_set(settings: RunSettings, dev: CaseSet, *, own_labels: bool) -> Tr
     terms = scoring.Terms(
         cost_model, None, seed, settings.cfg.bootstrap_samples, None, settings.cfg.volume,
         doubtful_sources=survey.doubtful_sources, audit_doubt=survey.audit_doubt,
+        constraints=listed(settings.cfg.constraints),
     )  # fmt: skip
     return TrainingSet(
         domain, cost_model, examples, seed, off, *limits, own_labels, book, warnings, terms

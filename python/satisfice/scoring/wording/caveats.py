@@ -27,7 +27,7 @@ _FEW_CASES = 10
 _SURPRISING = 0.0005
 _UNDERMINING = re.compile(
     "gives the answer away|so test proves nothing|may look (better|too good)"
-    "|is not read. Did you mean|so checks are free"
+    "|is not read. Did you mean|so checks are free|comes as near as it can"
 )
 """Marks the saved caveats that can make a settled saving false."""
 _HOLLOW = ("Always choosing ", "Every one of these cases ", "Today's policy decided ")

@@ -8,7 +8,7 @@ from typing import Any
 from satisfice.ledger.constraints import LABEL_SHARE, MISS_RATE, ROUNDING, SOURCE_SHARE
 from satisfice.render.characters import shorten
 from satisfice.render.document import Heading, Paragraph, Part, TextTable
-from satisfice.render.formats import listing, percent
+from satisfice.render.formats import listing, money, percent
 from satisfice.scoring.wording.cells import LONGEST_NAME
 
 Row = Mapping[str, Any]
@@ -17,6 +17,11 @@ _DEEDS = {
     LABEL_SHARE: "gives {name} to {share} of cases",
     SOURCE_SHARE: "buys {name} for {share} of cases",
     MISS_RATE: "misses {share} of the cases that deserve {name}",
+}
+_RIVALS = {
+    "best_subset": "the fixed set",
+    "fetch_all": "checking everything",
+    "today": "today's policy",
 }
 
 
@@ -74,6 +79,50 @@ def constraint_parts(rows: Sequence[Row]) -> Iterator[Part]:
     yield Paragraph(
         f"Shares are those of these cases{', with open ones at their worst' if any_open else ''}. "
         "A strategy that breaks a constraint is never called better, whatever it costs.",
+        "note",
+    )
+
+
+def plan_standing(constraints: Sequence[Row], arms: Sequence[Row]) -> list[str]:
+    """For a plan's headline. The plan is the first of `arms`."""
+    if not constraints:
+        return []
+    if broken := arms[0]["broken_constraints"]:
+        return [f"But held out it breaks {listing(broken)}, so do not adopt it yet."]
+    kept = "constraint" if len(constraints) == 1 else f"{len(constraints)} constraints"
+    rivals = [_RIVALS[arm["strategy"]] for arm in arms[1:] if arm["broken_constraints"]]
+    verb = "does" if len(rivals) == 1 else "do"
+    others = f"; {listing(rivals)} {verb} not" if rivals else ""
+    return [f"It keeps within the {kept}{others}."]
+
+
+def plan_constraint_parts(constraints: Sequence[Row], shares: Sequence[Row]) -> Iterator[Part]:
+    """`shares` has a row for each strategy and constraint."""
+    if not constraints:
+        return
+    names = list(dict.fromkeys(row["strategy"] for row in shares))
+    cells = {
+        (row["strategy"], row["kind"], row["name"]): share_text(row) + " (broken)" * row["broken"]
+        for row in shares
+    }
+    yield Heading("Constraints, held out")
+    yield TextTable(
+        ["constraint", "limit", "shadow price", *names],
+        [
+            [
+                key_of(row),
+                limit_text(row["limit"]),
+                money(float(f"{row['shadow_price']:.2g}")),
+                *(cells[name, row["kind"], row["name"]] for name in names),
+            ]
+            for row in constraints
+        ],
+    )
+    any_open = any(row["share"] is None and row["share_range"] for row in shares)
+    yield Paragraph(
+        "The shadow price is about what one more point of room would save a case. The plan stays "
+        "short of each limit, for the luck of the sample, and further where cases that it cannot "
+        f"tell apart would not all fit.{' The top of a range counts.' * any_open}",
         "note",
     )
 

@@ -20,13 +20,20 @@ class Learned:
     model: Model
     cost_model: CostModel
     switched_off: frozenset[str] = frozenset()
+    priced_loss: tuple[tuple[float, ...], ...] | None = None
+    """By label and class, the penalties with constraints priced in, where it must keep to any."""
     _rows: list[list[float]] = field(init=False, repr=False)
     _loss: list[float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        rows = self.cost_model.loss_matrix(self.classes)
+        rows = [*map(list, self.priced_loss or self.cost_model.loss_matrix(self.classes))]
         object.__setattr__(self, "_rows", rows)
         object.__setattr__(self, "_loss", [penalty for row in rows for penalty in row])
+
+    @property
+    def loss(self) -> list[list[float]]:
+        """By label and class, the penalties that it picks its label by."""
+        return self._rows
 
     def classify(self, obs: Observation) -> Decision:
         """The label of least expected loss."""

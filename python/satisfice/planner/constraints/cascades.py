@@ -1,0 +1,171 @@
+"""A cascade within constraints: its model is fitted on some cases, and its limits set on others.
+
+On its own cases a model seems to miss less than it will. The order of checks is the planner's;
+only the limits are set here, since the search for prices needs them hundreds of times.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from satisfice.ledger.columns import Coded
+from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.planner.constraints.prices import DEAREST
+from satisfice.planner.constraints.problem import Candidate, Outcome, Problem
+from satisfice.planner.examples import Floats
+from satisfice.planner.policy import Plan
+from satisfice.planner.replay import Replay
+from satisfice.planner.rule_table import Rows
+from satisfice.planner.steps import Check, Decide, Settle, Step, from_native, sources_of
+from satisfice.planner.training import for_the_model
+from satisfice.stats._learning import PlanTerms, Recipe, all_chances, learn
+
+_ROUNDS = 5
+_HALVINGS = 8
+_AIM = 0.05
+"""Prices are set one at a time, so each aims this share of its margin inside its target."""
+
+
+class Tuned(NamedTuple):
+    plan: Plan
+    found: Candidate
+    prices: Floats
+
+
+class Cascades:
+    def __init__(self, held_out: Problem, learned_from: Rows) -> None:
+        training = held_out.training
+        self._learner = learn(*for_the_model(training, learned_from), training.seed)
+        maker = replace(held_out.blank.maker, model=self._learner.model())
+        self.problem = replace(held_out, blank=replace(held_out.blank, maker=maker))
+        self._loss = training.examples.loss(training.cost_model)
+        self._stakes = training.examples.stakes[held_out.rows]
+        self._of_class = np.unique(training.examples.answers, return_index=True)[1]
+        self._chances: dict[int, Floats] = {}
+
+    def search(
+        self, terms: PlanTerms, allows: Callable[[Collection[str]], bool], start: Floats,
+        binding: int,
+    ) -> Tuned | None:  # fmt: skip
+        """The cheapest that was found to meet the constraints with a margin, if any was."""
+        problem, limits = self.problem, self.problem.limits
+        order = self._order(terms, start)
+        order = order[: sum(takewhile(bool, (allows(order[: n + 1]) for n in range(len(order)))))]
+        if not order:
+            return None
+        margins = problem.margins(self._at(order, start, limits)[1], binding)
+        targets, met = (limits - margins).clip(0), list[tuple[Candidate, Floats]]()
+
+        def excess(prices: Floats) -> Floats:
+            steps, outcome = self._at(order, prices, targets)
+            if (found := outcome.summed(tuple(steps))).meets(targets):
+                met.append((found, prices))
+            return found.excess((targets - _AIM * margins).clip(0))
+
+        prices = start
+        for _ in range(_ROUNDS if len(limits) > 1 else 1):
+            before = prices
+            for at in range(len(limits)):
+                prices = _least_price(excess, prices, at, problem.scale)
+            if np.allclose(before, prices, rtol=0.005) or prices.max() >= DEAREST * problem.scale:
+                break
+        if not met:
+            return None
+        found, prices = min(met, key=lambda pair: pair[0].cost)
+        penalties = tuple(map(tuple, self._penalties(prices, targets).tolist()))
+        maker = replace(problem.blank.maker, priced_loss=penalties)
+        return Tuned(replace(problem.blank, steps=found.steps, maker=maker), found, prices)
+
+    def _penalties(self, prices: Floats, targets: Floats) -> Floats:
+        """What the model picks its label by. It can count prices only at the mean stake."""
+        stake = float(self.problem.weights @ self._stakes) or 1.0
+        loss = self._loss + self.problem.label_prices(prices, targets, self._of_class) / stake
+        return np.asarray(loss - loss.min(axis=0))
+
+    def _order(self, terms: PlanTerms, prices: Floats) -> list[str]:
+        problem, maker = self.problem, self.problem.blank.maker
+        planner = self._learner.planner(self._penalties(prices, problem.limits).ravel().tolist())
+        found = planner.plan_again(problem.priced_terms(terms, prices), Recipe.blank_cascade())
+        return sources_of(from_native(found, maker, maker.model.field))
+
+    def _after(self, sources: list[str]) -> Floats:
+        problem, maker = self.problem, self.problem.blank.maker
+        if (owned := sum(maker.schema.bits[source] for source in sources)) not in self._chances:
+            values = problem.training.examples.values.T[problem.rows]
+            self._chances[owned] = all_chances(maker.model, values, owned)
+        return self._chances[owned]
+
+    def _at(self, order: list[str], prices: Floats, targets: Floats) -> tuple[list[Step], Outcome]:
+        """The cascade with the best limits at these prices, by backward induction."""
+        problem, cost_model = self.problem, self.problem.training.cost_model
+        paths = [order[:count] for count in range(len(order) + 1)]
+        expected = [self._after(path) @ self._penalties(prices, targets).T for path in paths]
+        labels = np.array([each.argmin(axis=1) for each in expected])
+        risks = np.array([each.min(axis=1) for each in expected]) * self._stakes
+        # The model's last word stands in for the answers, which are left to measure the shares.
+        truths, cases = self._after(order), np.arange(len(self._stakes))
+        charges = problem.label_prices(prices, targets, self._of_class)
+        penalties = self._stakes[:, None] * (truths @ self._loss.T) + truths @ charges.T
+        dearer = problem.priced_terms(problem.training.terms, prices).prices
+        raised = dict(zip(problem.blank.maker.schema.sources, dearer, strict=True))
+        priced = replace(cost_model, prices=cost_model.prices | raised)
+        limits, weights = np.zeros((len(order), len(cost_model.labels))), problem.weights
+        ends = np.full(len(cases), len(order))
+        # The first pass lets every case reach every step; the second uses those that really do.
+        for _ in range(2):
+            reach, ends = ends, np.full(len(cases), len(order))
+            to_go = penalties[cases, labels[-1]] + priced.price_of(order)
+            for at in reversed(range(len(order))):
+                now = penalties[cases, labels[at]] + priced.price_of(paths[at])
+                savings, here = (to_go - now) * weights, reach >= at
+                limits[at] = -1
+                for label in np.unique(labels[at, here]):
+                    own = here & (labels[at] == label)
+                    limits[at, label] = _best_limit(risks[at, own], savings[own])
+                stops = risks[at] <= limits[at, labels[at]]
+                to_go, ends = np.where(stops, now, to_go), np.where(stops, at, ends)
+        steps: list[Step] = []
+        for at, source in enumerate(order[: ends.max()]):
+            own_limits = zip(cost_model.labels, limits[at].tolist(), strict=True)
+            kept = {label: limit for label, limit in own_limits if limit >= 0}
+            steps += [Settle(kept), Check(source)] if kept else [Check(source)]
+        bills = np.array([cost_model.price_of(path) for path in paths])[ends]
+        taken = Coded([PATH_SEPARATOR.join(path) for path in paths], ends.astype(np.uint32))
+        seen = Replay(problem.rows, bills, labels[ends, cases], taken, 0 * bills, weights)
+        return [*steps, Decide()], problem.outcome(seen)
+
+
+def _best_limit(risks: Floats, savings: Floats) -> float:
+    """The risk up to which stopping saves most, or -1."""
+    order = np.argsort(risks)
+    ranked, saved = risks[order], savings[order].cumsum()
+    following = np.append(ranked[1:], 1.5 * ranked[-1] + 1e-9)
+    best = int(np.where(following > ranked * (1 + 1e-9), saved, -np.inf).argmax())
+    return float(f"{(ranked[best] + following[best]) / 2:.6g}") if saved[best] > 0 else -1.0
+
+
+def _least_price(
+    excess: Callable[[Floats], Floats], prices: Floats, at: int, scale: float
+) -> Floats:
+    """These prices, with one set to the least at which its constraint is met."""
+
+    def having(price: float) -> Any:
+        return np.where(np.arange(len(prices)) == at, price, prices)
+
+    def is_enough(price: float) -> bool:
+        return bool(excess(having(price))[at] <= 0)
+
+    low, high = 0.0, max(float(prices[at]) * 1.1, scale / 256)
+    if is_enough(0.0):
+        return np.asarray(having(0.0))
+    while high < DEAREST * scale and not is_enough(high):
+        low, high = high, 3 * high
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
+    return np.asarray(having(high))
