@@ -25,10 +25,10 @@ from satisfice.planner.steps import Check, Decide, Settle, Step, from_native, so
 from satisfice.planner.training import for_the_model
 from satisfice.stats._learning import PlanTerms, Recipe, all_chances, learn
 
-_ROUNDS = 5
+_ROUNDS = 8
 _HALVINGS = 8
-_AIM = 0.05
-"""Prices are set one at a time, so each aims this share of its margin inside its target."""
+_AIM = 0.03
+"""Prices are set one at a time, so each aims this share more of its margin inside, each round."""
 
 
 class Tuned(NamedTuple):
@@ -65,14 +65,15 @@ class Cascades:
             steps, outcome = self._at(order, prices, targets)
             if (found := outcome.summed(tuple(steps))).meets(targets):
                 met.append((found, prices))
-            return found.excess((targets - _AIM * margins).clip(0))
+            return found.excess((targets - aim * margins).clip(0))
 
-        prices = start
-        for _ in range(_ROUNDS if len(limits) > 1 else 1):
-            before = prices
+        prices, aim = start, 0.0
+        for _ in range(_ROUNDS):
+            aim += _AIM
             for at in range(len(limits)):
                 prices = _least_price(excess, prices, at, problem.scale)
-            if np.allclose(before, prices, rtol=0.005) or prices.max() >= DEAREST * problem.scale:
+            excess(prices)
+            if (met and met[-1][1] is prices) or prices.max() >= DEAREST * problem.scale:
                 break
         if not met:
             return None

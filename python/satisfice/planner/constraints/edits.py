@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from satisfice.planner.questions import AtMost, Finding, Question
 from satisfice.planner.steps import Ask, Check, Decide, Step, fork
 from satisfice.planner.walk import Bought
 
-Rewrite = Callable[[int, Bought], list[Step] | None]
+Rewrite = Callable[[int, Bought], Sequence[Step] | None]
 """From a step's place and what was bought before it: what to do instead, if anything."""
 
 

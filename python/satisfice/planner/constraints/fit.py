@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from satisfice.ledger.constraints import Constraint
 from satisfice.planner.constraints.cascades import Cascades
-from satisfice.planner.constraints.flowcharts import BOLD, CAUTIOUS, Flowcharts
-from satisfice.planner.constraints.prices import Mixture, search_prices
-from satisfice.planner.constraints.problem import Candidate, Problem
+from satisfice.planner.constraints.flowcharts import Flowcharts
+from satisfice.planner.constraints.problem import Candidate, Problem, Steps
+from satisfice.planner.constraints.trials import (
+    Trial,
+    grow_until_settled,
+    leaf_charge,
+    try_on_halves,
+)
 from satisfice.planner.examples import Floats
 from satisfice.planner.fitting import Fit
 from satisfice.planner.policy import Plan
@@ -20,9 +25,7 @@ from satisfice.planner.steps import Ask, Check, Decide
 from satisfice.planner.training_set import TrainingSet
 from satisfice.stats._learning import PlanTerms
 
-_AT_TWICE_THE_CASES = 0.75
-"""What is left of a fit's optimism when it learns from twice as many."""
-_FEWEST_FOR_A_MODEL = 200
+_FEWEST_FOR_A_MODEL = 50
 _POINT = 0.01
 
 
@@ -34,17 +37,6 @@ class Solution:
     clash: list[Constraint]
     """Those that no plan was found to meet together. The plan then comes as near as it can."""
     again: Callable[[PlanTerms], Plan]
-
-
-@dataclass(frozen=True, slots=True)
-class _Trial:
-    """What plans for each half of the cases showed on the other half."""
-
-    cautions: tuple[float, float]
-    prices: Floats
-    targets: Floats
-    """The limits, less the margins and the optimism of a plan on its own cases."""
-    cost_optimism: float
 
 
 def fit_on(training: TrainingSet, without_fold: int | None = None) -> Fit:
@@ -65,11 +57,12 @@ class ConstrainedFit(Fit):
     @cached_property
     def solution(self) -> Solution:
         trial, problem = self._trial, self._problem
-        found, mixture = self._flowchart(self._training.terms, trial.prices)
+        terms = self._training.terms
+        found, tree_prices = self._flowchart(terms, trial.prices, trial.grown, rounds=3)
         is_met = found.meets(trial.targets)
 
         def flowchart_again(terms: PlanTerms) -> Plan:
-            return self._plan_of([*self._flowchart(terms, mixture.prices)[0].steps])
+            return self._plan_of([*self._flowchart(terms, tree_prices, [found.steps], 1)[0].steps])
 
         def solved(
             plan: Plan, prices: Floats, again: Callable[[PlanTerms], Plan], is_met: bool = True
@@ -84,13 +77,14 @@ class ConstrainedFit(Fit):
             plan = Fit.plan_again(self, terms)
             return plan if self._has_room(plan) else flowchart_again(terms)
 
-        if is_met and not mixture.prices.any() and self._has_room(self._free):
-            return solved(self._free, mixture.prices, free_again)
-        cascade = self._cascade(self._training.terms, mixture.prices)
-        rival = self._halves[1].tried(found.steps).cost + trial.cost_optimism
+        if is_met and not tree_prices.any() and self._has_room(self._free):
+            return solved(self._free, tree_prices, free_again)
+        cascade = self._cascade(terms, tree_prices)
+        held_out = self._cascades.problem if self._cascades else problem
+        rival = held_out.tried(found.steps).cost + trial.cost_optimism
         # A flowchart can be read to the end and needs no model, so it wins a tie.
         if cascade is None or (is_met and rival <= 1.005 * cascade[2]):
-            return solved(self._plan_of([*found.steps]), mixture.prices, flowchart_again, is_met)
+            return solved(self._plan_of([*found.steps]), tree_prices, flowchart_again, is_met)
         plan, prices, _ = cascade
 
         def cascade_again(terms: PlanTerms) -> Plan:
@@ -113,79 +107,48 @@ class ConstrainedFit(Fit):
 
     @cached_property
     def _halves(self) -> list[Problem]:
+        return self._parts(2) or [self._problem, self._problem]
+
+    def _parts(self, one_in: int) -> list[Problem]:
+        """One cluster in so many, and the others; nothing if either part would be empty."""
         problem = self._problem
         clusters = self._training.examples.clusters[problem.rows]
-        side = np.unique(clusters, return_inverse=True)[1] % 2
-        if not all(problem.weights[side == own].any() for own in (0, 1)):
-            return [problem, problem]
-        return [problem.on(problem.rows[side == own]) for own in (0, 1)]
+        first = np.unique(clusters, return_inverse=True)[1] % one_in == 0
+        if not (problem.weights[first].any() and problem.weights[~first].any()):
+            return []
+        return [problem.on(problem.rows[first]), problem.on(problem.rows[~first])]
 
-    def _flowcharts(
-        self, problem: Problem, cautions: tuple[float, float], terms: PlanTerms | None = None
-    ) -> Flowcharts:
+    def _flowcharts(self, problem: Problem, terms: PlanTerms) -> Flowcharts:
         asks = [s for s in self._free.steps if isinstance(s, Ask)] if self._rule_table else None
-        questions = None if asks is None else [ask.question for ask in asks]
-        return Flowcharts(problem, terms or self._training.terms, cautions, questions)
+        return Flowcharts(problem, terms, None if asks is None else [a.question for a in asks])
 
-    def _flowchart(self, terms: PlanTerms, start: Floats) -> tuple[Candidate, Mixture]:
-        trial, problem, plans = self._trial, self._problem, list[Candidate]()
-        charts = self._flowcharts(problem, trial.cautions, terms)
-        plan_at, rounds = charts.plan_at(trial.targets), 3 + 2 * len(start)
-        mixture = search_prices(plan_at, plans, trial.targets, start, problem.scale, rounds)
-        return charts.repaired(mixture, plans, trial.targets), mixture
+    def _flowchart(
+        self, terms: PlanTerms, start: Floats, known: Sequence[Steps], rounds: int
+    ) -> tuple[Candidate, Floats]:
+        charts, trial = self._flowcharts(self._problem, terms), self._trial
+        for steps in known:
+            charts.add(steps)
+        prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, rounds)
+        return charts.best(trial.targets, leaf_charge(self._problem, prices, trial.caution))
 
     @cached_property
-    def _trial(self) -> _Trial:
-        whole, halves, limits = self._problem, self._halves, self._problem.limits
-        first = self._flowcharts(halves[0], BOLD)
-        plans = [first.plan_at(limits)(0 * limits)]
-
-        def margins(plan: Candidate, binding: int) -> Floats:
-            return whole.margins(whole.outcome(whole.replay(plan.steps)), binding)
-
-        targets = (limits - margins(plans[0], 1)).clip(0)
-        plan_at = first.plan_at(targets)
-        mixture = search_prices(
-            lambda prices: plan_at(prices) if prices.any() else plans[0],
-            plans, targets, 0 * limits, whole.scale, 4 + 3 * len(limits),
-        )  # fmt: skip
-        prices = mixture.prices
-        options = {
-            cautions: [self._flowcharts(half, cautions) for half in halves]
-            for cautions in ([BOLD] if self._rule_table else [CAUTIOUS, BOLD])
-        }
-        fitted = {c: [own.plan_at(targets)(prices) for own in both] for c, both in options.items()}
-
-        def held_out(both: list[Candidate]) -> list[Candidate]:
-            return [other.tried(own.steps) for own, other in zip(both, halves[::-1], strict=True)]
-
-        cautions = min(
-            fitted, key=lambda c: sum(plan.priced(prices, targets) for plan in held_out(fitted[c]))
-        )
-        repaired = [
-            charts.repaired(replace(mixture, plans=[plan]), [plan], targets)
-            for charts, plan in zip(options[cautions], fitted[cautions], strict=True)
-        ]
-        pairs = list(zip(repaired, held_out(repaired), strict=True))
-        weight = _AT_TWICE_THE_CASES / 2
-        optimism = weight * np.sum([new.shares - own.shares for own, new in pairs], axis=0).clip(0)
-        targets = limits - margins(repaired[0], int(np.count_nonzero(prices))) - optimism
-        dearer = weight * max(sum(new.cost - own.cost for own, new in pairs), 0.0)
-        return _Trial(cautions, prices, targets.clip(0), dearer)
+    def _trial(self) -> Trial:
+        both = [self._flowcharts(half, self._training.terms) for half in self._halves]
+        return try_on_halves(self._problem, both)
 
     @cached_property
     def _cascades(self) -> Cascades | None:
-        training, (learned_from, held_out) = self._training, self._halves
+        training, parts = self._training, self._parts(3)
         needs_flowchart = self._rule_table or training.kind == "tree" or training.examples.has_holes
-        if needs_flowchart or learned_from is held_out or len(held_out.rows) < _FEWEST_FOR_A_MODEL:
+        if needs_flowchart or not parts or len(parts[0].rows) < _FEWEST_FOR_A_MODEL:
             return None
-        return Cascades(held_out, learned_from.rows)
+        return Cascades(parts[1], parts[0].rows)
 
     def _cascade(self, terms: PlanTerms, start: Floats) -> tuple[Plan, Floats, float] | None:
-        """The plan, its prices, and its cost on the second half of the cases."""
+        """The plan, its prices, and its cost on the cases that its model has not seen."""
         if self._cascades is None:
             return None
-        allows = self._flowcharts(self._problem, BOLD, terms).allows
+        allows = self._flowcharts(self._problem, terms).allows
         start = start.clip(max=4 * self._problem.scale)
         tuned = self._cascades.search(terms, allows, start, int(np.count_nonzero(start)))
         return tuned and (tuned.plan, tuned.prices, tuned.found.cost)
@@ -199,7 +162,7 @@ class ConstrainedFit(Fit):
             return self._problem.tried(plan.steps).meets(self._trial.targets)
         if self._cascades is None:
             return False
-        # Its model has seen every case, so one that has seen half stands in, with a wider margin.
+        # Its model has seen every case, so one that saw a third stands in, with a wider margin.
         problem = self._cascades.problem
         outcome = problem.outcome(problem.replay(plan.steps))
         targets = problem.limits - 1.5 * problem.margins(outcome, 1)

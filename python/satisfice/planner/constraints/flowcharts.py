@@ -1,36 +1,41 @@
-"""The planner's own searches for a flowchart, run with the constraints priced in."""
+"""Grows flowcharts with the planner's own searches, at prices that hold them to their targets."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.ledger.constraints import MISS_RATE, SOURCE_SHARE
 from satisfice.planner.constraints.edits import tidied
-from satisfice.planner.constraints.prices import Mixture
-from satisfice.planner.constraints.problem import Candidate, Problem
-from satisfice.planner.constraints.repair import BREVITY, Repair
+from satisfice.planner.constraints.prices import Mixture, search_prices
+from satisfice.planner.constraints.problem import Candidate, Problem, Steps
+from satisfice.planner.constraints.pruning import Prunable
+from satisfice.planner.constraints.repair import Repair, leaves
 from satisfice.planner.examples import Floats
 from satisfice.planner.questions import Question
-from satisfice.planner.steps import Decide, Step, from_native
+from satisfice.planner.steps import Step, from_native
 from satisfice.planner.training import for_trees, weights_relying_on
 from satisfice.stats._learning import MAX_CLASSES, Grown, PlanTerms, grow_trees
 
-BOLD, CAUTIOUS = (0.5, 1.0), (2.5, 2.5)
-"""How many mistakes each leaf is charged for, while a tree is grown and when it is pruned."""
 _STAKE_BANDS = 8
+_LEAST_CAUTION = 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Flowcharts:
+    """Growing one is slow and pruning it quick, so prices are searched among those grown so far.
+
+    A `charge` is what each leaf adds to the mean cost, so that none is kept that only fits luck.
+    """
+
     problem: Problem
     terms: PlanTerms
-    cautions: tuple[float, float]
     questions: Sequence[Question] | None
     """Where plans serve the domain's rule, what they may ask besides its findings."""
+    grown: list[Prunable] = field(default_factory=list)
 
     def allows(self, sources: Collection[str]) -> bool:
         """Whether one case may have all of these."""
@@ -41,39 +46,55 @@ class Flowcharts:
             and training.cost_model.price_of(sources) <= terms.most_spent
         )
 
-    def plan_at(self, targets: Floats) -> Callable[[Floats], Candidate]:
-        def planned(prices: Floats) -> Candidate:
-            search = self._tree if self.questions is None else self._for_the_rule
-            steps = search(self.problem.priced_terms(self.terms, prices), prices, targets)
-            return self.problem.tried(tidied(self.problem, tuple(steps), self.allows))
+    def grow(self, prices: Floats, targets: Floats, charge: float) -> None:
+        terms = self.problem.priced_terms(self.terms, prices)
+        if self.questions is None:
+            self.add(tuple(self._tree(terms, prices, targets, charge)))
+        else:
+            self.add(tuple(self._for_the_rule(terms, prices, targets)))
 
-        return planned
+    def add(self, steps: Steps) -> None:
+        self.grown.append(Prunable(self.problem, tidied(self.problem, steps, self.allows)))
 
-    def repaired(self, mixture: Mixture, plans: Sequence[Candidate], targets: Floats) -> Candidate:
-        """One plan in the place of a mixture: the cheapest that meets the targets, if any does."""
-        if not mixture.is_met or (not mixture.prices.any() and mixture.plans[0].meets(targets)):
-            return mixture.plans[0]
-        nearest = sorted(plans, key=lambda plan: plan.priced(mixture.prices, targets))
-        others = list(dict.fromkeys(plan.steps for plan in [*mixture.plans, *nearest]))
-        repair = Repair(self.problem, targets, others[: len(targets) + 2], self.allows)
-        found = [repair.run(plan, mixture.prices) for plan in mixture.plans[:3]]
+    def cheapest(self, prices: Floats, targets: Floats, charge: float) -> Candidate:
+        found = [(*tree.value(prices, targets, charge), tree) for tree in self.grown]
+        _, choices, tree = min(found, key=lambda each: each[0])
+        return tree.pruned(choices, charge)
+
+    def mixture(self, targets: Floats, charge: float) -> tuple[Mixture, list[Candidate]]:
+        scale = self.problem.scale
+        return search_prices(lambda prices: self.cheapest(prices, targets, charge), targets, scale)
+
+    def best(self, targets: Floats, charge: float) -> tuple[Candidate, Floats]:
+        """The cheapest one plan that meets the targets, or else the nearest; and the prices."""
+        problem, (mixture, tried) = self.problem, self.mixture(targets, charge)
+        prices = mixture.prices
+        nearest = sorted(tried, key=lambda plan: plan.priced(prices, targets))
+        met = sorted((plan for plan in tried if plan.meets(targets)), key=lambda plan: plan.cost)
+        listed = [*mixture.plans, *nearest[: len(targets) + 2], *met[:1]]
+        unique = dict.fromkeys(plan.steps for plan in listed)
+        plans = [problem.tried(tidied(problem, steps, self.allows)) for steps in unique]
+        if mixture.is_met and (prices.any() or not plans[0].meets(targets)):
+            others = [plan.steps for plan in plans[: len(targets) + 2]]
+            repair = Repair(problem, targets, others, self.allows, charge)
+            plans += [repair.run(plan, prices) for plan in plans[: min(len(mixture.plans), 3)]]
 
         def rank(plan: Candidate) -> tuple[float, float]:
-            leaves = sum(isinstance(step, Decide) for step in plan.steps)
-            return plan.excess(targets).clip(0).sum(), plan.cost * (1 + BREVITY * leaves)
+            return plan.excess(targets).clip(0).sum(), plan.cost + charge * leaves(plan.steps)
 
-        return min([*found, *plans], key=rank)
+        return min(plans, key=rank), prices
 
-    def _tree(self, terms: PlanTerms, prices: Floats, targets: Floats) -> list[Step]:
+    def _tree(self, terms: PlanTerms, prices: Floats, targets: Floats, charge: float) -> list[Step]:
         problem, training = self.problem, self.problem.training
         cases, rows, loss = for_trees(
             training, weights_relying_on(training, problem.rows, "nothing")
         )
+        weights = problem.on(rows).weights
         if any(
             p and c.kind != SOURCE_SHARE for p, c in zip(prices, problem.constraints, strict=True)
         ):
             # A constraint's price is the same at any stake, so stakes move into the classes.
-            stakes, weights = cases.stakes[rows], problem.on(rows).weights
+            stakes = cases.stakes[rows]
             groups = self._groups(cases.labels[rows], stakes, rows)
             first = np.unique(groups, return_index=True)[1]
             stake = np.bincount(groups, stakes * weights) / np.bincount(groups, weights)
@@ -84,7 +105,12 @@ class Flowcharts:
             labels[rows] = groups
             cases = cases._replace(labels=labels, classes=len(first), stakes=np.ones(len(labels)))
         trees = grow_trees(cases, rows, loss, training.seed)
-        found = trees.plan_again(terms, Grown.blank(*self.cautions))
+        # The core counts its charge in mistakes of the label that is best with no evidence.
+        prior = np.bincount(cases.labels[rows], weights * cases.stakes[rows], cases.classes)
+        blind = loss[(loss @ prior).argmin()]
+        mistake = blind @ prior / max(weights @ (blind[cases.labels[rows]] > 0), 1e-9)
+        caution = max(charge * len(rows) / (2 * mistake), _LEAST_CAUTION) if mistake else 1.0
+        found = trees.plan_again(terms, Grown.blank(caution, caution))
         return from_native(found, problem.blank.maker, trees.field)
 
     def _groups(

@@ -15,13 +15,13 @@ from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan
 from satisfice.planner.replay import Replay, replay
 from satisfice.planner.rule_table import Rows
-from satisfice.planner.steps import Step
+from satisfice.planner.steps import Decide, Step
 from satisfice.planner.training import for_trees, weights_relying_on
 from satisfice.planner.training_set import TrainingSet
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.stats._learning import PlanTerms
 
-RISK = 0.02
+RISK = 0.025
 """The chance, over all constraints that bind, that the luck of the sample hides a breach."""
 _ROUNDING = 1e-12
 
@@ -108,6 +108,11 @@ class Problem:
         stake = float(self.weights @ self.training.examples.stakes[self.rows])
         return stake * float(self.loss.max()) + self.training.cost_model.price_of_all() or 1.0
 
+    @property
+    def stop(self) -> Steps:
+        """A plan that buys nothing."""
+        return (Decide(self.training.cost_model.labels[0]),)
+
     def replay(self, steps: Steps) -> Replay:
         return replay(self.training, replace(self.blank, steps=steps), self.rows)
 
@@ -158,10 +163,10 @@ class Problem:
         raised = sum(dearer) - sum(terms.prices)
         return terms._replace(prices=dearer, most_spent=terms.most_spent + raised)
 
-    def margins(self, outcome: Outcome, binding: int) -> Floats:
+    def margins(self, outcome: Outcome, binding: int, doubt: Floats | float = 0.0) -> Floats:
         """How far below its limit a share must lie here, for new cases to keep within it."""
         limits, z = self.limits, NormalDist().inv_cdf(1 - RISK / max(binding, 1))
-        return z * np.sqrt(limits * (1 - limits) / self.effective_cases(outcome))
+        return z * np.sqrt(limits * (1 - limits) / self.effective_cases(outcome) + np.square(doubt))
 
     def effective_cases(self, outcome: Outcome) -> Floats:
         """How many independent cases of equal weight would tell each share as well."""

@@ -22,8 +22,8 @@ from satisfice.planner.rule_table import Rows
 from satisfice.planner.steps import Ask, Check, Decide, Step
 from satisfice.planner.walk import Bought
 
-BREVITY = 0.001
-"""A new question must save this share of the cost."""
+_BREVITY = 0.001
+"""A move must save this share of the cost."""
 _SAMPLE = 20_000
 _MOST_PLACES = 60
 _MOST_MEASURES = 12
@@ -51,10 +51,11 @@ class _Split(NamedTuple):
 class Repair:
     def __init__(
         self, problem: Problem, targets: Floats, others: Sequence[Steps],
-        allows: Callable[[Collection[str]], bool],
+        allows: Callable[[Collection[str]], bool], charge: float,
     ) -> None:  # fmt: skip
         """`others` are the plans that cases may be sent into."""
         self._problem, self._targets, self._allows = problem, targets, allows
+        self._charge = charge
         self._sample = problem.on(problem.rows[:: len(problem.rows) // _SAMPLE + 1])
         named = [step for steps in others for step in steps if isinstance(step, Decide)]
         if Decide() not in named:
@@ -69,7 +70,7 @@ class Repair:
 
     def run(self, plan: Candidate, prices: Floats) -> Candidate:
         """The cheapest that meets the targets of the plans on the way, or else the last."""
-        problem, targets, charge = self._problem, self._targets, BREVITY * plan.cost
+        problem, targets, charge = self._problem, self._targets, _BREVITY * plan.cost
         fines, met = 2 * prices + problem.scale / 20, list[tuple[float, Candidate]]()
         for done in range(4 + 3 * len(targets)):
             if is_met := plan.meets(targets):
@@ -78,7 +79,9 @@ class Repair:
                     break
             splits, changes, where = self._moves(plan.steps)
             spans = np.array([(s.place, s.end) for s in splits])[where[:, 0]]
-            charges = charge * np.array([0.3 + bool(s.measure) for s in splits])[where[:, 0]]
+            asks = np.array([bool(split.measure) for split in splits])[where[:, 0]]
+            added = np.array([leaves(other) - 1 for other in self._others])[where[:, 3]]
+            charges = charge * (0.3 + asks) + self._charge * added / 2
             chosen: list[int] = []
             for _ in range(1 if is_met else 8):
                 if chosen := _best(changes, charges, spans, plan.excess(targets), prices, fines):
@@ -227,6 +230,10 @@ def _best(
     if merits.min() <= both.min():
         return [int(merits.argmin())]
     return [int(some[at]) for at in np.unravel_index(both.argmin(), both.shape)]
+
+
+def leaves(steps: Steps) -> int:
+    return sum(isinstance(step, Decide) for step in steps)
 
 
 def _length(steps: Steps, place: int) -> int:

@@ -1,0 +1,94 @@
+"""Tries plans made on each half of the cases on the other half, to learn how far to trust one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from satisfice.ledger.constraints import MISS_RATE
+from satisfice.planner.constraints.flowcharts import Flowcharts
+from satisfice.planner.constraints.problem import Problem, Steps
+from satisfice.planner.examples import Floats
+
+_CAUTIONS = 2.0 ** np.arange(4, -6, -1)
+"""A leaf is charged this many of the dearest mistakes."""
+_FIRST_CAUTION = 1.0
+_NEAR = 0.002
+"""More caution is preferred unless it costs this share more."""
+_AT_TWICE_THE_CASES = 0.85
+"""What is left of a fit's optimism when it learns from twice as many."""
+_DEAREST_GROWN = 50.0
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    caution: float
+    prices: Floats
+    targets: Floats
+    """The limits, less the optimism of a plan on its own cases and a margin for luck."""
+    cost_optimism: float
+    grown: list[Steps]
+
+
+def leaf_charge(problem: Problem, prices: Floats, caution: float) -> float:
+    return caution * (problem.scale + float(prices.sum())) / len(problem.rows)
+
+
+def grow_until_settled(
+    charts: Flowcharts, prices: Floats, targets: Floats, caution: Callable[[Floats], float],
+    rounds: int,
+) -> Floats:  # fmt: skip
+    """Grows a flowchart at the prices that the others call for, and gives the last prices.
+
+    Past `rounds`, it goes on only while the targets are not met and prices can still rise.
+    """
+    problem, done = charts.problem, 0
+    charge = leaf_charge(problem, prices, caution(prices))
+    while True:
+        charts.grow(prices, targets, charge)
+        mixture = charts.mixture(targets, leaf_charge(problem, prices, own := caution(prices)))[0]
+        # A small flowchart may meet a target only at an absurd price, so prices rise by steps.
+        most = max(problem.scale / 4, 4 * prices.max())
+        before, prices = prices, mixture.prices * most / max(mixture.prices.max(), most)
+        charge, done = leaf_charge(problem, prices, own), done + 1
+        is_settled = (np.abs(prices - before) <= 0.15 * prices).all()
+        if mixture.is_met and (is_settled or done >= rounds):
+            return prices
+        if before.max() >= _DEAREST_GROWN * problem.scale or done >= rounds + 6:
+            return prices
+
+
+def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
+    limits, halves = whole.limits, [charts.problem for charts in both]
+    targets = (limits - whole.margins(whole.outcome(whole.replay(whole.stop)), 1)).clip(0)
+
+    def caution_at(prices: Floats) -> float:
+        """The one whose plans cost least on the half that they have not seen."""
+        if not (tried := [pair for pair in zip(both, halves[::-1], strict=True) if pair[0].grown]):
+            return _FIRST_CAUTION
+        costs = np.zeros(len(_CAUTIONS))
+        for charts, other in tried:
+            charges = [leaf_charge(charts.problem, prices, caution) for caution in _CAUTIONS]
+            plans = [charts.cheapest(prices, targets, charge).steps for charge in charges]
+            found = {steps: other.tried(steps) for steps in set(plans)}
+            costs += [found[steps].priced(prices, 0 * targets) for steps in plans]
+        return float(_CAUTIONS[(costs <= costs.min() * (1 + _NEAR)).argmax()])
+
+    prices = grow_until_settled(both[0], 0 * limits, targets, caution_at, 2 + len(limits))
+    prices = grow_until_settled(both[1], prices, targets, caution_at, 1)
+    caution = caution_at(prices)
+    plans = [own.best(targets, leaf_charge(own.problem, prices, caution))[0] for own in both]
+    new = [other.tried(plan.steps) for plan, other in zip(plans, halves[::-1], strict=True)]
+    pairs, weight = list(zip(plans, new, strict=True)), _AT_TWICE_THE_CASES / 2
+    optimism = weight * np.sum([theirs.shares - own.shares for own, theirs in pairs], axis=0)
+    dearer = weight * max(sum(theirs.cost - own.cost for own, theirs in pairs), 0.0)
+    first, second = (whole.outcome(whole.replay(plan.steps)) for plan in plans)
+    # Only the cases on which the two plans differ tell of optimism, and they bring their own luck.
+    apart = np.sqrt(((first.hits - second.hits) ** 2).sum(axis=1))
+    doubt = _AT_TWICE_THE_CASES * apart / first.bases.sum(axis=1).clip(1e-300)
+    doubt *= [constraint.kind == MISS_RATE for constraint in whole.constraints]
+    margins = whole.margins(first, int(np.count_nonzero(prices)), doubt)
+    grown = [tree.steps for charts in both for tree in charts.grown]
+    return Trial(caution, prices, (limits - margins - optimism.clip(0)).clip(0), dearer, grown)
