@@ -175,6 +175,12 @@ def graded():
     return known.Task(nodes, prices, loss, known=("region",), fallback="review")
 
 
+def weak_signs():
+    signs = {f"sign{n}": known.sign(known.is_yes, 0.7 + 0.03 * n) for n in range(6)}
+    prices = {name: 1.5 + 0.5 * n for n, name in enumerate(signs)}
+    return known.Task({"y": known.prior(0.4), **signs}, prices, known.even(100))
+
+
 TWO = {"score": 1.0, "quick": 1.2, "call": 2.2}, {"quick": 1, "call": 5}
 FOUR = {"score": 0.6, "a": 1.0, "b": 1.0, "c": 0.9, "d": 0.8}, dict.fromkeys("abcd", 1.5)
 REVIEWED = {"no": 200, "yes": 100, "review": 12}
@@ -184,7 +190,7 @@ TASKS = {
     "grades, all three": Discrete(
         graded(), label_share={"review": 0.1}, source_share={"call": 0.3}, miss_rate={"yes": 0.3}
     ),
-    "weak signs, misses": Discrete(known.weak_signs(), miss_rate={"yes": 0.03}),
+    "weak signs, misses": Discrete(weak_signs(), miss_rate={"yes": 0.05}),
     "referral, a tie": Discrete(known.referral(), label_share={"refer": 0.1}),
     "screen, a tie": Discrete(known.screen_then_confirm(), source_share={"confirm": 0.15}),
     "stakes, audits": Discrete(known.stakes(), source_share={"audit": 0.15}),

@@ -62,7 +62,7 @@ def cheapest_mixture(plans: Sequence[Candidate], targets: Floats, fine: float) -
         if not gains.any() or not (direction > 1e-9).any():
             break
         room = np.where(direction > 1e-9, parts.clip(0) / direction.clip(1e-9), np.inf)
-        basis[np.lexsort((basis, room))[0]] = entering
+        basis[np.lexsort((np.array(basis), room))[0]] = entering
     amounts = np.zeros(len(costs))
     amounts[basis] = np.linalg.inv(matrix[:, basis])[:, -1].clip(0)
     mixed = [plans[at] for at in np.argsort(-amounts[:count]) if amounts[at] > 0]
