@@ -17,9 +17,9 @@ import typer
 from satisfice.cli import build_app
 
 MODULES = ["satisfice", "satisfice.claims", "satisfice.claims.server", "satisfice.connectors",
-           "satisfice.overview", "satisfice.routing", "satisfice.routing.artifact",
-           "satisfice.routing.baseline", "satisfice.routing.metrics", "satisfice.routing.scorers",
-           "satisfice.stats"]  # fmt: skip
+           "satisfice.domains.claims", "satisfice.overview", "satisfice.routing",
+           "satisfice.routing.artifact", "satisfice.routing.baseline", "satisfice.routing.metrics",
+           "satisfice.routing.scorers", "satisfice.stats"]  # fmt: skip
 
 
 def parameters(name, function):

@@ -89,7 +89,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("claims", "connectors", "routing", "stats"):
+    if name in ("claims", "connectors", "domains", "routing", "stats"):
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

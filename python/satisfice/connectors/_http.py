@@ -30,12 +30,20 @@ def http(
     timeout: float = 10.0,
     max_bytes: int = MIB,
 ) -> Callable[[Mapping[str, Any]], Any]:
-    """A connector that gives the JSON at an address, or None for a 404.
+    """Makes a connector that gives the JSON at an address, or None for a 404 or a 204.
 
-    Each `{name}` in the path or the query is the subject's value, percent-encoded. The host is
-    fixed, and redirects are not followed.
+    Any other failure makes the source unavailable. Redirects are not followed.
 
-        http("https://inspections.example/items/{item_id}")
+    Args:
+        url_template: The address. Each `{name}` in its path or query becomes the subject's value,
+            percent-encoded. The host is fixed.
+        headers: Sent with each request, such as `{"Authorization": ...}`.
+        timeout: How many seconds to wait for a reply.
+        max_bytes: The largest reply to accept.
+
+    Example:
+        >>> inspections = http("http://127.0.0.1:8000/items/{item_id}", timeout=2)
+        >>> connectors = {"get_inspection": inspections}  # For `decide` or `Experiment`.
     """
     if not _FIXED_HOST.match(url_template):
         raise InputError(

@@ -19,12 +19,23 @@ Rows = list[dict[str, Any]] | None
 
 
 def sql(url: str, query: str, *, max_rows: int = 100) -> Callable[[Mapping[str, Any]], Rows]:
-    """A connector that gives each row of `query` as a payload, or None if there is none.
+    """Makes a connector that gives each row of a query as a payload, or None if there is none.
 
-    Each `:name` in the query is bound to the subject's value, so no case changes the query's
-    text. Nothing is committed. More than `max_rows` rows make the source unavailable.
+    It needs the extra `sql`. Nothing is committed.
 
-        sql("sqlite:///shop.db", "SELECT status FROM orders WHERE id = :order_id")
+    Args:
+        url: The database, as SQLAlchemy names it.
+        query: Its SQL. Each `:name` is bound to the subject's value, so no case changes the text.
+        max_rows: More rows than this make the source unavailable.
+
+    Example:
+        >>> import sqlite3
+        >>> shop = sqlite3.connect("shop.db")
+        >>> _ = shop.execute("CREATE TABLE orders AS SELECT 7 AS id, 'delivered' AS status")
+        >>> shop.close()
+        >>> orders = sql("sqlite:///shop.db", "SELECT status FROM orders WHERE id = :order_id")
+        >>> orders({"order_id": 7}), orders({"order_id": 8})
+        ([{'status': 'delivered'}], None)
     """
     try:
         import sqlalchemy

@@ -7,6 +7,8 @@ from typing import Any
 
 
 def __getattr__(name: str) -> Any:
+    if name == "claims":
+        return import_module(f"{__name__}.claims")
     if name not in ("get_domain", "register_domain"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.registry"), name)

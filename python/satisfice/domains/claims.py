@@ -17,11 +17,31 @@ from satisfice.domains.domain import Assessment, Source
 from satisfice.domains.observation import Evidence, Observation
 from satisfice.inputs.errors import InputError
 
+__all__ = ["ClaimsDomain"]
+
 SUPPORTED, CONFLICTING, INSUFFICIENT = "supported", "conflicting", "insufficient"
 
 
 class ClaimsDomain(SyntheticDomain):
-    """Each record is a document, with the claim that it was retrieved for under `claim`."""
+    """The built-in domain `claims`: how many sources to retrieve before trusting a claim.
+
+    Each record is a document, as `evaluate_evidence` takes it, with the claim that it was retrieved
+    for under `claim`. Subclass it to change the searches or the policy. The attributes not listed
+    here are those of `Domain`.
+
+    Attributes:
+        sources: The searches and their prices. Generated cases hold only the built-in five.
+        trust_policy: Which sites to trust or deny, as `TrustPolicy.from_config` takes it.
+
+    Example:
+        >>> class Wary(ClaimsDomain):
+        ...     trust_policy = {"deny": ["nasa.gov"]}
+        >>> claim = "The probe was launched in 1977."
+        >>> page = {"claim": claim, "url": "https://nasa.gov/probe", "content": claim}
+        >>> found = {"web_search": [page]}
+        >>> ClaimsDomain().assess(found).action, Wary().assess(found).action
+        ('supported', 'insufficient')
+    """
 
     name = "claims"
     title = "Claim verification"
@@ -56,7 +76,6 @@ class ClaimsDomain(SyntheticDomain):
     loss = MappingProxyType({SUPPORTED: 25.0, CONFLICTING: 8.0, INSUFFICIENT: 4.0})
 
     trust_policy: Mapping[str, Any] = MappingProxyType({})
-    """Set it in a subclass, in the form that `TrustPolicy.from_config` takes."""
 
     def assess(self, evidence: dict[str, list[dict[str, Any]]]) -> Assessment:
         documents = [document for found in evidence.values() for document in found]

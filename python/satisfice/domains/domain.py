@@ -34,7 +34,21 @@ _NONE: Mapping[str, Any] = MappingProxyType({})
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A check that can be bought. Sources of one `group` also share a fee that is paid once."""
+    """A check that can be bought before deciding.
+
+    Args:
+        id: Its name, which holds no `|` and is not `stop`.
+        description: What it finds out, as a model is told.
+        cost: Its price in dollars.
+        latency_ms: Its simulated latency. Nothing waits for it.
+        kind: What its records are called in the evidence graph.
+        relation: How they are linked to the case's subject there.
+        group: One of the domain's `groups`, whose sources also share a fee that is paid once.
+
+    Example:
+        >>> Source("photo", "The courier's photo of the delivery.", cost=1.50, group="courier").cost
+        1.5
+    """
 
     id: str
     description: str = ""
@@ -47,7 +61,18 @@ class Source:
 
 @dataclass(slots=True)
 class Assessment:
-    """What the domain's rule makes of some evidence. A condition is None while it is unknown."""
+    """What a domain's rule makes of some evidence, as `Domain.assess` returns it.
+
+    Args:
+        action: The label that the evidence points to.
+        conditions: Whether each of the domain's conditions holds; None while that is unknown.
+        missing: What is still needed to decide.
+        conflicts: What the records disagree on.
+
+    Example:
+        >>> Assessment("review", {"delivered": None}, missing=["photo"]).action
+        'review'
+    """
 
     action: str
     conditions: dict[str, bool | None] = field(default_factory=dict)
@@ -56,9 +81,50 @@ class Assessment:
 
 
 class Domain:
-    """Subclass it: set `name`, `task`, `sources`, `actions`, `fallback` and `loss`; write `assess`.
+    """A decision to make: its labels, the checks on offer, and what each mistake costs.
 
-    Strategies are handed the domain, so it must hold no cases and no answers.
+    Subclass it, and set `name`, `task`, `sources`, `actions`, `fallback` and `loss`. The mock
+    decision-maker also needs `assess`. Strategies are handed the domain, so it must hold no cases
+    and no answers.
+
+    Attributes:
+        name: Its name, under which its case files and results are kept.
+        title: A longer name, for people.
+        task: What is being decided, as a model is told.
+        sources: The checks, each a `Source`.
+        actions: Each label and its meaning.
+        fallback: The safe label, which a failed decision gets. Without one it gets the label of
+            least expected loss.
+        conditions: The name and meaning of each thing that the decision turns on.
+        loss: For each label, the penalty for choosing it wrongly: a number, or one for each right
+            answer, as `{answer: number}`.
+        groups: Each group of sources' fee, which is paid once a case.
+        select_prompt: Your own instructions to a model that picks the next check.
+        classify_prompt: Your own instructions to a model that picks the label.
+        subject_kind: What a case is about, for the evidence graph.
+        categorical: Payload fields whose numbers stand for categories, for what is learned.
+        folds: How many folds the cases are cross-fitted in.
+        empty: What it means that a case lacks a source, `not_run` or `unavailable`; for all, or by
+            source. The default is `not_run` for a case with `today`, and otherwise `unavailable`.
+        prevalence: The labels' real shares, where the cases oversample some.
+        volume: Cases a year.
+        constraints: The most for each `label_share`, `source_share` and `miss_rate`, by label or
+            source, as in `{"label_share": {"review": 0.1}}`.
+
+    Example:
+        >>> class Refunds(Domain):
+        ...     name, task = "refunds", "Decide whether to refund an order that is said to be lost."
+        ...     sources = (Source("tracking", "The carrier's last scan.", cost=0.02),)
+        ...     actions = {"refund": "It was lost.", "deny": "It came.", "review": "It is unclear."}
+        ...     fallback, loss = "review", {"refund": 40, "deny": 90, "review": 6}
+        ...     def assess(self, evidence):
+        ...         for scan in evidence.get("tracking", []):
+        ...             return Assessment("deny" if scan["delivered"] else "refund")
+        ...         return Assessment("review", missing=["tracking"])
+        >>> case = Case(case_id="c1", request="It never came.", oracle_action="refund",
+        ...             hidden_evidence={"tracking": {"delivered": False}})
+        >>> run_case(case, "fetch_all", domain=Refunds).correct
+        True
     """
 
     name: str = ""
@@ -76,30 +142,35 @@ class Domain:
 
     _source: CaseSource = CaseFiles()
     categorical: frozenset[str] = frozenset()
-    """Fields whose numbers stand for categories, for what is learned from the cases."""
     folds: int = 5
     empty: str | Mapping[str, str] | None = None
-    """What it means that a case lacks a source, `not_run` or `unavailable`; for all, or by source.
-
-    The default is `not_run` for a case with `today`, and otherwise `unavailable`.
-    """
     prevalence: Mapping[str, float] = _NONE
-    """The labels' real shares, where the cases oversample some."""
     volume: float | None = None
-    """Cases a year."""
     constraints: Mapping[str, Mapping[str, float]] = _NONE
-    """The most for each `label_share`, `source_share` and `miss_rate`, by label or source."""
 
     def assess(self, evidence: dict[str, list[dict[str, Any]]]) -> Assessment:
-        """The rule, on `{source_id: [payload, ...]}` for the sources that gave records."""
+        """The domain's rule, which gives the answer key and drives the mock.
+
+        Args:
+            evidence: `{source_id: [payload, ...]}`, for the sources that gave records.
+        """
         raise NotImplementedError(f"the domain {self.name} has no assess method")
 
     def generate(self, seed: int = 42) -> Mapping[str, Iterable[Case]]:
-        """Synthetic cases by split. Take `n` as well to make that many in each."""
+        """Makes synthetic cases, by split. If yours also takes `n`, it makes that many in each.
+
+        Args:
+            seed: The same seed must give the same cases.
+        """
         raise NotImplementedError(f"the domain {self.name} has no generate method")
 
     def admissible(self, case: Case, source_id: str) -> tuple[list[SourceRecord] | None, list[str]]:
-        """The records to serve (None if the source is unavailable), and misfiled ones' ids."""
+        """The records to serve (None if the source is unavailable), and the ids of misfiled ones.
+
+        Args:
+            case: The case. A record that names another case or subject is misfiled.
+            source_id: The source that is being fetched.
+        """
         held = case.hidden_evidence.get(source_id)
         if held is None or not held.available:
             return None, []
@@ -114,7 +185,11 @@ class Domain:
         return served, rejected
 
     def oracle(self, case: Case) -> str:
-        """The answer key: the rule on all that the checks could find."""
+        """The answer key: the label that `assess` gives on all that the checks could find.
+
+        Args:
+            case: The case to answer.
+        """
         evidence = {}
         for source in self.sources:
             if records := self.admissible(case, source.id)[0]:
@@ -122,7 +197,11 @@ class Domain:
         return self.assess(evidence).action
 
     def mock_select(self, obs: Observation) -> tuple[str, str, str]:
-        """The mock's next action, reason code and summary."""
+        """The mock's next action (a source or `stop`), its reason code and a summary.
+
+        Args:
+            obs: What the mock is shown, as `Session.observation` gives it.
+        """
         assessment = self.assess(obs.payloads())
         if assessment.action != self.fallback and self.fallback is not None:
             return STOP, "resolved", "The evidence decides the case."
@@ -131,21 +210,39 @@ class Domain:
         return obs.legal_actions[0], "unresolved", "The case is still open."
 
     def settled(self, obs: Observation, assessment: Assessment) -> bool:
-        """True when more evidence cannot change the label."""
+        """Whether more evidence cannot change the label; by default, once every source is fetched.
+
+        Args:
+            obs: What is known so far, as `Session.observation` gives it.
+            assessment: What `assess` makes of it.
+        """
         return UNQUERIED not in obs.source_status.values()
 
     def evidence_relation(self, evidence: Evidence, assessment: Assessment, action: str) -> str:
-        """How one record bears on the decision: `supports`, `contradicts` or `informs`."""
+        """How one record bears on the decision: `supports`, `contradicts` or `informs`.
+
+        Args:
+            evidence: The record, with its `source_id` and `payload`.
+            assessment: What `assess` makes of all that was fetched.
+            action: The label that was chosen.
+        """
         return "informs"
 
     @property
     def source_ids(self) -> tuple[str, ...]:
+        """The sources' ids, in order."""
         return tuple(source.id for source in self.sources)
 
     def source(self, source_id: str) -> Source:
+        """One of the domain's sources.
+
+        Args:
+            source_id: Its id. An unknown one raises `KeyError`.
+        """
         return {source.id: source for source in self.sources}[source_id]
 
     def describe(self) -> dict[str, Any]:
+        """The domain's task, sources, labels and declared prices and penalties, as plain data."""
         cost_model = declared_cost_model(self)
         return {
             "name": self.name,
@@ -172,7 +269,7 @@ class Domain:
         }
 
     def validate(self) -> Self:
-        """Refuses a domain whose parts do not fit together."""
+        """Returns the domain, or raises `InputError` if its parts do not fit together."""
         if not self.name or not isinstance(self.name, str):
             raise InputError(f"{type(self).__name__} has no name. Set its `name`.")
         place = f"domain {quote(self.name)}"

@@ -27,14 +27,38 @@ _registered: dict[str, Domain] = {}
 
 
 def register_domain(domain: Given) -> Given:
-    """Makes a domain available by its name. It also works as a class decorator."""
+    """Makes a domain available by its name, in this process. It also works as a class decorator.
+
+    Args:
+        domain: A `Domain`, or a subclass of it. It is checked, and returned as it was given.
+
+    Example:
+        >>> @register_domain
+        ... class Lending(Domain):
+        ...     name = "lending"
+        ...     sources = (Source("credit_file", cost=2.0),)
+        ...     actions = {"lend": "They will repay.", "refuse": "They will not."}
+        ...     loss = {"lend": 500, "refuse": 60}
+        >>> get_domain("lending").source_ids
+        ('credit_file',)
+    """
     checked = _instance(domain, "register_domain")
     _registered[checked.name] = checked
     return domain
 
 
 def get_domain(ref: DomainLike) -> Domain:
-    """The domain for a name, a YAML file, `module:NAME`, `file.py:NAME`, a class or an instance."""
+    """Finds a domain, checks it and returns it.
+
+    Args:
+        ref: A built-in or registered name, a table's YAML file, `module:NAME`, `file.py:NAME`, a
+            subclass of `Domain` or an instance. Built in are `returns`, `chargebacks`,
+            `access_requests` and `claims`.
+
+    Example:
+        >>> list(get_domain("returns").actions)
+        ['approve', 'reject', 'escalate']
+    """
     if not isinstance(ref, str | os.PathLike):
         return _instance(ref, "domain")
     text = os.fspath(ref)

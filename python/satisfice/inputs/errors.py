@@ -6,7 +6,15 @@ from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
-    """Bad usage or input. The message names the place, the cause and the way out."""
+    """The error for bad usage or input. Its message names the place, the cause and the way out.
+
+    Example:
+        >>> try:
+        ...     get_domain("retruns")
+        ... except InputError as error:
+        ...     print(error)
+        domain "retruns" is not one of returns, ... Did you mean "returns"? ...
+    """
 
 
 class ConstraintClash(InputError):

@@ -47,6 +47,14 @@ def fresh(value: Any) -> Any:
 
 
 def digest(value: Any) -> str:
-    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    """The SHA-256 of a JSON value, in hexadecimal, whatever the order of its keys.
+
+    Args:
+        value: Any JSON value.
+
+    Example:
+        >>> digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
+        True
+    """
     text = encode_basestring(value) if type(value) is str else canonical(value)
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()

@@ -28,11 +28,30 @@ _SHAREABLE = ("harness_version", "started_at", "finished_at", "status")
 
 
 def read_json(text: str) -> Any:
+    """The value in a JSON text. Bad or too deeply nested JSON raises `InputError`.
+
+    Args:
+        text: The JSON itself, not a file's name.
+
+    Example:
+        >>> read_json('{"accuracy_attempted": 0.02}')
+        {'accuracy_attempted': 0.02}
+    """
     return documents.parse_json(text, "the text")
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
-    """A run file, or the one in a run's folder."""
+    """Reads a saved run, as the dict that `Harness.run` returned.
+
+    Args:
+        path: A run file, or the run's folder.
+
+    Example:
+        >>> from satisfice.routing import Decision, Harness
+        >>> run = Harness(lambda text: Decision(text)).run([{"input": "a", "expected": "a"}])
+        >>> load_run(f"runs/{run['manifest']['run_id']}")["aggregates"]["attempted"]
+        1
+    """
     file = Path(path) / RUN_FILE if Path(path).is_dir() else Path(path)
     try:
         # Answers were checked for nesting one by one; checking again would double the time.
@@ -52,7 +71,19 @@ def load_run(path: str | os.PathLike[str]) -> Run:
 
 
 def write_run(run: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    """All of the file is written, or none of it."""
+    """Saves a run as JSON, such as for a baseline. All of the file is written, or none of it.
+
+    Args:
+        run: What `Harness.run` returned.
+        path: The file, which is replaced. Missing folders are made.
+
+    Example:
+        >>> from satisfice.routing import Decision, Harness
+        >>> run = Harness(lambda text: Decision(text)).run([{"input": "a", "expected": "a"}])
+        >>> write_run(run, "baseline.json")
+        >>> load_run("baseline.json") == run
+        True
+    """
     file = Path(path)
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.getpid()}.tmp")

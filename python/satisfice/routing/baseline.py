@@ -56,7 +56,20 @@ def validate_tolerances(
 
 
 def validate_run(run: Mapping[str, Any]) -> list[str]:
-    """Why no gate should rest on this run; empty if it is sound."""
+    """The reasons why no gate should rest on a run; none if it is whole and finished.
+
+    Args:
+        run: What `Harness.run` or `load_run` returned.
+
+    Example:
+        >>> from satisfice.routing import Decision, Harness
+        >>> run = Harness(lambda text: Decision(text)).run([{"input": "a", "expected": "b"}])
+        >>> validate_run(run)
+        []
+        >>> run["aggregates"]["accuracy_attempted"] = 1.0
+        >>> validate_run(run)
+        ['its accuracy_attempted does not match its items']
+    """
     return [problem] if (problem := soundness.damage(run)) else soundness.unfinished(run)
 
 
@@ -65,7 +78,30 @@ def compare(
     baseline_run: Mapping[str, Any],
     tolerances: Mapping[str, Any] | None = None,
 ) -> Figures:
-    """`exit_code` is 0 for a pass, 1 for a regression, and 3 where that cannot be told."""
+    """Compares a run with its baseline, item by item, and says whether it has regressed.
+
+    Args:
+        run: The new run.
+        baseline_run: An earlier one, with the same golden set, scorer, route roles and cost basis.
+        tolerances: How far a figure may worsen, or None to turn its gate off. The defaults are
+            0.02 for `accuracy_attempted`; 0.05 for `routing_accuracy`, `escalation_recall` and
+            `correct_answer_wrong_route_rate`; a share of 0.25 for `cost_per_correct_usd`; and 0
+            for `errors` and for `cost_zero_absolute_usd`, the rise from a cost of nothing.
+
+    Returns:
+        A dict whose `exit_code` is 0 for a pass, 1 for `regressions`, and 3 for `issues` that
+        stop the comparison. `deltas` has each figure's change and its interval.
+
+    Example:
+        >>> from satisfice.routing import Decision, Harness
+        >>> golden = [{"input": "2+2", "expected": 4}]
+        >>> before = Harness(lambda _: Decision(4, cost_usd=0.01)).run(golden)
+        >>> now = Harness(lambda _: Decision(4, cost_usd=0.02)).run(golden)
+        >>> compare(now, before)["regressions"]
+        ['cost_per_correct_usd']
+        >>> compare(now, before, {"cost_per_correct_usd": 1.5})["exit_code"]
+        0
+    """
     allowed = validate_tolerances(tolerances)
     sides = (("this run", run), ("the baseline", baseline_run))
     issues = [f"{name}: {problem}" for name, side in sides for problem in validate_run(side)]

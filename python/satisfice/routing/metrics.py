@@ -85,12 +85,30 @@ def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figure
 
 
 def accuracy_attempted(items: Items) -> float:
-    """Correct over attempted, failures included; 0 for no items."""
+    """The share of items that are correct. A failed item never is, and no items give 0.
+
+    Args:
+        items: A run's `items`, or some of them.
+
+    Example:
+        >>> accuracy_attempted([{"correct": True}, {"correct": False, "error": "timed out"}])
+        0.5
+    """
     return int(ItemColumns(items).correct.sum()) / max(len(items), 1)
 
 
 def stage_accuracy(items: Items) -> dict[str, Figures] | None:
-    """Each stage over the items that gave it a boolean `correct`; None if there are none."""
+    """Each stage's `n`, `accuracy` and `accuracy_ci95`; None if no stage was marked.
+
+    Args:
+        items: A run's `items`, or some of them. An item counts for each stage to which it gave a
+            boolean `correct`.
+
+    Example:
+        >>> items = [{"stages": {"search": {"correct": found}}} for found in (True, False)]
+        >>> stage_accuracy(items)["search"]["accuracy"]
+        0.5
+    """
     marks: dict[str, list[tuple[bool, str | None]]] = {}
     for item in items:
         if stages := item.get("stages"):

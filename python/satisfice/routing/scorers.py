@@ -33,7 +33,16 @@ _UNSPACED = re.compile(
 
 
 def exact(expected: Any, answer: Any) -> bool:
-    """Equal as JSON: `42.0` is `42`, but neither `"42"` nor `true` is a number."""
+    """A scorer: whether the answer equals the expected value as JSON.
+
+    Args:
+        expected: The golden item's value.
+        answer: The pipeline's.
+
+    Example:
+        >>> exact(42, 42.0), exact(42, "42"), exact(1, True)
+        (True, False, False)
+    """
     if isinstance(expected, dict) and isinstance(answer, dict):
         same_keys = expected.keys() == answer.keys()
         return same_keys and all(exact(value, answer[key]) for key, value in expected.items())
@@ -43,7 +52,18 @@ def exact(expected: Any, answer: Any) -> bool:
 
 
 def normalized(expected: Any, answer: Any) -> bool:
-    """Equal but for letter case and spacing. A number equals its text; only null equals null."""
+    """The default scorer: whether the two are equal but for letter case and spacing.
+
+    A number equals its text, and only null equals null.
+
+    Args:
+        expected: The golden item's value.
+        answer: The pipeline's.
+
+    Example:
+        >>> normalized("Paris", " paris"), normalized(1000, "1,000.0"), normalized(None, "None")
+        (True, True, False)
+    """
     if type(expected) is str is type(answer):
         return expected == answer or _normal_text(expected) == _normal_text(answer)
     if isinstance(expected, dict | list) or isinstance(answer, dict | list):
@@ -52,7 +72,16 @@ def normalized(expected: Any, answer: Any) -> bool:
 
 
 def contains(expected: Any, answer: Any) -> bool:
-    """The answer holds the expected value as whole words and numbers: `142` does not hold `42`."""
+    """A scorer: whether the answer holds the expected value, as whole words and numbers.
+
+    Args:
+        expected: The golden item's value.
+        answer: The pipeline's. A list or an object is searched part by part.
+
+    Example:
+        >>> contains(42, "It comes to 42."), contains(42, "It comes to 142.")
+        (True, False)
+    """
     if normalized(expected, answer):
         return True
     if expected is None:

@@ -56,15 +56,23 @@ class Resamples:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class BootstrapResult:
-    """What `paired_bootstrap` found. With `k` columns, each field gains an axis of length `k`."""
+    """What `paired_bootstrap` found. With `k` columns, each field gains an axis of length `k`.
 
-    #: The mean of `a - b`: a float, or `(k,)`.
+    Attributes:
+        mean_diff: The mean of `a - b`: a float, or `(k,)`.
+        ci: The percentile interval: `(low, high)`, or `(k, 2)`.
+        safe_ci: The interval that allows for a case not yet seen; None without `bounds`.
+        distribution: Each resample's mean: `(resamples,)`, or `(resamples, k)`.
+
+    Example:
+        >>> result = paired_bootstrap([[1, 5], [3, 7]], [1, 1], resamples=100)
+        >>> result.mean_diff, result.ci.shape, result.distribution.shape
+        (array([1., 5.]), (2, 2), (100, 2))
+    """
+
     mean_diff: Any
-    #: The percentile interval: `(low, high)`, or `(k, 2)`.
     ci: Any
-    #: The interval that allows for a case not yet seen; `None` without `bounds`.
     safe_ci: Any
-    #: Each resample's mean: `(resamples,)`, or `(resamples, k)`.
     distribution: Floats = field(repr=False)
     _resamples: Resamples = field(repr=False)
 
@@ -82,19 +90,26 @@ def paired_bootstrap(
 ) -> BootstrapResult:
     """The mean of `a - b` over paired rows, with bootstrap intervals.
 
-    `a` is `(n,)` or `(n, k)`, and `b` is `(n,)` or shaped like `a`. All columns share each draw.
-    `bounds=(lo, hi)` limits what one row's difference could be, with a number or a `(k,)` array
-    at each end. It turns on `safe_ci`, the interval to act on when large differences are rare
-    (after Learned-Miller and Thomas, arXiv:1905.06208). `clusters` gives each row a label, and
-    rows with the same label are resampled together. `weights` say how many real cases each row
-    stands for: means are weighted, and the case not yet seen is as heavy as the heaviest.
-    `resamples` are drawn from `seed`, and both intervals are at the level `confidence`.
+    The result is the same, bit for bit, for any order of rows and any number of threads.
 
-    The result is the same, bit for bit, for any order of rows and any number of `threads`.
+    Args:
+        a: A value for each case, `(n,)`, or `k` columns of them, `(n, k)`. All share each draw.
+        b: What is taken from it: `(n,)`, or shaped like `a`.
+        resamples: How many are drawn.
+        seed: Decides the draws.
+        confidence: The level of both intervals.
+        bounds: `(lo, hi)`, the least and most that one row's difference could be, with a number
+            or a `(k,)` array at each end. It turns on `safe_ci`, the interval to act on when large
+            differences are rare (after Learned-Miller and Thomas, arXiv:1905.06208).
+        clusters: A label for each row. Rows with the same label are resampled together.
+        threads: The most to use; by default one for each core.
+        weights: How many real cases each row stands for. Means are weighted, and the case not
+            yet seen is as heavy as the heaviest.
 
-    >>> result = paired_bootstrap([0.01] * 40, [0.10] * 40, bounds=(-20, 20))
-    >>> [round(end, 2) for end in (*result.ci, *result.safe_ci)]
-    [-0.09, -0.09, -1.77, 1.61]
+    Example:
+        >>> result = paired_bootstrap([0.01] * 40, [0.10] * 40, bounds=(-20, 20))
+        >>> [round(end, 2) for end in (*result.ci, *result.safe_ci)]
+        [-0.09, -0.09, -1.77, 1.61]
     """
     require_confidence(confidence)
     first, second = as_columns("a", a), as_columns("b", b)

@@ -29,11 +29,15 @@ def check_costs(
 ) -> Floats:
     """What each row paid for checks: its sources' prices, and each touched group's fee once.
 
-    `fetched` is `(n, sources)` of true and false. `groups` gives each source's index into `fees`,
-    or -1 if it belongs to no group.
+    Args:
+        fetched: `(n, sources)` of true and false: whether the row bought the source.
+        prices: Each source's price.
+        groups: Each source's index into `fees`, or -1 if it belongs to no group.
+        fees: Each group's fee.
 
-    >>> check_costs([[1, 1, 0], [0, 0, 1]], [1.0, 2.0, 4.0], groups=[0, 0, -1], fees=[0.5])
-    array([3.5, 4. ])
+    Example:
+        >>> check_costs([[1, 1, 0], [0, 0, 1]], [1.0, 2.0, 4.0], groups=[0, 0, -1], fees=[0.5])
+        array([3.5, 4. ])
     """
     if not (type(fetched) is np.ndarray and fetched.dtype == np.bool_ and fetched.ndim == 2):
         flags = as_floats("fetched", fetched, 2)
@@ -55,10 +59,17 @@ def check_costs(
 def penalties(
     chosen: ArrayLike, truth: ArrayLike, loss: ArrayLike, stake: ArrayLike | None = None
 ) -> Floats:
-    """Each row's `loss[chosen, truth]`, times its stake. Labels are indices into `loss`.
+    """What each row paid for its mistake: `loss[chosen, truth]`, times its stake.
 
-    >>> penalties([0, 1, 1], [1, 1, 0], [[0, 20], [5, 0]], stake=[1, 1, 3])
-    array([20.,  0., 15.])
+    Args:
+        chosen: Each row's label, as an index into `loss`.
+        truth: Each row's right answer, likewise.
+        loss: A square table of penalties, with a row for each choice and a column for each answer.
+        stake: Each row's multiplier; by default 1.
+
+    Example:
+        >>> penalties([0, 1, 1], [1, 1, 0], [[0, 20], [5, 0]], stake=[1, 1, 3])
+        array([20.,  0., 15.])
     """
     loss = as_amounts("loss", loss, 2)
     if loss.shape[0] != loss.shape[1]:
@@ -75,8 +86,14 @@ def penalties(
 def total_costs(checks: ArrayLike, model_costs: ArrayLike, penalties: ArrayLike) -> Floats:
     """Each row's checks, model calls and penalty together. An unknown (NaN) part stays unknown.
 
-    >>> total_costs([3.5, 4.0], [0.25, float("nan")], [20, 0])
-    array([23.75,   nan])
+    Args:
+        checks: What each row paid for checks.
+        model_costs: What it paid for model calls.
+        penalties: What it paid for its mistake.
+
+    Example:
+        >>> total_costs([3.5, 4.0], [0.25, float("nan")], [20, 0])
+        array([23.75,   nan])
     """
     named = {"checks": checks, "model_costs": model_costs, "penalties": penalties}
     parts = [as_amounts(name, values, 1, unknown=True) for name, values in named.items()]

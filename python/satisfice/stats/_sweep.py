@@ -25,7 +25,18 @@ MOST_MULTIPLIERS = 100_000
 
 
 class BreakEven(NamedTuple):
-    """A multiplier at which the cheapest column changes, and the winner on each side of it."""
+    """A multiplier at which the cheapest column changes, and the winner on each side of it.
+
+    Attributes:
+        multiplier: The factor on the penalties at which the two cost the same.
+        below: The index of the column that is cheapest just under it.
+        above: That of the one that is cheapest just over it.
+
+    Example:
+        >>> point = penalty_sweep(fixed=[[1, 3]], scaled=[[4, 0]]).break_even[0]
+        >>> point.multiplier, point.below, point.above
+        (0.5, 0, 1)
+    """
 
     multiplier: float
     below: int
@@ -34,15 +45,25 @@ class BreakEven(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SweepResult:
-    """What `penalty_sweep` found."""
+    """What `penalty_sweep` found, for `k` arms over a grid of multipliers.
 
-    #: `(grid,)`, in the order given.
+    Attributes:
+        multipliers: `(grid,)`, in the order given.
+        mean_costs: `(grid, k)`: each arm's mean total cost.
+        break_even: Every change of winner at a positive multiplier, inside the grid or not, in
+            rising order.
+        win_shares: `(grid, k)`: the share of resamples in which each arm is cheapest. Ties split
+            evenly.
+
+    Example:
+        >>> result = penalty_sweep(fixed=[[1, 3]], scaled=[[4, 0]], multipliers=[0.25, 1])
+        >>> result.mean_costs.tolist(), result.win_shares.tolist()
+        ([[2.0, 3.0], [5.0, 3.0]], [[1.0, 0.0], [0.0, 1.0]])
+    """
+
     multipliers: Floats
-    #: `(grid, k)`: each column's mean total cost.
     mean_costs: Floats
-    #: Every change of winner at a positive multiplier, inside the grid or not, in rising order.
     break_even: tuple[BreakEven, ...]
-    #: `(grid, k)`: the share of resamples in which each column is cheapest. Ties split evenly.
     win_shares: Floats
 
 
@@ -56,13 +77,21 @@ def penalty_sweep(
     threads: int | None = None,
     weights: ArrayLike | None = None,
 ) -> SweepResult:
-    """Compares `k` arms whose cost on each of `n` cases is `fixed + multiplier * scaled`.
+    """Which of `k` arms is cheapest, where a case costs `fixed + multiplier * scaled`.
 
-    Both arrays are `(n, k)`. All arms and multipliers share one set of `resamples`, drawn from
-    `seed`. `clusters`, `weights` and `threads` are as in `paired_bootstrap`.
+    Args:
+        fixed: `(n, k)`: each case's cost under each arm that is not scaled, such as its checks.
+        scaled: `(n, k)`: the cost that is, such as its penalty.
+        multipliers: The grid of factors to try.
+        resamples: How many are drawn. All arms and multipliers share them.
+        seed: Decides the draws.
+        clusters: A label for each row. Rows with the same label are resampled together.
+        threads: The most to use; by default one for each core.
+        weights: How many real cases each row stands for.
 
-    >>> penalty_sweep([[1, 3], [1, 3]], [[8, 0], [0, 0]]).break_even
-    (BreakEven(multiplier=0.5, below=0, above=1),)
+    Example:
+        >>> penalty_sweep([[1, 3], [1, 3]], [[8, 0], [0, 0]]).break_even
+        (BreakEven(multiplier=0.5, below=0, above=1),)
     """
     first, second = as_columns("fixed", fixed), as_columns("scaled", scaled)
     return sweep(first, second, multipliers, resamples, seed, clusters, threads, weights)

@@ -19,7 +19,26 @@ _COMMON_WORDS = frozenset(("today", "audit", "weight", "time"))
 
 @dataclass(slots=True, kw_only=True)
 class SourceRecord(Record):
-    """One record in a source. It is rejected if it names another case or subject."""
+    """One record in a source. It is rejected if it names another case or subject.
+
+    Args:
+        record_id: Your own id for it. No decision-maker sees it.
+        case_id: The case that it is filed under.
+        subject_id: The order, account or other subject that it is about.
+        captured_at: When it was recorded.
+        effective_from: When it began to apply, as a policy does.
+        effective_to: When it ceased to.
+        version: Which version of the document it is.
+        category: What it applies to, for a domain's own `admissible` to filter by.
+        payload: Its content.
+
+    Example:
+        >>> scan = SourceRecord(record_id="r1", case_id="c9", payload={"delivered": True})
+        >>> case = Case(case_id="c1", request="A refund.", oracle_action="escalate",
+        ...             hidden_evidence={"get_order": FixtureSource(records=[scan])})
+        >>> Domain().admissible(case, "get_order")
+        ([], ['r1'])
+    """
 
     record_id: str = ""
     case_id: str | None = None
@@ -34,7 +53,16 @@ class SourceRecord(Record):
 
 @dataclass(slots=True, kw_only=True)
 class FixtureSource(Record):
-    """What one source holds for one case."""
+    """What one source holds for one case.
+
+    Args:
+        available: False if the check is paid for and gives no answer.
+        records: What it finds, each a `SourceRecord` or a dict of its fields.
+
+    Example:
+        >>> FixtureSource(records=[{"payload": {"delivered": True}}]).records[0].payload
+        {'delivered': True}
+    """
 
     available: bool = True
     records: list[SourceRecord] = field(default_factory=list)
@@ -45,9 +73,34 @@ class FixtureSource(Record):
 
 @dataclass(slots=True, kw_only=True)
 class Case(Record):
-    """A source in `hidden_evidence` may also be a bare payload, a list of them, or None.
+    """A past case: the request, the records that checks would find, and the right answer.
 
-    `oracle_action` is the right answer. With `today` it may be empty, if it was never found out.
+    Args:
+        case_id: Its id, which no other case of the split has.
+        request: What was asked.
+        oracle_action: The right answer. With `today` it may be empty, if it was never found out.
+        hidden_evidence: What each source holds: a payload, a list of them, None if it is
+            unavailable, or a `FixtureSource`.
+        domain: The name of the domain that it was made for.
+        split: The set that it belongs to, such as `dev` or `test`.
+        scenario: Its kind. Accuracy is also reported for each.
+        template_id: The template that it was generated from, if any.
+        generator_version: What generated it. A report on such cases says that they are synthetic.
+        subject_id: What it is about. A record that names another subject is rejected.
+        initial_facts: What is known for free.
+        stake: Multiplies its penalties, and is known from the start.
+        cluster: Cases that share one, such as a customer, are not counted as independent.
+        fold: Its cross-fitting fold, where the data names one.
+        today: What was decided at the time: a label, or `{"decision": label, "checks": [...]}`.
+        audit: Whether it was picked at random to have every check run and its answer found out.
+        weight: How many real cases it stands for.
+        time: When it was decided, as a date.
+
+    Example:
+        >>> case = Case(case_id="c1", request="It never came.", oracle_action="refund",
+        ...             hidden_evidence={"tracking": {"delivered": False}, "photo": None})
+        >>> [held.available for held in case.hidden_evidence.values()]
+        [True, False]
     """
 
     case_id: str
@@ -64,15 +117,10 @@ class Case(Record):
     stake: float = 1.0
     cluster: str | None = None
     fold: str | None = None
-    """The cross-fitting fold, where the data names one."""
     today: Any = field(default=None, repr=False)
-    """What was decided at the time: a label, or `{"decision": label, "checks": [source, ...]}`."""
     audit: bool = field(default=False, repr=False)
-    """Whether it was picked at random to have every check run and its answer found out."""
     weight: float = field(default=1.0, repr=False)
-    """How many real cases it stands for."""
     time: str | None = field(default=None, repr=False)
-    """When it was decided, as a date."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.hidden_evidence, dict):
@@ -115,7 +163,11 @@ class Case(Record):
 
     @classmethod
     def model_validate(cls, data: Any) -> Case:
-        """The case that a line of a case file describes."""
+        """The case that a dict describes. A bad one raises `InputError`.
+
+        Args:
+            data: The case's fields. Other keys are ignored, unless one looks like a misspelt field.
+        """
         if not isinstance(data, dict):
             raise InputError('a case must be an object, like {"case_id": "c1", ...}.')
         given = _known_fields(data, cls)
@@ -128,6 +180,11 @@ class Case(Record):
 
     @classmethod
     def model_validate_json(cls, text: str) -> Case:
+        """The case that a line of a case file describes.
+
+        Args:
+            text: A JSON object, as `model_validate` takes it.
+        """
         return cls.model_validate(parse_json(text, "case"))
 
 

@@ -22,7 +22,13 @@ class SyntheticDomain(Domain):
     cases_per_split = 120
 
     def generate(self, seed: int = 42, n: int | None = None) -> dict[str, Sequence[Case]]:
-        """A list for each split; with `n`, sequences that make each case when it is asked for."""
+        """Makes synthetic cases for the splits `dev` and `test`.
+
+        Args:
+            seed: The same seed gives the same cases.
+            n: How many in each split, each made only when it is asked for. By default each split
+                is a list of `cases_per_split`.
+        """
         if n is not None:
             return {split: GeneratedCases(self, seed, split, n) for split in SPLITS}
         return {split: list(GeneratedCases(self, seed, split, self.cases_per_split))
@@ -30,7 +36,14 @@ class SyntheticDomain(Domain):
 
     @abstractmethod
     def make_case(self, rng: Random, case_id: str, split: str, index: int) -> Case:
-        """One case. Its answer key and provenance are filled in afterwards."""
+        """Makes one case. Its answer key and provenance are filled in afterwards.
+
+        Args:
+            rng: The case's own source of randomness.
+            case_id: The id to give it.
+            split: The split that it is for.
+            index: Its place in that split.
+        """
 
     def _seen_by_rule(self, evidence: dict[str, list[dict[str, Any]]]) -> Hashable:
         """What settles the mock's answers on every part of this evidence; None if not known."""

@@ -38,9 +38,31 @@ def frontier(
     penalty: float | None = None,
     cluster: str | None = None,
 ) -> Figures:
-    """`cheap` and `strong` name columns that say whether each model was right on each row.
+    r"""What routing between a cheap and a strong model could gain, from recorded outcomes.
 
-    The costs are of one call, and `penalty` is the cost of one wrong answer.
+    Nothing is called.
+
+    Args:
+        table: A table file with a row for each item.
+        cheap: The column that says whether the cheap model was right.
+        strong: The same for the strong model.
+        score: The column of your router's score; higher means escalate.
+        cheap_cost: The cost of an item that the cheap model answers. Give both costs or neither.
+        strong_cost: The cost of an escalated item, which in a cascade includes the cheap call.
+        penalty: The cost of a wrong answer.
+        cluster: A column whose equal values mark rows that stand or fall together.
+
+    Returns:
+        A dict with both accuracies, their `gap` and a perfect router's figures under `oracle`.
+        With a score, `router` has yours, and with costs and a penalty its `cheapest_threshold`.
+
+    Example:
+        >>> with open("outcomes.csv", "w") as file:
+        ...     print("small,large,doubt", *["yes,yes,0.1", "no,yes,0.9"] * 20, sep="\n", file=file)
+        >>> found = frontier("outcomes.csv", cheap="small", strong="large", score="doubt",
+        ...                  cheap_cost=0.001, strong_cost=0.01, penalty=0.05)
+        >>> found["cheap_accuracy"], found["router"]["cheapest_threshold"]["threshold"]
+        (0.5, 0.9)
     """
     prices = _prices(cheap_cost, strong_cost)
     penalty = None if penalty is None else amount(penalty, "penalty")

@@ -29,7 +29,16 @@ _GATE_WORDS = {1: "The gate fails", 3: "The gate cannot be measured"}
 
 
 def render_terminal(run: Figures) -> str:
-    """The report of a run or its summary, as plain text."""
+    """A run's report, as plain text.
+
+    Args:
+        run: What `Harness.run` returned, or a run's summary.
+
+    Example:
+        >>> run = Harness(lambda text: Decision(text)).run([{"input": "a", "expected": "a"}])
+        >>> "By route" in render_terminal(run)
+        True
+    """
     return to_text(run_document(run))
 
 

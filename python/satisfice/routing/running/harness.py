@@ -23,10 +23,33 @@ from satisfice.routing.scorers import normalized
 
 
 class Harness:
-    """A pipeline, sync or async, with its scorer and the role of each of its routes.
+    """Measures a pipeline's accuracy, cost and routing on a golden set.
 
-    `scorer_id` and `scorer_version` name a scorer of your own to baselines. With `runs_dir=None`
-    nothing is written. `timeout` is an item's limit in seconds.
+    Args:
+        pipeline: A function, sync or async, from an item's `input` to a `Decision`.
+        auto_routes: The routes that answer without escalating.
+        escalation_routes: The routes that escalate, to a stronger model or a person.
+        scorer: A function of `(expected, answer)` that says whether the answer is right, a
+            built-in scorer's name, or `file.py:NAME`.
+        scorer_id: The name by which baselines know the scorer; by default the function's.
+        scorer_version: Its version. By default your own scorer is known by its code.
+        cost_basis: Your label for what the costs include. A baseline must have the same.
+        echo_inputs: Whether the run holds each item's input.
+        pricing_path: A JSON file of prices: `{"MODEL": {"in_per_1m": 1, "out_per_1m": 4}}`.
+        runs_dir: Where run files are written. With None, nothing is.
+        concurrency: How many items run at once.
+        timeout: One item's limit in seconds; by default 300.
+
+    Example:
+        >>> def pipeline(question):
+        ...     if question == "2+2":
+        ...         return Decision("4", route="cheap", cost_usd=0.25)
+        ...     return Decision("Paris", route="strong", cost_usd=1.0)
+        >>> golden = [{"input": "2+2", "expected": 4}, {"input": "Capital?", "expected": "paris"}]
+        >>> run = Harness(pipeline, auto_routes=["cheap"], escalation_routes=["strong"]).run(golden)
+        >>> economics = run["aggregates"]["economics"]
+        >>> economics["cost_per_correct_usd"], economics["deflection_rate"]
+        (0.625, 0.5)
     """
 
     def __init__(
@@ -83,7 +106,27 @@ class Harness:
         budget: float | None = None,
         resume: PathLike | None = None,
     ) -> Run:
-        """The run, as its file holds it. With a baseline, see `run["baseline"]["exit_code"]`."""
+        """Runs the pipeline on each item, and returns the run as its file holds it.
+
+        Args:
+            golden: A JSON Lines, JSON or table file, or a list of dicts. An item has `input` and
+                `expected`, and may have `id`, `expected_route`, `cluster` and `tier`.
+            baseline: An earlier run, or its file. `run["baseline"]` then holds the comparison,
+                whose `exit_code` is 0 for a pass.
+            note: Text to keep in the run's manifest.
+            tolerances: How far each figure may worsen, as `routing.baseline.compare` takes them.
+            counterfactual: How many items also to send down the routes that they did not take,
+                by calling `pipeline(input, force_route=NAME)`.
+            budget: Dollars at which to stop. A call is expected to cost as much as the dearest
+                so far, so a first or dearer call can pass it.
+            resume: A stopped run's id, or `"latest"`, to finish that run.
+
+        Example:
+            >>> harness = Harness(lambda text: Decision(text.upper(), cost_usd=0.01), scorer=exact)
+            >>> golden = [{"input": "a", "expected": "A"}]
+            >>> harness.run(golden, baseline=harness.run(golden))["baseline"]["status"]
+            'pass'
+        """
         request = Request(golden, baseline, note, tolerances, counterfactual, budget, resume)
         return _warned(Evaluation(self._setup, request).finish())
 
@@ -98,7 +141,25 @@ class Harness:
         budget: float | None = None,
         resume: PathLike | None = None,
     ) -> Run:
-        """As `run`. An async pipeline runs on the caller's loop, and may share its clients."""
+        """`run`, to be awaited. An async pipeline runs on your loop, and may share its clients.
+
+        Args:
+            golden: The items, or their file.
+            baseline: An earlier run to compare with, or its file.
+            note: Text to keep in the run's manifest.
+            tolerances: How far each figure may worsen against the baseline.
+            counterfactual: How many items also to send down the routes that they did not take.
+            budget: Dollars at which to stop, as in `run`.
+            resume: A stopped run's id, or `"latest"`, to finish that run.
+
+        Example:
+            >>> import asyncio
+            >>> async def pipeline(text):
+            ...     return Decision(text.upper())
+            >>> run = asyncio.run(Harness(pipeline).arun([{"input": "a", "expected": "A"}]))
+            >>> run["aggregates"]["accuracy_attempted"]
+            1.0
+        """
         import asyncio
 
         from satisfice.engine.event_loop import in_background
