@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from satisfice.domains.cases.case import Case, FixtureSource, SourceRecord
     from satisfice.domains.domain import Assessment, Domain, Source
     from satisfice.domains.registry import get_domain, register_domain
+    from satisfice.domains.tables import table_domain
     from satisfice.experiments.decision_logs.exporting import export_log
     from satisfice.experiments.decision_logs.importing import import_log
     from satisfice.experiments.experiment import Experiment, run_case
@@ -55,6 +56,7 @@ _HOMES = {
     "register_domain": "domains.registry",
     "register_strategy": "strategies.built_in",
     "run_case": "experiments.experiment",
+    "table_domain": "domains.tables",
 }
 
 __all__ = [
@@ -85,6 +87,7 @@ __all__ = [
     "register_strategy",
     "run_case",
     "stats",
+    "table_domain",
 ]
 
 

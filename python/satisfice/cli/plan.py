@@ -29,7 +29,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="FILE",
-            help="Save the plan: .json to run it, .mmd or .md for Mermaid. Repeatable.",
+            help="Save the plan: .json to run it, .sql or .py as code (a tree), .mmd or .md for "
+            "Mermaid. Repeatable.",
         ),
     ] = None,
     kind: Annotated[

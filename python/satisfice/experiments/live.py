@@ -150,9 +150,10 @@ def _fitted(setup: RunSetup) -> Fits:
     dev = Path(domain._source.splits().get("dev") or data_folder(domain, cfg) / "dev.jsonl")
     settings = fingerprint([setup.settings.config_hash, domain.describe()])
     with _fitting:
-        cases = None if dev.exists() else find_cases(domain, cfg, "dev")
-        file = dev.stat()
-        key = (dev.absolute(), file.st_mtime_ns, file.st_size, settings, frozenset(setup.to_fit))
+        held = domain._source.held_digest("dev")
+        cases = None if held or dev.exists() else find_cases(domain, cfg, "dev")
+        version = held or (dev.absolute(), (file := dev.stat()).st_mtime_ns, file.st_size)
+        key = (version, settings, frozenset(setup.to_fit))
         if key not in _fits:
             if len(_fits) >= MAX_KEPT_FITS:
                 del _fits[next(iter(_fits))]

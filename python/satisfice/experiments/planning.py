@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ from satisfice.domains.cases.datasets import find_cases
 from satisfice.domains.domain import Domain
 from satisfice.domains.observation import Decision
 from satisfice.domains.registry import DomainLike
+from satisfice.domains.tables.source import TableSource
 from satisfice.experiments.run_setup import LEARNED, set_up_run
 from satisfice.inputs.config import ConfigLike
 from satisfice.inputs.errors import InputError, not_one_of
 from satisfice.inputs.folders import require_files, save_text
 from satisfice.planner import summary
-from satisfice.planner.exports.files import check_name, contents
+from satisfice.planner.exports.columns import table_tree
+from satisfice.planner.exports.files import checked_files, content, is_code
 from satisfice.planner.exports.plan_file import checked_for, plan_from_dict, plan_to_dict
 from satisfice.planner.plan_report import PlanReport, report_on_plan
 from satisfice.planner.policy import Plan
@@ -43,8 +46,16 @@ class PlanResult:
         ['plan']
     """
 
-    def __init__(self, report: PlanReport, domain: Domain) -> None:
-        self._report, self._domain = report, domain
+    def __init__(
+        self, report: PlanReport, domain: Domain, again: Callable[..., PlanReport]
+    ) -> None:
+        self._report, self._domain, self._again = report, domain, again
+        # Made now, as the table may have changed by the time that the plan is saved.
+        table, is_tree = domain._source, report.any_kind is not None
+        self._tree = (
+            table_tree(report.plan, table) if is_tree and isinstance(table, TableSource) else None
+        )
+        self._in_its_place: PlanResult | None = None
         self._files: dict[Path, None] = {}
         self.__name__ = "plan"
 
@@ -75,11 +86,23 @@ class PlanResult:
 
         Args:
             path: Its ending says what is written: `.json` is a plan that Satisfice can run, `.mmd`
-                or `.md` a Mermaid flowchart, and `.html` the page.
+                or `.md` a Mermaid flowchart, and `.html` the page. `.sql` and `.py` are code, with
+                the JSON plan beside them. They hold a tree, so without `kind="tree"` one is planned
+                now, and a warning says what it costs.
         """
         file = Path(path)
-        is_page = file.suffix.lower() in (".html", ".htm")
-        self._write({file: self.to_html()} if is_page else contents(self._report.plan, file))
+        if file.suffix.lower() in (".html", ".htm"):
+            self._write({file: self.to_html()})
+            return
+        files, saved, other = checked_files(file, self._domain), self, self._in_its_place
+        # The JSON beside a tree's code must stay that tree.
+        if (is_code(file) and not self._tree) or (other and file in other._files):
+            saved = other or PlanResult(self._again(kind="tree"), self._domain, self._again)
+            self._in_its_place = saved
+            said = f"{file} holds a tree, which is not this plan. {saved.headline}"
+            warnings.warn(f'{said} Plan with kind="tree" to see it.', stacklevel=2)
+        saved._write({each: content(saved._report.plan, saved._tree, each) for each in files})
+        self._files |= saved._files
 
     def __call__(self, session: Session) -> Decision:
         return self._as_saved(session)
@@ -124,7 +147,8 @@ def plan(
 
     Args:
         domain: A domain, its name or its file. By default, the configured one.
-        kind: `tree` for plain questions with no model inside, or `any`.
+        kind: `tree` for plain questions with no model inside, or `any`. By default `any`, unless
+            `output` names a `.sql` or `.py` file.
         provider: Who gives the label: `learned` (the plan itself) or `mock` (the domain's rule).
         seed: For folds and fits.
         output: A file or several to save the plan to, as `PlanResult.save` does.
@@ -148,16 +172,23 @@ def plan(
     setup = set_up_run(domain, config, overrides, strategies=["planned"], provider=provider)
     settings = setup.settings
     files = [Path(output)] if isinstance(output, str | os.PathLike) else [*map(Path, output or ())]
-    for file in files:
-        check_name(file)
-    require_files(*files, None if html is None else Path(html))
+    written = [each for file in files for each in checked_files(file, settings.domain)]
+    if code := next(filter(is_code, files), None):
+        if kind == "any":
+            raise InputError(f"--output {code} can hold only a tree. Leave --kind out.")
+        kind = "tree"
+    require_files(*written, None if html is None else Path(html))
     cases = find_cases(settings.domain, settings.cfg, "dev")
     own_labels = setup.provider == LEARNED
-    tell = progress or (lambda fraction: None)
-    report = report_on_plan(settings, cases, own_labels, tell, "tree" if kind == "tree" else "any")
-    result = PlanResult(report, settings.domain)
+    search = partial(report_on_plan, settings, cases, own_labels, progress=_unheeded)
+    report = search(progress=progress or _unheeded, kind="tree" if kind == "tree" else "any")
+    result = PlanResult(report, settings.domain, search)
     for file in files:
         result.save(file)
     if html is not None:
         result._write({Path(html): result.to_html()})
     return result
+
+
+def _unheeded(fraction: float) -> None:
+    pass

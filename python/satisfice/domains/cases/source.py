@@ -30,6 +30,10 @@ class CaseSource(Protocol):
         """The weight of each right answer in a split, where that can be had."""
         return {}
 
+    def held_digest(self, split: str) -> str | None:
+        """The hash of a split that is held in memory, and so has no file."""
+        return None
+
     def caveats(self, cost_model: CostModel) -> list[str]:
         """What every report under these prices should repeat."""
         return []

@@ -10,9 +10,9 @@ from typing import Any
 
 from satisfice.domains.observation import NOT_RUN
 from satisfice.inputs.errors import InputError, not_one_of, quote
+from satisfice.inputs.tables.frames import Frame
 from satisfice.inputs.tables.spelling import name_key
 from satisfice.inputs.validation import Checked, validate, whole_number
-from satisfice.inputs.yaml_files import read_yaml
 
 SPLITS = ("dev", "test")
 DEFAULT_FOLDS = 5
@@ -79,7 +79,7 @@ class Layout:
 
     domain: str
     request: str
-    files: tuple[tuple[str, Path], ...]
+    files: tuple[tuple[str, Path | Frame], ...]
     label: str
     labels: tuple[str, ...]
     id: str | None
@@ -115,18 +115,19 @@ class Layout:
         return list(dict.fromkeys([*self.known, *paid]))
 
 
-def read_spec(path: Path) -> tuple[Spec, Layout]:
-    spec = validate(Spec, _long_form(read_yaml(path), path), str(path))
-    spec.name = spec.name or path.stem
+def make_spec(given: dict[str, Any], place: str, folder: Path, name: str) -> tuple[Spec, Layout]:
+    """From a domain file's keys. Its tables are in `folder`, and `name` is the default."""
+    spec = validate(Spec, _long_form(given, place), place)
+    spec.name = spec.name or name
     spec.task = spec.task or f"Decide the {spec.label} of each case."
     for split in spec.data:
         if split not in SPLITS:
-            raise InputError(f"{path}: under data, {not_one_of('split', split, SPLITS)}")
+            raise InputError(f"{place}: under data, {not_one_of('split', split, SPLITS)}")
     if "dev" not in spec.data:
-        raise InputError(f"{path}: data.dev is missing. Name the table that is learned from.")
+        raise InputError(f"{place}: data.dev is missing. Name the table that is learned from.")
     by_count = spec.folds.lstrip("-").isdecimal() and len(spec.folds) < 20
     if by_count:
-        whole_number(int(spec.folds), f"{path}: folds", 2, MAX_FOLDS)
+        whole_number(int(spec.folds), f"{place}: folds", 2, MAX_FOLDS)
     sources = tuple(
         (name, tuple(dict.fromkeys(source.columns or [name])))
         for name, source in spec.sources.items()
@@ -135,7 +136,7 @@ def read_spec(path: Path) -> tuple[Spec, Layout]:
     layout = Layout(
         domain=spec.name,
         request=spec.task,
-        files=tuple((split, _beside(path, file)) for split, file in spec.data.items()),
+        files=tuple((split, _in(folder, file, place)) for split, file in spec.data.items()),
         label=spec.label,
         labels=_labels(spec),
         id=spec.id,
@@ -153,14 +154,14 @@ def read_spec(path: Path) -> tuple[Spec, Layout]:
         time=spec.time,
         empty=_meanings(spec),
     )
-    _check_history(layout, path)
+    _check_history(layout, place)
     if len(layout.labels) < 2:
-        raise InputError(f"{path}: loss needs a line for each label, and so at least two.")
-    _refuse_shown_secrets(layout, path)
+        raise InputError(f"{place}: loss needs a line for each label, and so at least two.")
+    _refuse_shown_secrets(layout, place)
     return spec, layout
 
 
-def _long_form(given: dict[str, Any], path: Path) -> dict[str, Any]:
+def _long_form(given: dict[str, Any], place: str) -> dict[str, Any]:
     """Spells out the short forms: one file, one column for a list, a bare price for a source."""
     spec = {key: value for key, value in given.items() if value is not None}
     if isinstance(spec.get("data"), str):
@@ -175,7 +176,7 @@ def _long_form(given: dict[str, Any], path: Path) -> dict[str, Any]:
     if isinstance(spec.get("sources"), dict):
         spec["sources"] = {name: _long_source(source) for name, source in spec["sources"].items()}
     for key in ("sources", "groups", "loss"):
-        _refuse_slips(spec.get(key), f"{path}: under {key}")
+        _refuse_slips(spec.get(key), f"{place}: under {key}")
     return spec
 
 
@@ -204,10 +205,10 @@ def _long_source(source: Any) -> Any:
     return {} if source is None else source
 
 
-def _beside(path: Path, file: str) -> Path:
+def _in(folder: Path, file: str, place: str) -> Path:
     if "\0" in file:
-        raise InputError(f"{path}: data holds a NUL character. Type the file's name again.")
-    return (path.parent / Path(file.replace("\\", "/")).expanduser()).resolve()
+        raise InputError(f"{place}: data holds a NUL character. Type the file's name again.")
+    return (folder / Path(file.replace("\\", "/")).expanduser()).resolve()
 
 
 def _meanings(spec: Spec) -> tuple[tuple[str, str], ...]:
@@ -216,17 +217,17 @@ def _meanings(spec: Spec) -> tuple[tuple[str, str], ...]:
     return tuple((name, "_".join(re.split("[ _-]+", said.lower()))) for name, said in given if said)
 
 
-def _check_history(layout: Layout, path: Path) -> None:
+def _check_history(layout: Layout, place: str) -> None:
     if layout.audit and not layout.today_checks:
         raise InputError(
-            f"{path}: audit needs to know which checks today's policy bought, apart from the "
+            f"{place}: audit needs to know which checks today's policy bought, apart from the "
             "audit's. Write `today: {decision: COLUMN, checks: COLUMN}`."
         )
     if layout.time and layout.fold:
-        raise InputError(f"{path}: time makes the folds, so folds cannot name a column. Keep one.")
+        raise InputError(f"{place}: time makes the folds, so folds cannot name a column. Keep one.")
     if layout.today and name_key(layout.today) == name_key(layout.label):
         raise InputError(
-            f"{path}: today and label name one column. label is what turned out to be right, and "
+            f"{place}: today and label name one column. label is what turned out to be right, and "
             "today is what was decided at the time."
         )
 
@@ -245,7 +246,7 @@ def _categorical(spec: Spec, fields: list[str]) -> frozenset[str]:
     return frozenset(c for name in spec.categorical for c in by_key.get(name_key(name), [name]))
 
 
-def _refuse_shown_secrets(layout: Layout, path: Path) -> None:
+def _refuse_shown_secrets(layout: Layout, place: str) -> None:
     hidden = {name_key(column): role for role, column in layout.hidden.items()}
     shown = [("known", column) for column in layout.known]
     shown += [("stake", layout.stake)] if layout.stake else []
@@ -253,6 +254,6 @@ def _refuse_shown_secrets(layout: Layout, path: Path) -> None:
     for user, column in shown:
         if role := hidden.get(name_key(column)):
             raise InputError(
-                f"{path}: {user} uses the column {quote(column)}, which is the {role} column and "
+                f"{place}: {user} uses the column {quote(column)}, which is the {role} column and "
                 "must stay hidden from the decision-maker. Remove it from one of the two."
             )

@@ -9,6 +9,7 @@ from pathlib import Path
 from satisfice.inputs.documents import MIB, reading
 from satisfice.inputs.errors import InputError
 from satisfice.inputs.tables.cells import MAX_ROWS, Grid
+from satisfice.inputs.tables.frames import Frame
 from satisfice.inputs.tables.header import Wanted
 from satisfice.inputs.tables.table import Table
 
@@ -16,7 +17,7 @@ MAX_TABLE_BYTES = 16_384 * MIB
 
 
 def read_table(
-    path: Path | str,
+    path: Path | str | Frame,
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
@@ -30,18 +31,22 @@ def read_table(
     here. Other columns are read only with `others`. With `by_line`, a text file's rows are named
     by line in messages, rather than as a spreadsheet would number them.
     """
-    file = Path(path)
     wanted = Wanted(tuple(required), tuple(optional), others, max_rows)
-    with reading(path):
-        _check_size(file)
-        grid = _read(file, wanted)
+    if isinstance(path, Frame):
+        grid = path.read(wanted)
+    else:
+        with reading(path):
+            _check_size(Path(path))
+            grid = _read(Path(path), wanted)
     table = Table(grid, by_line)
     if not len(table):
         raise InputError(f"{path}: there are no rows under the header. Add some.")
     return table
 
 
-def table_digest(path: Path) -> str:
+def table_digest(path: Path | Frame) -> str:
+    if isinstance(path, Frame):
+        return path.digest
     with reading(path):
         _check_size(path)
         with path.open("rb") as file:

@@ -38,7 +38,7 @@ def read_parquet(path: Path, wanted: Wanted) -> Grid:
             wanted.check_rows(count, path)
             read = {name: names[at] for name, at in wanted.locate(names, str(path)).items()}
             batches = file.iter_batches(BLOCK_ROWS, columns=list(dict.fromkeys(read.values())))
-            columns, _ = _columns(batches, read, path, wanted)
+            columns, _ = read_batches(batches, read, path, wanted)
             return Grid(str(path), names, columns, rows=range(1, count + 1))
     except InputError:
         raise
@@ -72,7 +72,7 @@ def read_regular_csv(
                 column_types=dict.fromkeys(read.values(), pa.string()),
             ),
         )
-        columns, count = _columns(batches, read, path, wanted)
+        columns, count = read_batches(batches, read, path, wanted)
     except pa.ArrowException:
         return None
     numbers = range(header.index + 2, header.index + 2 + count)
@@ -98,7 +98,7 @@ def read_regular_json(path: Path, wanted: Wanted) -> Grid | None:
             arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         read = {name: names[at] for name, at in located.items()}
-        columns, count = _columns(batches, read, path, wanted)
+        columns, count = read_batches(batches, read, path, wanted)
     except (pa.ArrowException, ValueError, OverflowError):
         return None
     return Grid(str(path), names, columns, lines=range(1, count + 1)) if count == n_lines else None
@@ -142,8 +142,8 @@ def _type(sample: list[Any]) -> Any:
     return pa.float64() if pa.types.is_null(found) else found  # A wrong guess only costs time.
 
 
-def _columns(
-    batches: Iterable[Any], read: dict[str, str], path: Path, wanted: Wanted
+def read_batches(
+    batches: Iterable[Any], read: dict[str, str], path: Path | str, wanted: Wanted
 ) -> tuple[dict[str, list[Chunk]], int]:
     columns: dict[str, list[Chunk]] = {name: [] for name in read}
     count = 0

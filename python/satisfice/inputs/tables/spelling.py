@@ -10,15 +10,16 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]*)(?:[.,]0{1,2})?")
 _WORDS_FOR_MISSING = frozenset({"na", "n/a", "nan", "null"})
 _YES = frozenset({"yes", "y", "true", "t", "1", "x"})
 _NO = frozenset({"no", "n", "false", "f", "0"})
-_MISSING = _WORDS_FOR_MISSING.union(
+MISSING = _WORDS_FOR_MISSING.union(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _UNSEEN = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
-_QUOTES = " \"'`\u2018\u2019\u201c\u201d\u201e"
+QUOTES = " \"'`\u2018\u2019\u201c\u201d\u201e"
+STOPS = ".,;:"
 
 
 def is_missing(text: str) -> bool:
-    return text.lower() in _MISSING
+    return text.lower() in MISSING
 
 
 def may_be_category(text: str) -> bool:
@@ -47,7 +48,7 @@ def value_key(text: str) -> str:
 def category_key(text: str) -> str:
     """As `value_key`, and `denied.` or `"denied"` equals `denied`. `A+` and `A` stay apart."""
     key = value_key(text.translate(_UNSEEN))
-    bare = key.lstrip(_QUOTES).rstrip(_QUOTES + ".,;:")
+    bare = key.lstrip(QUOTES).rstrip(QUOTES + STOPS)
     # After a digit, a quote is feet or inches.
     return bare if bare[-1:].isalpha() else whole(key.removesuffix(".")) or key
 

@@ -42,6 +42,11 @@ class Feature:
                     codes.setdefault(spelling, code)
         object.__setattr__(self, "_codes", codes)
 
+    @property
+    def spellings(self) -> list[str]:
+        """Every key that stands for one of its categories."""
+        return list(self._codes)
+
     def read(self, cell: Any) -> float:
         if self.categories is None and self.word is None:
             if type(cell) is float and -LARGEST < cell < LARGEST:
