@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 
 def output_of(script):
     return subprocess.run(
@@ -48,3 +50,22 @@ def test_the_agent_s_report_names_the_cheapest_arm_and_the_wasted_tool(repo):
     assert said.startswith("better_prompt@small had the lowest total cost")
     assert said.count("looks wasted") == said.count("credit_score looks wasted") == 1
     assert "taken as zero" not in said
+
+
+def test_the_notebook_goes_from_a_dataframe_to_sql(repo):
+    nbformat, nbclient = map(pytest.importorskip, ["nbformat", "nbclient"])
+    shutil.copy(repo / "examples/table/cases.csv", ".")
+    notebook = nbformat.read(repo / "examples/table/plan_to_sql.ipynb", 4)
+    same = """
+by_json = satisfice.Experiment(domain, "test", ["plan.json"], save=False).run().runs
+by_sql = dict(zip(decided.invoice, decided.decision))
+assert {run.case_id: run.terminal.action for run in by_json} == by_sql
+"""
+    notebook.cells.append(nbformat.v4.new_code_cell(same))
+    nbclient.execute(notebook, timeout=300)
+    *_, plan, counts, report = (
+        cell.outputs[-1].data for cell in notebook.cells if cell.get("outputs")
+    )
+    assert "As a tree, it costs" in plan["text/html"]
+    assert "call_supplier" in counts["text/plain"]
+    assert "cheaper than fetch_all" in report["text/html"]

@@ -30,8 +30,8 @@ NAMES = [
 ]  # fmt: skip
 WORDS = [
     "O'Brien", 'the "best"', "NULL OR 1=1", "'); DROP TABLE cases; --", "c:\\temp\\", "a\nb",
-    "up\r\ndown", "*/", "# no", "50%", "_", "A+", "A", "Zürich", "Straße", "Москва", "İzmir", "東京",
-    "ΟΔΟΣ", "New York", '6"', "6", "03", "1.50", "denied.", "None", "{0}", "voilà",
+    "up\r\ndown", "*/", "# no", "50%", "_", "A+", "A", "Zürich", "Straße", "Москва", "İzmir",
+    "東京", "ΟΔΟΣ", "New York", '6"', "6", "03", "1.50", "denied.", "None", "{0}", "voilà",
 ]  # fmt: skip
 GAPS = ["", "", "", "?", "NA", "n/a", " null "]
 
@@ -64,18 +64,19 @@ def columns(rng):
         return Column(lambda: form(rng.randrange(-9, 20) * scale))
 
     no, yes = rng.choice([("false", "true"), ("No", "Yes"), ("0", "1")])
+    sizes, code_type = [math.inf, 1, 1, 1, 1], rng.choice([("INTEGER", int), ("FLOAT8", float)])
     european = str.maketrans(",.", ".,")
     return [
         words(),
         words(),
         Column(lambda: repr(rng.randrange(-5, 9) * 0.1), "DOUBLE PRECISION", float),
-        Column(lambda: rng.choice(["inf", "-inf", *[repr(rng.gauss(0, 1e-9))] * 9]), "FLOAT8", float),
+        Column(lambda: repr(rng.gauss(0, 1e-9) * rng.choice(sizes)), "FLOAT8", float),
         Column(lambda: f"{rng.randrange(12) / 10}", "REAL", float),
         Column(lambda: f"{rng.randrange(900) / 100:.2f}", "DECIMAL(9, 2)", float),
         Column(lambda: str(rng.randrange(-2, 8)), "INTEGER", int),
         Column(lambda: str(rng.randrange(2**53 - 9, 2**53)), "BIGINT", int),
         Column(lambda: rng.choice([no, yes]), "BOOLEAN", lambda text: text == yes),
-        Column(lambda: rng.choice(["1", "2", "30", "-4"]), *rng.choice([("INTEGER", int), ("FLOAT8", float)]), True),
+        Column(lambda: rng.choice(["1", "2", "30", "-4"]), *code_type, is_code=True),
         Column(lambda: f"2026-01-0{rng.randrange(1, 5)}", rng.choice(["DATE", "TIMESTAMP"])),
         spelt(lambda n: f"${n:,.2f}".replace("$-", "-$"), 150.5),
         spelt(lambda n: f"{n:,.2f} €".translate(european), 150.5),
@@ -168,7 +169,7 @@ class Sample:
         assert len(set(expected)) > 1
 
     def table(self, typed):
-        """Each column's type, and the rows; as text, they are as a CSV file's import leaves them."""
+        """Each column's type, and the rows; as text, they are as a CSV import leaves them."""
         if not typed:
             return dict.fromkeys(self.rows[0], "TEXT"), self.rows
         own = self.columns | dict.fromkeys(["id", "stake"], Column(None, "INTEGER", int))

@@ -84,6 +84,9 @@ def _from_pandas(series: Any) -> Any:
     import pyarrow as pa
 
     series = series.sparse.to_dense() if hasattr(series, "sparse") else series
+    if hasattr(series, "cat"):
+        codes = pa.array(series.cat.codes.to_numpy(), mask=series.isna().to_numpy(bool))
+        return _from_pandas(series.cat.categories.to_series()).take(codes)
     if series.dtype.kind in "iuf":
         return _from_arrow(pa.array(series, from_pandas=True))
     texts = series.astype(str).to_numpy(object)
