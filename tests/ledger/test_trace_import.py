@@ -144,6 +144,7 @@ def approves(start=2):
 CHOICE = {"message": json.dumps({"role": "assistant", "content": "reject"})}
 DECISIONS = {
     "the result overrules": ("reject", [agent((1, 9), {"final_result": "reject"}, approves())]),
+    "though its span failed": ("reject", [agent((1, 9), {"final_result": "reject"}, failed=True)]),
     "even if no label": (None, [agent((1, 9), {"final_result": "ask Bo"}, approves())]),
     "and a later call": ("reject", [agent((1, 5), {"final_result": "reject"}), approves(6)]),
     "a graph's state": ("reject", [chain((1, 9), {"decision": "reject"}, approves())]),

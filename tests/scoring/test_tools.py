@@ -94,3 +94,9 @@ def test_unknown_answers_count_against_the_rival_where_it_decided_otherwise():
     assert wasted(evaluate()) == {("old", "inspection"): "new"}
     save(1000, {"old": agent("inspection"), "new": agent("", wrong_every=1000)}, unknown)
     assert wasted(evaluate()) == {}
+
+
+def test_an_arm_that_breaks_a_constraint_shows_no_tool_to_be_wasted():
+    arms = {"old": agent("inspection"), "new": agent("order")}
+    save(50, arms, constraints={"source_share": {"order": 0.5}})
+    assert wasted(evaluate()) == {}

@@ -109,7 +109,8 @@ def _wasters(
     rivals = [
         rival
         for rival in sorted(set(sound).difference(users), key=lambda arm: scores.total_cost(arm)[1])
-        if not scores.undecided[rival] and all(is_cheaper(rival, arm) for arm in users)
+        if not (scores.undecided[rival] or scores.broken(rival))
+        and all(is_cheaper(rival, arm) for arm in users)
     ]
     shown = {arm: [rival for rival in rivals if errs_no_more(rival, arm)] for arm in users}
     return [(arm, by[0]) for arm, by in shown.items() if by and rows[arm]["cost"] != 0]

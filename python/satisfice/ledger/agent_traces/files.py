@@ -62,7 +62,7 @@ def holds_traces(path: Path) -> bool:
     if not path.is_file():
         return False
     with reading(path), path.open("rb") as file:
-        return _OPENING.search(file.read(MIB // 4)) is not None
+        return _OPENING.search(file.read(MIB // 4).replace(b"\r", b"\n")) is not None
 
 
 class TraceFile:

@@ -120,7 +120,7 @@ def step_of(span: Span, labels: Labels) -> Step | None:
         step.provider, step.tier = _text(attributes, _PROVIDER_KEYS), _text(attributes, _TIER_KEYS)
         step.reply = hash(str(attributes.get("gen_ai.response.id") or ""))
         step.observer = intern(f"{span.scope} {span.name.removesuffix(step.asked or step.name)}")
-    if kind != EMBEDDING and not step.failed:
+    if kind != EMBEDDING and (not step.failed or "final_result" in attributes):
         step.label = (_reply if kind == CALL else _result)(attributes, labels)
     return None if kind == CHAIN and step.label is None and not step.usage else step
 
