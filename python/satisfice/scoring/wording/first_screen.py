@@ -66,7 +66,9 @@ def first_screen(
     room = (
         _LINES - width(headline) // _HEADLINE_LINE - 2 * (width(action) // 60) + 5 * (not figures)
     )
-    changed = _fitting([*changes[:1], *_changes(standing, is_built_in), *changes[1:]], 8)
+    changed = _fitting(
+        [*changes[:1], *_changes(standing, is_built_in, bool(changes)), *changes[1:]], 8
+    )
     beside: list[Part] = [Heading("What changes"), Bullets(changed)] if changed else []
     room -= _lines(changed) + 3 * bool(changed) + 5
     risks = list(_risks(standing, caveats))
@@ -135,7 +137,7 @@ def _fitting(texts: Sequence[str], lines: int, padding: float = 0.3) -> list[str
     return kept
 
 
-def _changes(standing: Standing, is_built_in: bool) -> Iterator[str]:
+def _changes(standing: Standing, is_built_in: bool, names_a_tool: bool) -> Iterator[str]:
     if (rival := standing.rival) is None or not standing.may_save:
         return
     arms = rival, standing.reference
@@ -146,7 +148,7 @@ def _changes(standing: Standing, is_built_in: bool) -> Iterator[str]:
     ]
     if meanings and is_built_in:
         yield f"{'; '.join(meanings)}."
-    yield from _purchases(standing, rival)
+    yield from () if names_a_tool else _purchases(standing, rival)
     ours, theirs = (standing.findings.rows[arm] for arm in arms)
     parts = {"checks": "retrieval_cost", "model calls": "model_cost", "mistakes": "decision_loss"}
     moves = [

@@ -50,7 +50,7 @@ def penalty_risk(standing: Standing) -> str:
     turns = nearest_turns(scores, leader, standing.contenders)
     named = [turn for at, turn in enumerate(turns) if at == 0 or turn.arm == base]
     sentences = [_if_one_moves(standing, turn, bool(listed)) for turn in named]
-    return " ".join([opening, *(sentences or ["On these cases, no one of them tips the balance."])])
+    return " ".join([opening, *(sentences or ["On these cases, none alone tips the balance."])])
 
 
 def _if_one_moves(standing: Standing, turn: Turn, is_listed: bool) -> str:
