@@ -238,3 +238,15 @@ def test_an_arm_that_stopped_early_keeps_its_own_cases_and_can_still_win(show):
         (f"{row['strategy']} ({row['n_cases']:,} cases)", money(-row["mean_diff"])) for row in rows
     ]
     assert again.headline.startswith("rash") and "cheapest is rash" in page.inner_text("output")
+
+
+def test_two_reports_in_a_notebook_each_have_their_own_sliders(open_page):  # noqa: F811
+    arms = {"fetch_all": thorough, "rash": lambda _: decision("approve")}
+    cell = evaluate(save(9, arms))._repr_html_()
+    Path("cells.html").write_text(
+        f'<meta charset="utf-8"><link rel="icon" href="data:,">{cell * 2}', "utf-8"
+    )
+    page = open_page("cells.html")
+    page.locator("[name='loss.approve']").last.fill("0")
+    first, second = page.locator("output").all_inner_texts()
+    assert "cheapest is fetch_all" in first and "cheapest is rash" in second

@@ -172,7 +172,7 @@ def _purchases(standing: Standing, rival: int) -> Iterator[str]:
     moves = {source: ours[source] - theirs[source] for source in sorted({*ours, *theirs})}
     for source in sorted(moves, key=lambda source: -abs(moves[source]) * prices.get(source, 0)):
         if abs(moves[source]) >= 2 * _HARDLY:
-            how = "all but drops {}" if ours[source] else "drops {}"
+            how = "seldom or never runs {}" if ours[source] else "drops {}"
             if ours[source] > _HARDLY:
                 how = f"runs {{}} {'less' if moves[source] < 0 else 'more'} often"
             found[how].append(shorten(source, 30))

@@ -11,6 +11,7 @@ from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.scores import Scores
 from satisfice.scoring.sensitivity import contenders
 from satisfice.scoring.wording import phrases as wording
+from satisfice.scoring.wording.standing import surest
 from satisfice.stats._comparison import BETTER, UNCLEAR, WORSE, Comparison
 
 
@@ -181,7 +182,7 @@ class Headline:
             return wording.finding(self.names[arm], self.costs[arm], reference, self._cases, volume)
 
         if settled := [arm for arm in ends if self.costs[arm].verdict == BETTER]:
-            best = max(settled, key=lambda arm: self.costs[arm].margin)
+            best = surest(settled, self.costs, self.names)
             return [f"{finding(best)}.", wording.settled_saving(self.costs[best], volume)]
         opening = f"No strategy is shown to be cheaper than {reference}."
         if not (unclear := [arm for arm in ends if self.costs[arm].verdict == UNCLEAR]):

@@ -59,7 +59,7 @@ class Standing:
         if self.reference not in self.contenders:
             return min(arms, key=lambda arm: ends[arm][1]) if is_open else arms[0]
         if settled := [arm for arm in arms if costs[arm].verdict == BETTER]:
-            return max(settled, key=lambda arm: costs[arm].margin) if is_open else settled[0]
+            return surest(settled, costs, self.names) if is_open else settled[0]
         if unclear := [arm for arm in arms if costs[arm].verdict == UNCLEAR]:
             by_range = min(unclear, key=lambda arm: (ends[arm][1] >= 0, sum(ends[arm])))
             return by_range if is_open else unclear[0]
@@ -95,6 +95,11 @@ class Standing:
         if self.groups is None or self.rival is None or self.saving(self.rival)[0] <= 0:
             return None, None
         return self.groups.rise(self.rival), self.groups.shift(self.rival)
+
+
+def surest(arms: Sequence[int], costs: Mapping[int, Comparison], names: Sequence[str]) -> int:
+    """The one whose least saving is largest. A tie goes to the plan, which people can read."""
+    return max(arms, key=lambda arm: (costs[arm].margin, names[arm] == "planned"))
 
 
 def evaluate_command(
