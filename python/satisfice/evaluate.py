@@ -24,12 +24,23 @@ def evaluate(
     strategies: Iterable[str] | None = None,
     multipliers: Iterable[float] | None = None,
 ) -> Report:
-    """Scores a batch under the settings that it was run with. Nothing is decided again.
+    """Scores a batch, and compares its strategies' total costs. Nothing is decided again.
 
-    `runs` is an experiment's result, a batch's id, a list of runs, or None for the latest batch
-    (of `domain`, if one is given). `cfg` says where the store is. `overrides` re-score it, as in
-    `{"loss": {"approve": 80}}`. `strategies` keeps only those, and `multipliers` is the grid of
-    the penalty sweep.
+    Args:
+        runs: An experiment's or an import's result, a batch's id, a list of `RunResult`s, or
+            `"live"` for the saved live decisions. By default, the latest batch.
+        cfg: Settings, which only say where the store is. A batch is scored under its own.
+        reference: The strategy that the others are compared with, in place of the batch's own.
+        domain: Makes it the latest batch of this domain. A batch of another is refused.
+        overrides: Prices and penalties to score it under, like `{"loss": {"approve": 80}}`.
+        strategies: The only ones to score.
+        multipliers: The factors on the penalties that the sweep tries.
+
+    Example:
+        >>> result = Experiment(strategies=["initial_only", "fetch_all"], cases=10).run()
+        >>> report = evaluate(result, overrides={"costs": {"get_inspection": 1.0}})
+        >>> {row["strategy"]: round(row["mean_total_cost"], 2) for row in report.metrics}
+        {'initial_only': ..., 'fetch_all': 1.03}
     """
     from satisfice.experiments.evaluation import score_runs
 
@@ -53,21 +64,20 @@ def compare_to_baseline(
 ) -> list[dict[str, Any]]:
     """Candidate minus baseline: a row for each shared strategy and metric, paired by case.
 
-    A regression is a row whose `verdict` is `worse`. A strategy whose failed runs rose by over 5
-    points gets such a row, with the metric `failure`. Where nothing could be measured, a warning
-    says why. `satisfice evaluate --against` gives the same rows.
+    Where the two cannot be compared, a warning says why and each row's `mean_diff` is None.
 
     Args:
-        candidate: An experiment's result, a batch's id, or a list of runs.
-        baseline: The same, or the path of a file that `satisfice export` wrote.
-        cfg: Says where the store is.
-        overrides: Changes to the candidate's prices and penalties, under which both are scored.
+        candidate: The new batch, as `evaluate` takes its `runs`.
+        baseline: The earlier one. It is scored under the candidate's prices and penalties.
+        cfg: Settings, which only say where the store is.
+        overrides: Other prices and penalties to score both under.
 
     Example:
-        >>> from satisfice import Experiment
-        >>> old, new = (Experiment(strategies="selective", limit=9).run() for _ in range(2))
-        >>> [row["verdict"] for row in compare_to_baseline(new, old)]
-        ['unclear', 'unclear']
+        >>> experiment = Experiment(strategies=["selective"], cases=10)
+        >>> before, after = experiment.run(), experiment.run()
+        >>> row = compare_to_baseline(after, before)[0]
+        >>> row["strategy"], row["metric"], row["mean_diff"]
+        ('selective', 'total_cost', 0.0)
     """
     import warnings
 

@@ -44,7 +44,40 @@ MAX_TRIALS = 1000
 
 @dataclass(eq=False)
 class Experiment:
-    """Strategies to compare on one split of a domain's cases. See docs/reference.md."""
+    """A comparison of strategies on the same cases. Nothing is spent until `run`.
+
+    Args:
+        domain: Anything that `get_domain` takes; by default the configured one, or `returns`.
+        split: Which of its cases: `dev`, or `test` for a last look.
+        strategies: Names, functions, `file.py:NAME` or plans; by default the built-in ones.
+        provider: The decision-maker: `mock` (the default), `learned` (a table's default),
+            `openai`, `openai-responses`, `openai-chat` or `file.py:FACTORY`.
+        limit: Decide only this many of the cases, from the first.
+        trials: How often each case is decided. It is still one case in the intervals.
+        cases: In place of the split's file: some `Case`s, another file, or how many to generate.
+        overrides: Settings to change, as `--set` does, like `{"loss": {"approve": 80}}`.
+        config: A settings file, or another experiment's `cfg`; by default `config/default.yaml`.
+        adapter_factory: Makes your own decision-maker, with `select(obs)` and `classify(obs)`.
+        save: False keeps the batch in memory, and writes no results.
+        connectors: A function for each source that is fetched live where a case does not hold it.
+        model: The model to call, or several to compare.
+        base_url: The address of an OpenAI-compatible server.
+        budget: The most cash, in dollars, for the run's model calls and live checks.
+        concurrency: How many paid calls are in flight at once; by default one for each worker.
+        workers: How many processes decide.
+        scheduler: A Dask scheduler's address, to use its cluster in place of `workers`.
+        cache: Whether a model request that was made before is answered from the store.
+        until_settled: Whether to shuffle the cases, and stop once every comparison is settled.
+
+    Attributes:
+        dom: The `Domain` itself.
+        cfg: The settings in force.
+
+    Example:
+        >>> result = Experiment("returns", strategies=["selective", "fetch_all"], cases=20).run()
+        >>> len(result.runs), result.report().reference
+        (40, 'fetch_all')
+    """
 
     domain: DomainLike | None = None
     split: str = "dev"
@@ -99,11 +132,14 @@ class Experiment:
         redo_failed: bool = False,
         **given: Any,
     ) -> Experiment:
-        """The experiment that began `batch`; its `run()` decides the cases that are left.
+        """The experiment that began a batch; its `run()` decides the cases that are left.
 
-        `config` only says where the store is. `given` are arguments to change, such as `budget`.
-        With `redo_failed`, decisions that failed by a time-out, a server's error or a crash are
-        made again. No call that was answered is paid twice, and the first bill stays in the cash.
+        Args:
+            batch: The batch's id.
+            config: Settings, which only say where the store is.
+            redo_failed: Whether decisions that failed by a time-out, a server's error or a crash
+                are made again. No answered call is paid twice; the first bill stays in the cash.
+            **given: Arguments to change, such as `budget`, and the Python objects that it had.
         """
         with Store(load_config(config).db_path) as store:
             saved = store.batch(batch, EVIDENCE)
@@ -112,6 +148,7 @@ class Experiment:
         return experiment
 
     def load_cases(self) -> list[Case]:
+        """The experiment's cases, read afresh, up to its `limit`."""
         return list(self._cases(fresh=True))
 
     def estimate(self) -> dict[str, Any]:
@@ -124,13 +161,20 @@ class Experiment:
         return estimate(self._setup(self.strategies), cases, cases.survey.count - done, self.trials)
 
     def run(self, progress: Callable[[float], object] | None = None) -> ExperimentResult:
-        """Decides every case under every strategy. `progress` is given the fraction done."""
+        """Decides every case under every strategy.
+
+        Args:
+            progress: Is called with the fraction done.
+        """
         return self._run(self._to_decide(fresh=True), progress)
 
     def run_case(self, case: int | str | Case, strategy: Any = "selective") -> RunResult:
-        """One decision, which is not saved. `case` is an index, an id, or the case itself.
+        """Makes one decision, which is not saved.
 
-        With several models it is made with the first, unless `strategy` is `STRATEGY@MODEL`.
+        Args:
+            case: An index, an id, or the case itself.
+            strategy: A name or a function. Of several models the first is used, unless the name is
+                `STRATEGY@MODEL`.
         """
         return self._run_case(case, strategy, first_only=True)[0]
 
@@ -280,7 +324,24 @@ def run_case(
     adapter: Any = None,
     pricing: Mapping[str, Any] | None = None,
 ) -> RunResult:
-    """One decision on one case, which is not saved. `pricing` is a pricing file's content."""
+    """Makes one decision on one case, which is not saved.
+
+    Args:
+        case: The `Case`.
+        strategy: A name, a function, `file.py:NAME` or a plan.
+        cfg: A settings file, or an experiment's `cfg`.
+        provider: The decision-maker, as `Experiment` takes it.
+        domain: Anything that `get_domain` takes; by default the configured one, or `returns`.
+        seed: In place of the configured one.
+        trial: The trial's number, which `session.rng` depends on.
+        batch_id: A batch's id for the result to carry.
+        adapter: Your own decision-maker, with `select(obs)` and `classify(obs)`.
+        pricing: A pricing file's content, in place of the configured file.
+
+    Example:
+        >>> run_case(get_domain("returns").generate()["dev"][0], "fetch_all").fetch_count
+        3
+    """
     setup = set_up_run(
         domain, cfg, None if seed is None else {"seed": seed}, strategies=[strategy],
         provider=provider, adapter_factory=None if adapter is None else lambda: adapter,

@@ -66,13 +66,40 @@ def decide(
     config: ConfigLike = None,
     audit: float = 0.0,
 ) -> RunResult:
-    """One decision, under the limits and with the trace of an experiment's. It is not graded.
+    """Decides one live request, under the same limits and with the same trace as an experiment.
 
-    A connector is called with `subject`, and only if the strategy fetches its source. `provider`
-    is the domain's default unless given: `mock`, or `learned` for a table. `case_id` names the
-    saved decision; by default it is the time and a random suffix. `audit` is the share of cases,
-    picked by a hash of the id, for which every other check is bought after deciding; `run.audited`
-    marks them, so that their answers can be found out. See docs/live.md.
+    Bad arguments raise `InputError`. A later failure gives the fallback label, so look at the
+    result's `status`. The result is not graded.
+
+    Args:
+        domain: Anything that `get_domain` takes.
+        request: What is asked.
+        connectors: For each source, a function of `subject` that gives a payload, a list of them,
+            or None. It is called only if the source is fetched. Without one it is unavailable.
+        subject: What connectors are called with. The decision-maker never sees it.
+        initial_facts: What is known for free.
+        stake: What the case's penalties are multiplied by.
+        strategy: A name, a function, `file.py:NAME` or a plan.
+        provider: The decision-maker, as `Experiment` takes it; by default `mock`, or `learned`
+            for a table.
+        save: Whether the decision goes into the store.
+        case_id: Its name there; by default the time and a random suffix.
+        model: The model to call.
+        base_url: The address of an OpenAI-compatible server.
+        adapter_factory: Makes your own decision-maker, with `select(obs)` and `classify(obs)`.
+        overrides: Settings to change, as `--set` does, like `{"limits": {"max_seconds": 5}}`.
+        config: A settings file, or an experiment's `cfg`.
+        audit: The share of cases, picked by a hash of the id, for which every other check is
+            bought after deciding. `audited` marks them, so that their answers can be found out.
+
+    Example:
+        >>> sources = {
+        ...     "get_policy": lambda subject: {"return_window_days": 30},
+        ...     "get_order": lambda subject: {"order_status": "delivered", "purchase_age_days": 75},
+        ... }
+        >>> run = decide("returns", "The lamp came cracked.", sources, {"order_id": 7})
+        >>> run.terminal.action, run.fetch_count
+        ('reject', 2)
     """
     setup = set_up_run(
         domain, config, overrides, strategies=[strategy], provider=provider, model=model,

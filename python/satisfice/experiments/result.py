@@ -16,18 +16,40 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class ExperimentResult:
+    """What `Experiment.run` gives: a batch's decisions, and the way to its report.
+
+    Attributes:
+        batch_id: The batch's id, which `evaluate` and `Experiment.resume` take.
+        domain: The domain's name.
+        split: The split that was decided.
+        provider: The decision-maker's name.
+        strategies: The arms' names: `STRATEGY`, or with several models `STRATEGY@MODEL`.
+        runs: A `RunResult` for each decision, by case, then strategy, then trial. They are read
+            from the store as they are asked for.
+        export_dir: The folder of its metrics, summary and traces; None if nothing was written.
+        stopped: Why the run ended before its last case, such as its budget; otherwise None.
+
+    Example:
+        >>> result = Experiment(strategies=["initial_only", "fetch_all"], cases=10).run()
+        >>> [(run.strategy, run.fetch_count) for run in result.runs[:2]]
+        [('initial_only', 0), ('fetch_all', 3)]
+    """
+
     batch_id: str
     domain: str
     split: str
     provider: str
     strategies: list[str]
     runs: StoredRuns
-    """Every decision, read from the store as it is asked for."""
     export_dir: Path | None
     stopped: str | None
-    """Why the run ended before its last case, such as its budget; None if it ran them all."""
 
     def report(self, reference: str | None = None) -> Report:
+        """Scores the batch. To score it under other prices or penalties, use `evaluate`.
+
+        Args:
+            reference: The strategy that the others are compared with, in place of the batch's own.
+        """
         return self._report if reference is None else score_runs(self, reference=reference)
 
     @cached_property

@@ -68,6 +68,43 @@ class Origin:
 
 @dataclass
 class RunResult(Record):
+    """One decision on one case: what was decided, by which steps, and at what cost.
+
+    Attributes:
+        run_id: The decision's id.
+        batch_id: Its batch's id, if it has one.
+        domain: The domain's name.
+        case_id: The case's id.
+        split: The case's split, or `live`.
+        scenario: The case's scenario.
+        strategy: The arm's name.
+        provider: The decision-maker's name.
+        model: Its model, if it has one.
+        config_hash: A hash of the settings in force.
+        seed: The run's seed.
+        trial: Which of the case's trials it is, from 0.
+        generator_version: What generated the cases, if they are synthetic.
+        prompt_version: The setting of that name, which is a label of your own.
+        status: `completed`; `failed`, which gives the fallback label; `unavailable` if the
+            strategy cannot use this decision-maker; or `open` if it asked for a check that was
+            never run on the case.
+        stop_reason: Why it ended, such as `classifier_decided` or `budget_time`.
+        fetch_count: How many checks it paid for.
+        costs: Its `retrieval`, `model`, `decision_loss` and `total` in dollars. None is unknown.
+        wall_ms: How long it really took.
+        simulated_latency_ms: The declared latency of its checks and calls.
+        oracle_action: The right answer; None if that is not known.
+        correct: Whether it gave that answer; None if that is not known, or it is open.
+        created_at: When its batch began, or when a single decision was made, in ISO form.
+
+    Example:
+        >>> run = Experiment("returns", cases=5).run_case(0, "fetch_all")
+        >>> run.status, run.correct, round(run.costs.retrieval, 2)
+        ('completed', True, 0.13)
+        >>> [step.action for step in run.steps if step.kind == "fetch"]
+        ['get_order', 'get_policy', 'get_inspection']
+    """
+
     run_id: str
     batch_id: str | None
     domain: str
@@ -83,10 +120,6 @@ class RunResult(Record):
     generator_version: str
     prompt_version: str
     status: str
-    """`completed`, `failed`, or `unavailable` if the strategy cannot use this decision-maker.
-
-    It is `open` if the strategy asked for a check that was never run on the case.
-    """
     stop_reason: str
     fetch_count: int
     costs: Costs
@@ -126,10 +159,12 @@ class RunResult(Record):
 
     @cached_property
     def steps(self) -> list[Step]:
+        """Each step in order, with its `kind`, `action`, `retrieval_cost` and model `call`."""
         return _steps(self._trace, self._origin.info)
 
     @cached_property
     def terminal(self) -> Decision:
+        """The final decision: its label as `action`, with `summary` and `probabilities`."""
         return as_decision(self._trace[-1]) if self._trace else Decision(self._outcome.choice)
 
     @cached_property
@@ -144,7 +179,7 @@ class RunResult(Record):
 
     @cached_property
     def graph(self) -> dict[str, list[dict[str, Any]]]:
-        """`nodes` (`id, kind, data`) and `links` (`src, dst, rel`)."""
+        """The evidence graph, as `nodes` (`id, kind, data`) and `links` (`src, dst, rel`)."""
         subject = self._detail[0] if self._detail else None
         return evidence_graph(self, subject, self._origin.info.description, self._origin.domain)
 
@@ -161,6 +196,7 @@ class RunResult(Record):
 
     @property
     def provider_label(self) -> str:
+        """The decision-maker and its model, as `provider (model)`."""
         return f"{self.provider} ({self.model})" if self.model else self.provider
 
     @cached_property

@@ -28,7 +28,20 @@ def register_strategy(fn: S, *, name: str | None = None) -> S: ...
 @overload
 def register_strategy(fn: None = None, *, name: str | None = None) -> Callable[[S], S]: ...
 def register_strategy(fn: Strategy | None = None, *, name: str | None = None) -> Any:
-    """Makes a function of a `Session` available by name, its own unless `name` is given."""
+    """Makes a strategy available by name, in this process. It also works as a decorator.
+
+    Args:
+        fn: A function of a `Session` that returns `session.classify()`'s decision, or a label.
+        name: Its name, by default the function's. A built-in one is refused.
+
+    Example:
+        >>> @register_strategy(name="order_only")
+        ... def check_the_order(session):
+        ...     session.fetch("get_order")
+        ...     return session.classify()
+        >>> Experiment("returns", cases=5).run_case(0, "order_only").fetch_count
+        1
+    """
     if fn is None:
         return lambda later: register_strategy(later, name=name)
     if not callable(fn):

@@ -55,9 +55,21 @@ class CaseView(NamedTuple):
 
 
 class Session:
-    """One decision on one case. It holds neither the answer, nor the case's id or scenario.
+    """What a strategy is given to decide one case: its checks and its decision-maker.
 
-    A call that breaks a limit or a rule does not return: the decision ends with the fallback label.
+    It holds neither the answer, nor the case's id or scenario. A call that breaks a limit or a
+    rule does not return: the decision ends with the fallback label.
+
+    Example:
+        >>> def inspect_last(session):
+        ...     session.fetch("get_order")
+        ...     session.fetch("get_policy")
+        ...     if (decision := session.classify()).action != session.domain.fallback:
+        ...         return decision
+        ...     session.fetch("get_inspection")
+        ...     return session.classify()
+        >>> Experiment("returns", cases=5).run_case(0, inspect_last).correct
+        True
     """
 
     __slots__ = (
@@ -116,6 +128,7 @@ class Session:
 
     @property
     def domain(self) -> Domain:
+        """The domain, with its labels and its sources' descriptions."""
         return self._settings.domain
 
     @property
@@ -134,11 +147,12 @@ class Session:
 
     @property
     def fetch_count(self) -> int:
+        """How many checks have been paid for so far."""
         return len(self._state.path)
 
     @property
     def rng(self) -> Random:
-        """Seeded by the run's seed, the case and the trial, so workers and resumes agree."""
+        """A `Random` seeded by the run, the case and the trial, so workers and resumes agree."""
         self._rng = self._rng or Random(self._seed)
         return self._rng
 
@@ -153,6 +167,7 @@ class Session:
         return [*self._unfetched, STOP]
 
     def remaining(self) -> Remaining:
+        """What is left: `fetches`, `selector_calls`, `classifier_calls`, `seconds`, `spend_usd`."""
         settings, state = self._settings, self._state
         return Remaining(
             self._fetches_left,
@@ -176,7 +191,11 @@ class Session:
         )
 
     def fetch(self, source_id: str) -> None:
-        """Buys one source. It is paid for even if it turns out to be unavailable."""
+        """Buys one source, whose records join the evidence. An unavailable one is paid for too.
+
+        Args:
+            source_id: One of `sources` that has not been fetched yet.
+        """
         self._check_time()
         if source_id not in self._unfetched:
             state, sources = self._state, self._settings.sources
