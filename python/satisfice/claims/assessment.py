@@ -29,8 +29,8 @@ _SENSITIVITIES = ("volatile", "slow_changing", "static")
 
 
 @dataclass(slots=True)
-class Assessment:
-    """`quotes` holds the sentences behind each claim's finding, by claim id."""
+class AssessedClaims:
+    """An evidence packet, and the sentences behind each claim's finding, by claim id."""
 
     packet: Record
     quotes: dict[str, list[Record]]
@@ -46,7 +46,7 @@ class AssessmentSettings:
 
 def assess(
     gated: GateResult, texts: list[str], query: str, settings: AssessmentSettings
-) -> Assessment:
+) -> AssessedClaims:
     warnings, as_of, judged = list(gated.warnings), settings.as_of, settings.judge is not None
     allowed: list[CleanSource] = []
     for source in gated.sources:
@@ -96,7 +96,7 @@ def assess(
         warnings=warnings if allowed else [*warnings, "No source was left to weigh."],
         assist_used=any(q.get("by") == "model" for found in quotes.values() for q in found),
     )
-    return Assessment(packet, quotes)
+    return AssessedClaims(packet, quotes)
 
 
 def _claim_record(

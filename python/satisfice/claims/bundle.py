@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 
 from satisfice.claims.answers import with_subjects
-from satisfice.claims.assessment import Assessment, AssessmentSettings, assess
+from satisfice.claims.assessment import AssessedClaims, AssessmentSettings, assess
 from satisfice.claims.gate.cleaning import one_line
 from satisfice.claims.gate.freshness import parse_day
 from satisfice.claims.gate.sources import gate
@@ -106,7 +106,7 @@ def bundle_for(
     return _render(assessment, len(gated.rejected))
 
 
-def _render(assessment: Assessment, rejected: int) -> Record:
+def _render(assessment: AssessedClaims, rejected: int) -> Record:
     packet = assessment.packet
     claims = [
         {

@@ -68,6 +68,8 @@ _MESSAGES = {
 
 
 class AccessRequestsDomain(YesOrNoDomain):
+    """The built-in domain `access_requests`: whether to grant access to a system."""
+
     name = "access_requests"
     title = "Access requests"
     task = (

@@ -66,6 +66,8 @@ _MESSAGES = {
 
 
 class ChargebacksDomain(YesOrNoDomain):
+    """The built-in domain `chargebacks`: whether to contest a card dispute."""
+
     name = "chargebacks"
     title = "Card disputes"
     task = (

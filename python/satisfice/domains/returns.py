@@ -20,6 +20,8 @@ _FINDINGS = {"confirmed_damaged": True, "no_damage": False}
 
 
 class ReturnsDomain(SyntheticDomain):
+    """The built-in domain `returns`: whether to approve the return of a damaged item."""
+
     name = "returns"
     title = "Retail product returns"
     task = "Decide a customer's request to return a product."

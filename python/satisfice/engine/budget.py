@@ -81,6 +81,8 @@ class _Reservation(NamedTuple):
 
 
 class Budget:
+    """A run's cash limit, which grants each paid call a reservation and journals its reply."""
+
     def __init__(
         self,
         writer: BatchWriter | None = None,

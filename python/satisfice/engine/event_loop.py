@@ -78,7 +78,7 @@ class PendingCall:
 
 
 class EventLoop:
-    """A thread of its own turns it, unless a caller has borrowed it or it is the caller's."""
+    """A lasting asyncio loop, run by its own thread unless a caller has borrowed it or lent it."""
 
     def __init__(self, lent: asyncio.AbstractEventLoop | None = None) -> None:
         self.loop = lent or _new_loop()

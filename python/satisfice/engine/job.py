@@ -23,6 +23,8 @@ class Attempt(Protocol):
 
 
 class OpenCase(Protocol):
+    """A case that has been read, on which each arm makes its attempt."""
+
     @property
     def facts(self) -> CaseFacts: ...
 
@@ -38,7 +40,7 @@ class OpenCase(Protocol):
 
 
 class Job(Protocol):
-    """It is pickled for workers, and shared between threads."""
+    """What the run loop runs: cases and arms. It is pickled for workers, and shared by threads."""
 
     @property
     def arms(self) -> Sequence[str]: ...

@@ -49,7 +49,7 @@ def agent_call_key(arm: int, trial: int, question: str) -> str:
 
 
 class Meter:
-    """A decision's clock and its paid calls. The clock stops while a call queues or is put off.
+    """One decision's clock, and its way to pay. The clock stops while a call queues or is put off.
 
     Threads may share it, each with a call of its own.
     """

@@ -67,7 +67,7 @@ class Round:
 
 
 class Runner:
-    """Making one refuses whatever would stop the run from starting, before a batch exists."""
+    """Runs a job's cases into a batch. Making one refuses whatever would stop it from starting."""
 
     def __init__(self, job: Job, options: RunOptions) -> None:
         self._job, self._options = job, options

@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceJob:
+    """The run loop's `Job` for an experiment or a live decision."""
+
     settings: RunSettings
     members: Sequence[Arm]
     prices: PriceTable
@@ -107,6 +109,8 @@ class OpenedCase:
 
 
 class StrategyAttempt:
+    """One arm's decision on one case, in one trial."""
+
     __slots__ = ("_arm", "_calls", "_case", "_meter", "_state", "_trial")
 
     def __init__(self, case: OpenedCase, arm: int, trial: int, meter: Meter) -> None:

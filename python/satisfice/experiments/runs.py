@@ -30,6 +30,8 @@ _ROLES = {SELECT: "selector", CLASSIFY: "classifier", CALL: "agent"}
 
 @dataclass(slots=True)
 class Step(Record):
+    """One step of a decision, with its price and the limits that it left."""
+
     index: int
     kind: str
     """`select`, `fetch`, `classify` or an agent's `call`; or, last, `decide` or `fallback`."""
@@ -47,7 +49,7 @@ class Step(Record):
 
 @dataclass(slots=True)
 class Costs(Record):
-    """None is unknown. A live decision has no known answer, so no loss and no total."""
+    """What a decision cost. None is unknown, as are a live decision's loss and total."""
 
     retrieval: float
     model: float | None

@@ -36,7 +36,7 @@ _encode = json.JSONEncoder(
 
 
 class StoredRuns(Sequence[RunResult]):
-    """In the order of the input: by case, then strategy, then trial."""
+    """A batch's `RunResult`s, read on demand: by case, then strategy, then trial."""
 
     def __init__(self, store: Store, batch: Batch, domain: Domain | None = None) -> None:
         self.store, self.batch = store, batch

@@ -98,7 +98,7 @@ def load_config(config: ConfigLike = None) -> Config:
 
 
 def with_overrides(config: Config, overrides: Mapping[str, Any] | None) -> Config:
-    """`config` with every override but the prices, which only a tariff can check and apply."""
+    """`config` with every override but the prices, which a `CostModel` checks and applies."""
     check_override_keys(overrides, [*PRICE_KEYS, *config._dumped_names()])
     changes = {key: value for key, value in (overrides or {}).items() if key not in PRICE_KEYS}
     if not changes:

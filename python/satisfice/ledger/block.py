@@ -73,7 +73,9 @@ _ABSENT: dict[str, Any] = {
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """Decision `d` is of case `cases[case[d]]` and kind `kinds[kind[d]]`. Columns are read-only.
+    """Some cases' outcomes, as columns.
+
+    Decision `d` is of case `cases[case[d]]` and kind `kinds[kind[d]]`. Columns are read-only.
 
     All the decisions of a case are adjacent, in one block, by arm and then by trial.
     """

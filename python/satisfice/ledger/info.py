@@ -25,6 +25,8 @@ def arm_name(strategy: str, model: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class EvidenceInfo:
+    """What an experiment's batch saves about itself, so that scoring needs no code or data."""
+
     domain: str
     strategies: list[str]
     """In the order of the ledger's arms."""

@@ -61,7 +61,7 @@ class Batch:
 
 
 class Store:
-    """One SQLite file, or memory where `path` is None. Threads may share it.
+    """The store of batches: one SQLite file, or memory where `path` is None. Threads may share it.
 
     The file is opened on first use, and again after `close` or a fork.
     """

@@ -35,6 +35,8 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True, slots=True)
 class Examples:
+    """Past cases as arrays, to learn from."""
+
     schema: Schema
     values: Floats
     """A row for each feature, and a column for each case."""

@@ -110,7 +110,7 @@ class Caller:
 
 
 class Client(Caller):
-    """Sends each request once; retries are the meter's. Threads may share it."""
+    """A decision-maker's line to a server, which threads may share. Retries are the meter's."""
 
     def __init__(self, server: Server, timeout: float) -> None:
         super().__init__(server)

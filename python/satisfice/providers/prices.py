@@ -47,7 +47,7 @@ MOCK_RATES = Rates(0.4, 1.6)
 
 @dataclass(frozen=True, slots=True)
 class PriceTable:
-    """`provider` is whoever bills the call; see `list_prices.find` for the names understood."""
+    """Models' prices. `provider` is whoever bills a call, by a name `list_prices.find` knows."""
 
     own: Mapping[str, Rates] = field(default_factory=dict)
     own_version: str = ""

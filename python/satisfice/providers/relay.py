@@ -36,7 +36,7 @@ class Relayed(NamedTuple):
 
 
 class Relay(Caller):
-    """Sends each request once; retries are the meter's. Threads may share it."""
+    """An agent's line to a server, which threads may share. Retries are the meter's."""
 
     def send(
         self, request: AgentRequest, sent: httpx2.Request, record: CallRecord, seconds: float

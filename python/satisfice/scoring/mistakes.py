@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 100_000
 
 
 class Mistakes(Sequence[Row]):
-    """Equal penalties are in order of case id, strategy and trial, however they were stored."""
+    """Wrong decisions, costliest first; then by case id, strategy and trial, however stored."""
 
     def __init__(
         self, scores: Scores, names: Sequence[str], batch_id: str, arm: int | None = None

@@ -26,7 +26,9 @@ MOST_FAILED = 0.05
 
 
 class Scores:
-    """`arms` are the ledger's numbers. Everything else counts them from 0, in that order.
+    """Some arms' decisions, priced and paired on the cases that they all decided.
+
+    `arms` are the ledger's numbers. Everything else counts them from 0, in that order.
 
     Unless they are `paired`, each arm is scored on all of its own cases. `model_costs` has one for
     each decision, where they are kept apart from the kinds.

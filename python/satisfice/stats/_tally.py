@@ -44,6 +44,8 @@ LEFT_OUT = 0xFFFFFFFF
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tally:
+    """The cases that all arms decided, and how often each kind of decision occurs on them."""
+
     #: `(n_cases,)`: whether every arm decided the case.
     shared: NDArray[np.bool_]
     #: `(n_arms,)`: how many cases each arm decided.

@@ -36,6 +36,8 @@ class Stopped(Unwind):
 
 
 class DecisionState:
+    """What one decision has done and spent so far, and why it stopped."""
+
     __slots__ = (
         "bill",
         "checks",

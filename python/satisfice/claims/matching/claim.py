@@ -61,6 +61,8 @@ _ALSO_SPELLED = {
 
 
 class Claim:
+    """A claim, parsed once for all the sentences that it is compared with."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.sentence = sentence = Sentence(text)

@@ -32,6 +32,8 @@ _QUALIFIERS = re.compile(
 
 
 class Sentence:
+    """A sentence's tokens, and the statements that it makes."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.folded = fold(text)

@@ -39,6 +39,8 @@ def _read_row(cases: Sequence[Case], index: int) -> tuple[Case, CaseFacts]:
 
 @dataclass(frozen=True, slots=True)
 class CaseSet:
+    """A run's cases, which have been checked and are read again as they are needed."""
+
     survey: Survey
     items: Callable[[], Iterable[Any]]
     read: Callable[[Any], tuple[Case, CaseFacts]] = read_item

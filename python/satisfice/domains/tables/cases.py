@@ -30,6 +30,8 @@ MAX_CASES = 10_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TableCases(Sequence[Case]):
+    """One split of a table, held as columns. A row becomes a `Case` when it is asked for."""
+
     layout: Layout
     split: str
     order: NDArray[np.intp]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class TableSource(CaseSource):
-    """It names its files and columns. Only of a table in memory does it hold a packed copy."""
+    """A table domain's cases, by file and column. It holds a copy only of a table in memory."""
 
     def __init__(
         self, layout: Layout, placeholders: Mapping[str, float], cost_model: Callable[[], CostModel]

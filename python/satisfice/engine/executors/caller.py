@@ -27,6 +27,8 @@ _WATCH_SECONDS = 0.25
 
 
 class CallerExecutor:
+    """The executor that decides cases one at a time, on the main thread."""
+
     def __init__(self, job: Job, budget: Budget) -> None:
         self._job, self._budget = job, budget
         self._units = [(arm, trial) for arm in range(len(job.arms)) for trial in range(job.trials)]

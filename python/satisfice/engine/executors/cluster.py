@@ -49,6 +49,8 @@ def connect(address: str) -> Any:
 
 
 class ClusterExecutor:
+    """The executor that decides cases on a Dask cluster."""
+
     def __init__(self, job: Job, packed: bytes, budget: Budget, client: Any, threads: int) -> None:
         self._budget, self._client, self._concurrency = budget, client, threads
         self._name = f"satisfice-{os.urandom(8).hex()}"

@@ -59,6 +59,8 @@ def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:
 
 
 class Executor(Protocol):
+    """Whatever decides a run's cases: this process, worker processes or a cluster."""
+
     def feed(self, take: Take) -> bool:
         """Hands out what the workers have room for. False when none of them has anything to do."""
 
@@ -85,6 +87,8 @@ class Prefetch:
 
 
 class LocalExecutor:
+    """The executor that decides cases on this process's threads."""
+
     def __init__(self, job: Job, budget: Budget, threads: int) -> None:
         self._job = job
         self._pool = ThreadPool(job, budget, threads)

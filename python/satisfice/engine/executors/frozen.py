@@ -12,7 +12,7 @@ RESTART_SECONDS = 10
 
 
 class FrozenWorkers:
-    """`silence` is how many seconds a worker may go unheard."""
+    """The watch for a cluster's workers that have gone unheard for `silence` seconds."""
 
     def __init__(self, client: Any, silence: float) -> None:
         self._client, self._silence = client, silence

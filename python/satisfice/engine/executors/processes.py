@@ -27,6 +27,8 @@ Inbox = queue.SimpleQueue[tuple["_Worker", tuple[Any, ...]]]
 
 
 class ProcessExecutor:
+    """The executor that decides cases in worker processes on this machine."""
+
     def __init__(self, job: Job, packed: bytes, budget: Budget, workers: int, threads: int) -> None:
         self._job, self._packed, self._budget, self._threads = job, packed, budget, threads
         self._inbox: Inbox = queue.SimpleQueue()
@@ -89,7 +91,7 @@ class ProcessExecutor:
 
 
 class _Worker:
-    """Its pipes have a thread each, so that a stuck worker never blocks the run."""
+    """A worker process. Its pipes have a thread each, so that a stuck one never blocks the run."""
 
     def __init__(self, prefetch: Prefetch, budget: Budget, inbox: Inbox) -> None:
         self.prefetch = prefetch

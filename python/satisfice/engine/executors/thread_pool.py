@@ -68,7 +68,7 @@ class _Running(NamedTuple):
 
 
 class ThreadPool:
-    """Decisions start in order, case by case, so that arms advance together."""
+    """The threads that decide. They start case by case, in order, so that arms advance together."""
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ from satisfice.inputs.tables.spelling import Vocabulary, whole
 from satisfice.inputs.tables.table import Table
 from satisfice.ledger.agent_traces.replies import NO_LABEL
 from satisfice.ledger.agent_traces.runs import Run, Runs, read_runs
-from satisfice.ledger.agent_traces.steps import Step
+from satisfice.ledger.agent_traces.steps import SpanStep
 from satisfice.ledger.answers import answers_in
 from satisfice.ledger.block import Block
 from satisfice.ledger.cost_model import CostModel
@@ -137,7 +137,7 @@ def _priced_tools(path: Path, runs: list[Run], cost_model: CostModel) -> dict[st
     return tools
 
 
-def _model(call: Step, prices: PriceTable) -> tuple[str, str]:
+def _model(call: SpanStep, prices: PriceTable) -> tuple[str, str]:
     """Who bills it, and for what: the model that answered, unless only the other has a price."""
     answered = call.name == call.asked or (
         call.asked not in prices.own and prices.has_price(call.provider, call.name)
@@ -145,7 +145,7 @@ def _model(call: Step, prices: PriceTable) -> tuple[str, str]:
     return call.provider, call.name if answered else call.asked or call.name
 
 
-def _charge(call: Step, prices: PriceTable) -> Charge:
+def _charge(call: SpanStep, prices: PriceTable) -> Charge:
     usage, record = call.usage, CallRecord()
     if (usage is None and call.failed) or (usage and not usage.input):
         return Charge(call.provider, call.name, 0, 0, 0, 0, 0.0, None)

@@ -20,7 +20,7 @@ from satisfice.inputs.validation import MAX_AMOUNT
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """Row `i` holds `values[codes[i]]`. A table lists its values in order of first appearance."""
+    """A column of text: row `i` is `values[codes[i]]`. A table lists values as they first appear."""
 
     values: list[str]
     codes: NDArray[np.uint32]
@@ -90,7 +90,7 @@ class Column:
 
 
 class Table:
-    """Rows count from 0, leaving out those in which every column that was read is empty."""
+    """The columns read from a table. Rows count from 0, leaving out those empty in all of them."""
 
     def __init__(self, grid: Grid, by_line: bool) -> None:
         self._grid = grid

@@ -12,7 +12,7 @@ from satisfice.ledger.agent_traces.steps import (
     CHAIN,
     EMBEDDING,
     TOOL,
-    Step,
+    SpanStep,
     Usage,
 )
 
@@ -27,11 +27,11 @@ class TooDeep(Exception):
 class Counted:
     tools: list[str]
     """In the order in which they were called."""
-    calls: list[Step]
+    calls: list[SpanStep]
     label: str | None
 
 
-def count_once(steps: list[Step], parents: Mapping[int, int]) -> Counted:
+def count_once(steps: list[SpanStep], parents: Mapping[int, int]) -> Counted:
     steps = sorted(steps, key=lambda step: (step.start, -step.end))
     above = _models_above(steps, parents)
     summing = {parent for chain in above.values() for parent in chain}
@@ -40,7 +40,7 @@ def count_once(steps: list[Step], parents: Mapping[int, int]) -> Counted:
     # Equal tokens are the surer sign, so those are paired first.
     groups = _twins(_twins([[step] for step in seen], _tokens), _kind)
     calls = [_merged(group) for group in groups]
-    beneath: dict[Step, dict[Step, None]] = {}
+    beneath: dict[SpanStep, dict[SpanStep, None]] = {}
     for call, group in zip(calls, groups, strict=True):
         for parent in (parent for step in group for parent in above[step]):
             beneath.setdefault(parent, {})[call] = None
@@ -54,7 +54,7 @@ def count_once(steps: list[Step], parents: Mapping[int, int]) -> Counted:
     return Counted([group[0].name for group in tools], calls, _decision(steps, groups))
 
 
-def are_one_call(first: Step, second: Step) -> bool:
+def are_one_call(first: SpanStep, second: SpanStep) -> bool:
     """Whether two instrumentations saw one call. Callbacks overlap, where wrappers would nest."""
     if first.observer == second.observer or first.start > second.end or second.start > first.end:
         return False
@@ -68,9 +68,11 @@ def are_one_call(first: Step, second: Step) -> bool:
     return first.failed == second.failed and max(names, key=len).startswith(min(names, key=len))
 
 
-def _models_above(steps: list[Step], parents: Mapping[int, int]) -> dict[Step, list[Step]]:
+def _models_above(
+    steps: list[SpanStep], parents: Mapping[int, int]
+) -> dict[SpanStep, list[SpanStep]]:
     """For each step, the spans above it that may sum it up. It marks those within a tool."""
-    by_span, above = {step.span: step for step in steps}, dict[Step, list[Step]]()
+    by_span, above = {step.span: step for step in steps}, dict[SpanStep, list[SpanStep]]()
     for step in steps:
         above[step], span = [], step.span
         for _ in range(MAX_DEPTH):
@@ -86,15 +88,15 @@ def _models_above(steps: list[Step], parents: Mapping[int, int]) -> dict[Step, l
     return above
 
 
-def _may_sum_up(parent: Step, step: Step) -> bool:
+def _may_sum_up(parent: SpanStep, step: SpanStep) -> bool:
     if parent.kind in (CALL, EMBEDDING):
         return parent.kind == step.kind
     return parent.usage is not None and step.kind in (CALL, AGENT, CHAIN)
 
 
-def _tell_apart(calls: list[Step], parents: Mapping[int, int]) -> None:
+def _tell_apart(calls: list[SpanStep], parents: Mapping[int, int]) -> None:
     """The console names no instrumentation, but one reply in two places has been seen by two."""
-    first: dict[tuple[int, str], Step] = {}
+    first: dict[tuple[int, str], SpanStep] = {}
     for call in calls:
         earlier = first.setdefault((call.reply, call.observer), call)
         is_elsewhere = parents[call.span] != parents[earlier.span]
@@ -102,18 +104,20 @@ def _tell_apart(calls: list[Step], parents: Mapping[int, int]) -> None:
             call.observer += " again"
 
 
-def _tokens(step: Step) -> Hashable:
+def _tokens(step: SpanStep) -> Hashable:
     return step.usage[:2] if step.usage else step
 
 
-def _kind(step: Step) -> Hashable:
+def _kind(step: SpanStep) -> Hashable:
     return step.kind
 
 
-def _twins(groups: list[list[Step]], key: Callable[[Step], Hashable]) -> list[list[Step]]:
+def _twins(
+    groups: list[list[SpanStep]], key: Callable[[SpanStep], Hashable]
+) -> list[list[SpanStep]]:
     """Joins groups of the same key that tell of one call. They stay in order of time."""
-    joined: list[list[Step]] = []
-    running: dict[Hashable, dict[frozenset[str], list[list[Step]]]] = {}
+    joined: list[list[SpanStep]] = []
+    running: dict[Hashable, dict[frozenset[str], list[list[SpanStep]]]] = {}
     for group in groups:
         first, observers = group[0], frozenset(step.observer for step in group)
         # By who saw them, so that many calls at once by one instrumentation are not compared.
@@ -131,14 +135,14 @@ def _twins(groups: list[list[Step]], key: Callable[[Step], Hashable]) -> list[li
     return joined
 
 
-def _merged(group: list[Step]) -> Step:
+def _merged(group: list[SpanStep]) -> SpanStep:
     for twin in group[1:]:
         add_details(group[0], twin)
         group[0].is_aside |= twin.is_aside
     return group[0]
 
 
-def add_details(call: Step, twin: Step) -> None:
+def add_details(call: SpanStep, twin: SpanStep) -> None:
     """Takes over what only the other span knew, such as the tokens that were cached."""
     if twin.usage and (not call.usage or _detail(twin.usage) > _detail(call.usage)):
         call.usage = twin.usage
@@ -152,7 +156,7 @@ def _detail(usage: Usage) -> tuple[int, ...]:
     return usage.cached + usage.written, usage.input, usage.total
 
 
-def _fill_in(calls: list[Step], parent: Step) -> None:
+def _fill_in(calls: list[SpanStep], parent: SpanStep) -> None:
     """What a parent's sum leaves over belongs to those of its calls that state no tokens."""
     known = [call.usage for call in calls if call.usage]
     silent = [call for call in calls if not call.usage and not call.failed]
@@ -167,7 +171,7 @@ def _fill_in(calls: list[Step], parent: Step) -> None:
             silent[0].usage = Usage._make([*left[:4], 0, 0])
 
 
-def _decision(steps: list[Step], groups: list[list[Step]]) -> str | None:
+def _decision(steps: list[SpanStep], groups: list[list[SpanStep]]) -> str | None:
     """The agent's result, else the last model call's text."""
     calls = [group[0] for group in groups if group[0].kind == CALL]
     results = [step for step in steps if step.kind in (AGENT, CHAIN)]
@@ -187,9 +191,9 @@ def _decision(steps: list[Step], groups: list[list[Step]]) -> str | None:
     return last.label if last else None
 
 
-def _own(steps: Iterable[Step]) -> list[Step]:
+def _own(steps: Iterable[SpanStep]) -> list[SpanStep]:
     return [step for step in steps if not step.is_aside]
 
 
-def _end(step: Step) -> int:
+def _end(step: SpanStep) -> int:
     return step.end

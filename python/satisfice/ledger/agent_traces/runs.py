@@ -19,7 +19,15 @@ from satisfice.ledger.agent_traces.counting import (
 )
 from satisfice.ledger.agent_traces.files import Event, Span, TraceFile
 from satisfice.ledger.agent_traces.replies import Labels, as_json
-from satisfice.ledger.agent_traces.steps import AGENT, CALL, CHAIN, Step, Usage, step_of, told_by
+from satisfice.ledger.agent_traces.steps import (
+    AGENT,
+    CALL,
+    CHAIN,
+    SpanStep,
+    Usage,
+    step_of,
+    told_by,
+)
 
 CASE_ID = "case.id"
 MAX_SPANS = 20_000
@@ -37,7 +45,7 @@ class Run:
     start: int
     end: int
     tools: list[str]
-    calls: list[Step]
+    calls: list[SpanStep]
     label: str | None
     """None if the trace holds no decision, and `NO_LABEL` if it holds one that is no label."""
 
@@ -59,7 +67,7 @@ class _Trace:
     end: int = 0
     links: array[int] = field(default_factory=lambda: array("q"))
     """The hash of each span's id, and of its parent's."""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[SpanStep] = field(default_factory=list)
     case_id: str = ""
     other_case_id: str = ""
     top_case_id: str = ""
@@ -171,13 +179,13 @@ def _without_strays(runs: list[Run]) -> list[Run]:
             (call.start, call.end) for call in run.calls
         ]
 
-    def key(call: Step) -> tuple[int, ...]:
+    def key(call: SpanStep) -> tuple[int, ...]:
         return call.usage[:2] if call.usage else ()
 
-    lone: dict[tuple[int, ...], list[Step]] = {}
+    lone: dict[tuple[int, ...], list[SpanStep]] = {}
     for run in sorted(filter(is_lone, runs), key=lambda run: run.start):
         lone.setdefault(key(run.calls[0]), []).append(run.calls[0])
-    strays: set[Step] = set()
+    strays: set[SpanStep] = set()
     for call in (call for run in runs if lone and not is_lone(run) for call in run.calls):
         near = lone.get(key(call), [])
         first = bisect_left(near, call.start, key=lambda step: step.start)

@@ -77,7 +77,7 @@ class Usage(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class SpanStep:
     """The little that is kept of a span."""
 
     kind: str
@@ -101,11 +101,11 @@ class Step:
     """Whether it was made within a tool or an aside."""
 
 
-def step_of(span: Span, labels: Labels) -> Step | None:
+def step_of(span: Span, labels: Labels) -> SpanStep | None:
     attributes = span.attributes
     if not attributes or not (kind := _kind(span)):
         return None
-    step = Step(kind, hash(span.span_id), span.start, span.end, span.failed)
+    step = SpanStep(kind, hash(span.span_id), span.start, span.end, span.failed)
     if kind == TOOL:
         step.name = _text(attributes, _TOOL_KEYS) or intern(span.name.removeprefix("execute_tool "))
         step.observer = intern(f"{span.scope} {span.name}")

@@ -42,6 +42,8 @@ OPTIONAL = (
 
 
 class Log:
+    """A table with a row for each decision, as `import` reads it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.table = read_table(path, REQUIRED, OPTIONAL, by_line=True)

@@ -71,7 +71,7 @@ class Request:
 
 
 class Evaluation:
-    """Making one refuses whatever is wrong with the input, before anything is spent."""
+    """One run of a harness. Making one refuses whatever is wrong, before anything is spent."""
 
     def __init__(self, setup: Setup, request: Request, loop: AbstractEventLoop | None = None):
         self._setup, self._request = setup, request

@@ -99,15 +99,17 @@ class _RoutedCase:
     facts: CaseFacts
     known = None
 
-    def attempt(self, arm: int, trial: int, meter: Meter) -> _Attempt:
-        return _Attempt(self.job, self.item, arm, meter)
+    def attempt(self, arm: int, trial: int, meter: Meter) -> PipelineAttempt:
+        return PipelineAttempt(self.job, self.item, arm, meter)
 
     def detail(self, outcomes: list[Outcome]) -> None:
         return None
 
 
 @dataclass(slots=True)
-class _Attempt:
+class PipelineAttempt:
+    """One call of the pipeline on one item, and its scoring."""
+
     job: RoutingJob
     item: Item
     arm: int

@@ -16,7 +16,7 @@ from satisfice.engine.event_loop import in_background
 from satisfice.providers.agent_requests import Unmeterable
 from satisfice.providers.failures import TIMED_OUT
 from satisfice.providers.relay import STAND_IN_KEY
-from satisfice.strategies.agents.own_calls import OwnCalls, Reply
+from satisfice.strategies.agents.own_calls import AgentReply, OwnCalls
 
 
 class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
@@ -84,7 +84,7 @@ def _options(calls: OwnCalls) -> dict[str, Any]:
     }
 
 
-def _as_response(reply: Reply, request: httpx2.Request) -> httpx2.Response:
+def _as_response(reply: AgentReply, request: httpx2.Request) -> httpx2.Response:
     step, (status, headers, text) = reply
     if not status:
         error = httpx2.ReadTimeout if step.reason_code == TIMED_OUT else httpx2.ReadError

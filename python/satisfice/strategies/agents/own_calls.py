@@ -41,12 +41,14 @@ deciding: ContextVar[OwnCalls | None] = ContextVar("deciding", default=None)
 """The decision whose code is running, as far as tasks and threads have handed it on."""
 
 
-class Reply(NamedTuple):
+class AgentReply(NamedTuple):
     step: TraceStep
     relayed: Relayed
 
 
 class OwnCalls:
+    """The model calls that an agent makes itself in one decision, metered and put on its bill."""
+
     __slots__ = (
         "_answered",
         "_asked",
@@ -108,7 +110,7 @@ class OwnCalls:
     def refuse(self, cause: Unmeterable) -> NoReturn:
         self.in_charge().stop(why.ILLEGAL_ACTION, str(cause))
 
-    def admit(self, sent: httpx2.Request) -> Callable[[], Reply]:
+    def admit(self, sent: httpx2.Request) -> Callable[[], AgentReply]:
         """Checks the limits at once. What it gives makes the call, and must be called."""
         return self.in_charge()._admit(sent)
 
@@ -169,7 +171,7 @@ class OwnCalls:
                 self._state.pause(cause)
         return self._relay
 
-    def _admit(self, sent: httpx2.Request) -> Callable[[], Reply]:
+    def _admit(self, sent: httpx2.Request) -> Callable[[], AgentReply]:
         import httpx2
 
         server = self.connect()
@@ -188,7 +190,7 @@ class OwnCalls:
             kind = f"{AGENT_CALL}{min(self._count, STEPS_TOLD_APART)}:{request.model}"
             self._pending.append(done)
 
-        def call() -> Reply:
+        def call() -> AgentReply:
             try:
                 return self._pay(request, sent, kind, question, digest)
             finally:
@@ -204,7 +206,7 @@ class OwnCalls:
 
     def _pay(
         self, request: AgentRequest, sent: httpx2.Request, kind: str, question: str, digest: str
-    ) -> Reply:
+    ) -> AgentReply:
         state, meter, prices = self._state, self._meter, self._prices
         estimate = request.reservation(prices, self._settings.cfg.provider.est_input_tokens)
         if state.spent >= self._settings.spend_cap and estimate != 0:
@@ -225,7 +227,7 @@ class OwnCalls:
         state.check_spend(0.0, self._settings.spend_cap)
         if not request.asked_for_usage and streams.is_stream(relayed.text):
             relayed = relayed._replace(text=streams.without_usage(relayed.text))
-        return Reply(step, relayed)
+        return AgentReply(step, relayed)
 
     def _make(self, request: AgentRequest, sent: httpx2.Request, question: str) -> Receipt:
         meter, began, record = self._meter, monotonic(), CallRecord()

@@ -71,7 +71,7 @@ def question_of(source_status: Mapping[str, str]) -> str:
 
 
 class PaidMaker:
-    """Each decision has an adapter of its own, so none carries anything over from another."""
+    """A paid decision-maker for one decision. It has its own adapter, so nothing carries over."""
 
     __slots__ = ("_adapter", "_paid")
 

@@ -22,6 +22,8 @@ _MAX_REMEMBERED = 4096
 
 
 class Mock:
+    """The decision-maker that follows the domain's own rule."""
+
     def __init__(self, settings: RunSettings, prices: PriceTable, is_needed: bool = True) -> None:
         if is_needed and not defines(settings.domain, "assess"):
             raise InputError(

@@ -25,6 +25,8 @@ _RAISE_THE_CAP = "the answer was cut off; raise provider.max_output_tokens"
 
 @dataclass(frozen=True, slots=True)
 class Api(ABC):
+    """One provider's format: how a question becomes a request, and a reply an answer."""
+
     model: str
     is_openai: bool
     max_output_tokens: int | None

@@ -37,7 +37,7 @@ Answer = tuple[dict[str, Any], CallRecord | None]
 
 @dataclass(frozen=True, slots=True)
 class ModelFactory:
-    """Holds no key: each process reads its own."""
+    """Makes a built-in provider's `ModelMaker`. It holds no key: each process reads its own."""
 
     provider: str
     model: str
@@ -93,7 +93,7 @@ class ModelFactory:
 
 
 class ModelMaker:
-    """Keeps nothing of a case between calls, so threads may share it."""
+    """A model as decision-maker. It keeps nothing of a case, so threads may share it."""
 
     def __init__(self, setup: ModelFactory) -> None:
         self.provider, self.model = setup.provider, setup.model
