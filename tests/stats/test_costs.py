@@ -1,10 +1,8 @@
-import doctest
 import math
 
 import numpy as np
 import pytest
 from satisfice import stats
-from satisfice.stats import _bootstrap, _costs, _sweep
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -56,10 +54,3 @@ def test_costs_equal_a_plain_numpy_calculation(seed):
 def test_bad_input_is_refused_with_its_place(function, arguments, message):
     with pytest.raises(ValueError, match=message):
         function(*arguments)
-
-
-@pytest.mark.parametrize("module", [_bootstrap, _costs, _sweep])
-def test_the_docstring_examples_hold(module):
-    outcome = doctest.testmod(module)
-    assert outcome.attempted
-    assert not outcome.failed

@@ -26,7 +26,7 @@ FAILED_CASES_IN_A_ROW = 5
 
 
 class Pace:
-    """The rate of paid calls. When one is turned away all pause, and half as many stay in flight."""
+    """The rate of paid calls. If one is turned away all pause, and half as many stay in flight."""
 
     def __init__(self, max_in_flight: int, *, single_decision: bool) -> None:
         self._most = max_in_flight

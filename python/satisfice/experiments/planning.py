@@ -34,16 +34,19 @@ _KINDS = ("tree", "any")
 
 
 class PlanResult:
-    """The plan that `satisfice.plan` found, with its cost on held-out cases.
+    r"""The plan that `satisfice.plan` found, with its cost on held-out cases.
 
     Give it as a strategy to `Experiment`, `run_case` or `decide`, where it is named `plan` and
     decides as its saved file would. In a notebook it shows itself.
 
     Example:
-        >>> import satisfice
-        >>> result = satisfice.plan("returns")
-        >>> satisfice.Experiment("returns", "test", [result], limit=5, save=False).run().strategies
-        ['plan']
+        >>> from pathlib import Path
+        >>> _ = Path("orders.csv").write_text("scan,answer\n" + "lost,refund\nsigned,deny\n" * 15)
+        >>> prices = {"sources": {"scan": 0.5}, "loss": {"refund": 40, "deny": 90}}
+        >>> orders = table_domain("orders.csv", label="answer", **prices)
+        >>> sources = {"scan": lambda subject: {"scan": "lost"}}
+        >>> decide(orders, "It never came.", sources, strategy=plan(orders)).terminal.action
+        'refund'
     """
 
     def __init__(
@@ -143,7 +146,7 @@ def plan(
     config: ConfigLike = None,
     progress: Callable[[float], object] | None = None,
 ) -> PlanResult:
-    """Finds the cheapest way to check, on the cases of dev. It calls no model and spends nothing.
+    r"""Finds the cheapest way to check, on the cases of dev. It calls no model and spends nothing.
 
     Args:
         domain: A domain, its name or its file. By default, the configured one.
@@ -154,14 +157,16 @@ def plan(
         output: A file or several to save the plan to, as `PlanResult.save` does.
         html: A file to write the page to.
         overrides: Settings to change, as `--set` does, like `{"loss.approve": 200}`.
-        config: A settings file, or its content.
+        config: A settings file, or an experiment's `cfg`.
         progress: Is called with the fraction done.
 
     Example:
-        >>> import satisfice
-        >>> result = satisfice.plan("returns", output="plan.json")
-        >>> result.to_dict()["metrics"][0]["strategy"]
-        'planned'
+        >>> from pathlib import Path
+        >>> _ = Path("orders.csv").write_text("scan,answer\n" + "lost,refund\nsigned,deny\n" * 15)
+        >>> prices = {"sources": {"scan": 0.5}, "loss": {"refund": 40, "deny": 90}}
+        >>> orders = table_domain("orders.csv", label="answer", **prices)
+        >>> print(plan(orders, output="plan.json").headline)
+        Planned checks cost 0.50 a case on 30 held-out cases, ...
     """
     if provider not in (None, *_PROVIDERS):
         raise InputError(not_one_of("--provider", provider, _PROVIDERS))

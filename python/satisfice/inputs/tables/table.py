@@ -20,7 +20,7 @@ from satisfice.inputs.validation import MAX_AMOUNT
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """A column of text: row `i` is `values[codes[i]]`. A table lists values as they first appear."""
+    """A column of text: row `i` is `values[codes[i]]`. Tables list values as they first appear."""
 
     values: list[str]
     codes: NDArray[np.uint32]
