@@ -68,7 +68,8 @@ def compare_to_baseline(
 
     Args:
         candidate: The new batch, as `evaluate` takes its `runs`.
-        baseline: The earlier one. It is scored under the candidate's prices and penalties.
+        baseline: The earlier one, or a file that `export_log` wrote of it. It is scored under the
+            candidate's prices and penalties.
         cfg: Settings, which only say where the store is.
         overrides: Other prices and penalties to score both under.
 
