@@ -64,21 +64,21 @@ def compare_to_baseline(
 ) -> list[dict[str, Any]]:
     """Candidate minus baseline: a row for each shared strategy and metric, paired by case.
 
-    Where the two cannot be compared, a warning says why and each row's `mean_diff` is None.
+    A regression is a row whose `verdict` is `worse`. A strategy whose failed runs rose by over 5
+    points gets such a row, with the metric `failure`. Where nothing could be measured, a warning
+    says why. `satisfice evaluate --against` gives the same rows.
 
     Args:
-        candidate: The new batch, as `evaluate` takes its `runs`.
-        baseline: The earlier one, or a file that `export_log` wrote of it. It is scored under the
-            candidate's prices and penalties.
+        candidate: An experiment's result, a batch's id, or a list of runs.
+        baseline: The same, or the path of a file that `export_log` wrote.
         cfg: Settings, which only say where the store is.
-        overrides: Other prices and penalties to score both under.
+        overrides: Changes to the candidate's prices and penalties, under which both are scored.
 
     Example:
         >>> experiment = Experiment(strategies=["selective"], cases=10)
         >>> before, after = experiment.run(), experiment.run()
-        >>> row = compare_to_baseline(after, before)[0]
-        >>> row["strategy"], row["metric"], row["mean_diff"]
-        ('selective', 'total_cost', 0.0)
+        >>> [(row["metric"], row["verdict"]) for row in compare_to_baseline(after, before)]
+        [('total_cost', 'unclear'), ('error', 'unclear')]
     """
     import warnings
 

@@ -50,6 +50,7 @@ class ReportData:
     _flowcharts: list[Row] = field(kw_only=True)
     _standing: Standing = field(kw_only=True)
     _other_standings: Sequence[Standing] = field(default=(), kw_only=True)
+    """Of the strategies that ran on more or fewer cases than those of the headline."""
 
     @cached_property
     def mistakes(self) -> Sequence[Row]:

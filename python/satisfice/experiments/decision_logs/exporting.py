@@ -71,6 +71,9 @@ def export_log(
         table: For live decisions, write a table and a domain file to plan from.
         config: A settings file.
 
+    Returns:
+        What was written, with its `path`, `n_cases` and `notes`. It can stand for the path.
+
     Example:
         >>> import satisfice
         >>> result = satisfice.Experiment("returns", strategies=["fetch_all"], limit=5).run()

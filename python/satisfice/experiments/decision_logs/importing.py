@@ -79,6 +79,9 @@ def import_log(
         overrides: Prices and settings, as `--set` gives them, like `{"costs": {"order": 0.1}}`.
         config: A settings file.
 
+    Returns:
+        The batch, which `evaluate` takes, with its `batch_id`, `n_cases` and `notes` on the log.
+
     Example:
         >>> import pathlib, satisfice
         >>> rows = "case_id,strategy,decision,answer\\n1,today,approve,reject\\n"
