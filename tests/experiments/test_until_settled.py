@@ -97,6 +97,11 @@ def test_it_stops_once_every_arm_is_settled_and_a_worse_one_stops_sooner():
     assert evaluate(list(result.runs)).paired_comparisons == report.paired_comparisons
 
 
+def test_a_reference_that_is_not_in_the_run_is_warned_of():
+    report = experiment(overrides={"reference_strategy": "selective"}).run().report()
+    assert report.reference == "careful" and "stands in for it" in " ".join(report.caveats)
+
+
 def test_a_tie_is_never_settled():
     def twin(session):
         return careful(session)

@@ -54,7 +54,7 @@ def score_sequential(
     groups = by_length(block, info, names, base)
     reports = [
         score_batch(
-            store, batch, reference=base if len(groups) > 1 else reference, overrides=overrides,
+            store, batch, reference=reference, overrides=overrides,
             strategies=[name for name in chosen if name in (*group, *left_out)],
             among=len(names) - 1, **options,
         )
@@ -150,7 +150,8 @@ def _with_savings(report: Report, store: Store, batch: Batch, info: EvidenceInfo
     if left.any():
         share = percent(left.sum() / (left + ran).sum())
         paid = f"about ${money(cash)} in cash" if batch.cash else "no cash, as the run was free"
-        text += f" Stopping saved {count(cases, 'case')}, {share} of the decisions, and {paid}."
+        saved = f"saved {count(cases, 'case')}," if cases else "some strategies early saved"
+        text += f" Stopping {saved} {share} of the decisions, and {paid}."
     return replace(
         report, cases_saved=cases, cash_saved=cash, _warnings=[text, *report._warnings],
         caveats=[text, *report.caveats],
