@@ -1,6 +1,6 @@
 """The confidence sequence with a look after every case: its false savings, and the cases it takes.
 
-    python benches/until_settled.py [--runs 2000]
+    python benches/until_settled.py [--runs 4000]
 
 A strategy saves a little on every case, and now and then makes a mistake of 20.00. With customers,
 who have 1, 5 or 30 cases, a mistake hits all of a customer's cases and each look follows a customer.
@@ -80,7 +80,7 @@ class Setting:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=4000)
     runs, names = parser.parse_args().runs, {CASES: "cases", CUSTOMERS: "customers"}
     print(f"{'up to':18}{'mistakes':>9}{'false savings':>15}")
     for sizes, rate, most in NO_SAVING:
