@@ -104,7 +104,7 @@ class Measures:
 
     def write(self, folder, rows, seed):
         random, folder = np.random.default_rng(seed), Path(folder)
-        for split, count in (("dev", rows), ("test", 60_000)):
+        for split, count in (("dev", rows), ("test", 40_000)):
             yes = random.random(count) < self.prior
             columns = [random.normal(yes * strength) for strength in self.strengths.values()]
             columns = [*np.round(columns, 3), random.choice(self.stakes, count)]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +25,10 @@ from satisfice.planner.steps import Check, Decide, Settle, Step, from_native, so
 from satisfice.planner.training import for_the_model
 from satisfice.stats._learning import PlanTerms, Recipe, all_chances, learn
 
-_ROUNDS = 8
-_HALVINGS = 8
-_AIM = 0.03
+_ROUNDS = 6
+_CLOSE = 0.01
+_SPARE_SOURCES = 2
+_AIM = 0.04
 """Prices are set one at a time, so each aims this share more of its margin inside, each round."""
 
 
@@ -58,11 +59,11 @@ class Cascades:
         order = order[: sum(takewhile(bool, (allows(order[: n + 1]) for n in range(len(order)))))]
         if not order:
             return None
-        margins = problem.margins(self._at(order, start, limits)[1], binding)
+        margins = problem.margins(self._at(order, terms, start, limits)[1], binding)
         targets, met = (limits - margins).clip(0), list[tuple[Candidate, Floats]]()
 
         def excess(prices: Floats) -> Floats:
-            steps, outcome = self._at(order, prices, targets)
+            steps, outcome = self._at(order, terms, prices, targets)
             if (found := outcome.summed(tuple(steps))).meets(targets):
                 met.append((found, prices))
             return found.excess((targets - aim * margins).clip(0))
@@ -92,7 +93,12 @@ class Cascades:
         problem, maker = self.problem, self.problem.blank.maker
         planner = self._learner.planner(self._penalties(prices, problem.limits).ravel().tolist())
         found = planner.plan_again(problem.priced_terms(terms, prices), Recipe.blank_cascade())
-        return sources_of(from_native(found, maker, maker.model.field))
+        order = sources_of(from_native(found, maker, maker.model.field))
+        # At other prices more checks may pay. Those that do not are cut off the end.
+        spare = [
+            s for s, bit in maker.schema.bits.items() if bit & terms.allowed and s not in order
+        ]
+        return order + spare * (len(spare) <= _SPARE_SOURCES)
 
     def _after(self, sources: list[str]) -> Floats:
         problem, maker = self.problem, self.problem.blank.maker
@@ -101,32 +107,35 @@ class Cascades:
             self._chances[owned] = all_chances(maker.model, values, owned)
         return self._chances[owned]
 
-    def _at(self, order: list[str], prices: Floats, targets: Floats) -> tuple[list[Step], Outcome]:
+    def _at(
+        self, order: list[str], terms: PlanTerms, prices: Floats, targets: Floats
+    ) -> tuple[list[Step], Outcome]:
         """The cascade with the best limits at these prices, by backward induction."""
         problem, cost_model = self.problem, self.problem.training.cost_model
         paths = [order[:count] for count in range(len(order) + 1)]
-        expected = [self._after(path) @ self._penalties(prices, targets).T for path in paths]
-        labels = np.array([each.argmin(axis=1) for each in expected])
-        risks = np.array([each.min(axis=1) for each in expected]) * self._stakes
+        loss = self._penalties(prices, targets)
+        expected = np.array([loss @ self._after(path).T for path in paths])
+        labels, risks = expected.argmin(axis=1), expected.min(axis=1) * self._stakes
         # The model's last word stands in for the answers, which are left to measure the shares.
         truths, cases = self._after(order), np.arange(len(self._stakes))
         charges = problem.label_prices(prices, targets, self._of_class)
         penalties = self._stakes[:, None] * (truths @ self._loss.T) + truths @ charges.T
-        dearer = problem.priced_terms(problem.training.terms, prices).prices
+        dearer = problem.priced_terms(terms, prices).prices
         raised = dict(zip(problem.blank.maker.schema.sources, dearer, strict=True))
         priced = replace(cost_model, prices=cost_model.prices | raised)
         limits, weights = np.zeros((len(order), len(cost_model.labels))), problem.weights
         ends = np.full(len(cases), len(order))
+        stopping = penalties[cases, labels] + [[priced.price_of(path)] for path in paths]
         # The first pass lets every case reach every step; the second uses those that really do.
         for _ in range(2):
             reach, ends = ends, np.full(len(cases), len(order))
-            to_go = penalties[cases, labels[-1]] + priced.price_of(order)
+            to_go = stopping[-1]
             for at in reversed(range(len(order))):
-                now = penalties[cases, labels[at]] + priced.price_of(paths[at])
-                savings, here = (to_go - now) * weights, reach >= at
+                now, here = stopping[at], reach >= at
+                savings = (to_go - now) * weights
                 limits[at] = -1
-                for label in np.unique(labels[at, here]):
-                    own = here & (labels[at] == label)
+                for label in np.flatnonzero(np.bincount(labels[at, here])):
+                    own = np.flatnonzero(here & (labels[at] == label))
                     limits[at, label] = _best_limit(risks[at, own], savings[own])
                 stops = risks[at] <= limits[at, labels[at]]
                 to_go, ends = np.where(stops, now, to_go), np.where(stops, at, ends)
@@ -155,18 +164,21 @@ def _least_price(
 ) -> Floats:
     """These prices, with one set to the least at which its constraint is met."""
 
-    def having(price: float) -> Any:
+    def having(price: float) -> Floats:
         return np.where(np.arange(len(prices)) == at, price, prices)
 
     def is_enough(price: float) -> bool:
         return bool(excess(having(price))[at] <= 0)
 
-    low, high = 0.0, max(float(prices[at]) * 1.1, scale / 256)
-    if is_enough(0.0):
-        return np.asarray(having(0.0))
-    while high < DEAREST * scale and not is_enough(high):
-        low, high = high, 3 * high
-    for _ in range(_HALVINGS):
+    low = high = float(prices[at])
+    step = max(high / 16, scale / 1024)
+    if is_enough(high):
+        while high > 0 and is_enough(low := max(high - step, 0.0)):
+            high, step = low, 3 * step
+    else:
+        while low < DEAREST * scale and not is_enough(high := low + step):
+            low, step = high, 3 * step
+    while high - low > _CLOSE * high + scale * 1e-6:
         middle = (low + high) / 2
         low, high = (low, middle) if is_enough(middle) else (middle, high)
-    return np.asarray(having(high))
+    return having(high)

@@ -58,7 +58,7 @@ class ConstrainedFit(Fit):
     def solution(self) -> Solution:
         trial, problem = self._trial, self._problem
         terms = self._training.terms
-        found, tree_prices = self._flowchart(terms, trial.prices, trial.grown, rounds=3)
+        found, tree_prices = self._flowchart(terms, trial.prices, trial.grown, effort=3)
         is_met = found.meets(trial.targets)
 
         def flowchart_again(terms: PlanTerms) -> Plan:
@@ -123,13 +123,17 @@ class ConstrainedFit(Fit):
         return Flowcharts(problem, terms, None if asks is None else [a.question for a in asks])
 
     def _flowchart(
-        self, terms: PlanTerms, start: Floats, known: Sequence[Steps], rounds: int
+        self, terms: PlanTerms, start: Floats, known: Sequence[Steps], effort: int
     ) -> tuple[Candidate, Floats]:
         charts, trial = self._flowcharts(self._problem, terms), self._trial
         for steps in known:
             charts.add(steps)
-        prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, rounds)
-        return charts.best(trial.targets, leaf_charge(self._problem, prices, trial.caution))
+        if effort > 1:
+            charge = leaf_charge(self._problem, start, trial.caution)
+            mixture = charts.mixture(trial.targets, charge)[0]
+            start = mixture.prices if mixture.is_met and not mixture.prices.any() else start
+        prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, effort)
+        return charts.best(trial.targets, leaf_charge(self._problem, prices, trial.caution), effort)
 
     @cached_property
     def _trial(self) -> Trial:

@@ -65,7 +65,7 @@ class Flowcharts:
         scale = self.problem.scale
         return search_prices(lambda prices: self.cheapest(prices, targets, charge), targets, scale)
 
-    def best(self, targets: Floats, charge: float) -> tuple[Candidate, Floats]:
+    def best(self, targets: Floats, charge: float, starts: int) -> tuple[Candidate, Floats]:
         """The cheapest one plan that meets the targets, or else the nearest; and the prices."""
         problem, (mixture, tried) = self.problem, self.mixture(targets, charge)
         prices = mixture.prices
@@ -77,7 +77,7 @@ class Flowcharts:
         if mixture.is_met and (prices.any() or not plans[0].meets(targets)):
             others = [plan.steps for plan in plans[: len(targets) + 2]]
             repair = Repair(problem, targets, others, self.allows, charge)
-            plans += [repair.run(plan, prices) for plan in plans[: min(len(mixture.plans), 3)]]
+            plans += [repair.run(plan, prices) for plan in plans[: min(len(mixture.plans), starts)]]
 
         def rank(plan: Candidate) -> tuple[float, float]:
             return plan.excess(targets).clip(0).sum(), plan.cost + charge * leaves(plan.steps)

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +26,14 @@ from satisfice.planner.walk import Bought
 _BREVITY = 0.001
 """A move must save this share of the cost."""
 _SAMPLE = 20_000
-_MOST_PLACES = 60
+_MOST_PLACES = 32
+_MOST_BUYING = 8
 _MOST_MEASURES = 12
 _MOST_LABELS = 12
 _SPARE_SOURCES = 3
 _TAIL = np.append(0, np.geomspace(0.004, 0.5, 28))
 _CUTS = np.union1d(_TAIL, 1 - _TAIL)
-_PAIRED = 150
+_PAIRED = 100
 #: Moves are many, so one that seems to gain at the prices is mostly luck, and is not believed.
 _BELIEVED = 0.05
 
@@ -114,21 +116,20 @@ class Repair:
         """For each move, what it changes; and its split, question, answer and other plan."""
         now, after = self._values(steps), dict[str, Floats]()
         splits, changes, where = list[_Split](), [], []
-        for place, path, rows in self._places(steps):
+        for rank, (place, path, rows) in enumerate(self._places(steps)):
             end = place + _length(steps, place)
-            for source, measures in self._askable(path).items():
+            for source, measures in self._askable(path, rank < _MOST_BUYING).items():
                 buys = (Check(source),) if source else ()
                 if source and source not in after:
                     after[source] = self._values((*buys, *part_of(steps, 0, (source,))))
                 kept = after[source][rows] if source else now[rows]
-                gains = self._others_after((*path, *filter(None, [source])))[rows]
+                gains = self._others_after((*path, *filter(None, [source]))).take(rows, axis=0)
                 gains -= kept[:, None]
                 whole, toll = gains.sum(axis=0), (kept - now[rows]).sum(axis=0)
                 for measure in measures:
                     marks, yes = self._sides(measure, rows, gains)
                     sides = np.stack([whole - yes, yes], axis=1)[:, measure is None :] + toll
-                    found = np.indices(sides.shape[:3]).reshape(3, -1).T
-                    where.append(np.column_stack([np.full(len(found), len(splits)), found]))
+                    where.append(_numbered(sides.shape[:3]) + np.array([len(splits), 0, 0, 0]))
                     changes.append(sides.reshape(-1, now.shape[1]))
                     splits.append(_Split(place, end, measure, rows, marks, buys))
         return splits, np.concatenate(changes), np.concatenate(where)
@@ -144,7 +145,7 @@ class Repair:
         rebuilt(steps, note)
         return iter(sorted(found, key=lambda f: -len(f[2]))[:_MOST_PLACES])
 
-    def _askable(self, path: Bought) -> dict[str, list[AtMost | None]]:
+    def _askable(self, path: Bought, may_buy: bool) -> dict[str, list[AtMost | None]]:
         """What can be asked for nothing (under ""), or for the price of one cheap check more."""
         training = self._problem.training
         schema, cost_model = training.examples.schema, training.cost_model
@@ -153,7 +154,7 @@ class Repair:
         found: dict[str, list[AtMost | None]] = {"": [None]}
         for measure in self._measures:
             needs = {schema.features[f].source or "" for f in measure.features} - {"", *path}
-            if len(needs) < 2 and needs <= {*spare[:_SPARE_SOURCES]}:
+            if len(needs) < 2 and needs <= {*spare[: _SPARE_SOURCES * may_buy]}:
                 own = found.setdefault("".join(needs), [])
                 own += [measure] * (len(own) < (2 if needs else _MOST_MEASURES))
         return found
@@ -171,7 +172,7 @@ class Repair:
         ends = np.searchsorted(ranked, marks, "right")
         if not len(ends) or ends[0] == len(rows):
             return marks[:0], gains[:0]
-        parts = np.add.reduceat(gains[order], np.append(0, ends[:-1]), axis=0)
+        parts = np.add.reduceat(gains.take(order, axis=0), np.append(0, ends[:-1]), axis=0)
         if self._is_category(measure):
             return marks, parts
         return marks[ends < len(rows)], parts.cumsum(axis=0)[ends < len(rows)]
@@ -230,6 +231,11 @@ def _best(
     if merits.min() <= both.min():
         return [int(merits.argmin())]
     return [int(some[at]) for at in np.unravel_index(both.argmin(), both.shape)]
+
+
+@lru_cache(maxsize=256)
+def _numbered(shape: tuple[int, ...]) -> Rows:
+    return np.indices((1, *shape)).reshape(len(shape) + 1, -1).T
 
 
 def leaves(steps: Steps) -> int:

@@ -19,6 +19,8 @@ _NEAR = 0.002
 """More caution is preferred unless it costs this share more."""
 _AT_TWICE_THE_CASES = 0.85
 """What is left of a fit's optimism when it learns from twice as many."""
+_DOUBTED = 0.6
+"""The halves hold the same cases as the whole, so they share some of its luck."""
 _DEAREST_GROWN = 50.0
 
 
@@ -52,6 +54,10 @@ def grow_until_settled(
         # A small flowchart may meet a target only at an absurd price, so prices rise by steps.
         most = max(problem.scale / 4, 4 * prices.max())
         before, prices = prices, mixture.prices * most / max(mixture.prices.max(), most)
+        if mixture.is_met:
+            prices = np.where(
+                before > 0, prices.clip(before / 2 * (prices > 0), 2 * before), prices
+            )
         charge, done = leaf_charge(problem, prices, own), done + 1
         is_settled = (np.abs(prices - before) <= 0.15 * prices).all()
         if mixture.is_met and (is_settled or done >= rounds):
@@ -77,9 +83,9 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
         return float(_CAUTIONS[(costs <= costs.min() * (1 + _NEAR)).argmax()])
 
     prices = grow_until_settled(both[0], 0 * limits, targets, caution_at, 2 + len(limits))
-    prices = grow_until_settled(both[1], prices, targets, caution_at, 1)
+    both[1].grow(prices, targets, leaf_charge(halves[1], prices, caution_at(prices)))
     caution = caution_at(prices)
-    plans = [own.best(targets, leaf_charge(own.problem, prices, caution))[0] for own in both]
+    plans = [own.best(targets, leaf_charge(own.problem, prices, caution), 1)[0] for own in both]
     new = [other.tried(plan.steps) for plan, other in zip(plans, halves[::-1], strict=True)]
     pairs, weight = list(zip(plans, new, strict=True)), _AT_TWICE_THE_CASES / 2
     optimism = weight * np.sum([theirs.shares - own.shares for own, theirs in pairs], axis=0)
@@ -87,7 +93,7 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
     first, second = (whole.outcome(whole.replay(plan.steps)) for plan in plans)
     # Only the cases on which the two plans differ tell of optimism, and they bring their own luck.
     apart = np.sqrt(((first.hits - second.hits) ** 2).sum(axis=1))
-    doubt = _AT_TWICE_THE_CASES * apart / first.bases.sum(axis=1).clip(1e-300)
+    doubt = _DOUBTED * apart / first.bases.sum(axis=1).clip(1e-300)
     doubt *= [constraint.kind == MISS_RATE for constraint in whole.constraints]
     margins = whole.margins(first, int(np.count_nonzero(prices)), doubt)
     grown = [tree.steps for charts in both for tree in charts.grown]
