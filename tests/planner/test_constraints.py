@@ -36,6 +36,10 @@ def exactly(task, domain, plan):
     return [(chances[int(run.case_id.removeprefix("test-")) - 1], run) for run in runs]
 
 
+def bought(run):
+    return tuple(record.source_id for record in run.evidence)
+
+
 def table(folder, columns, **keys):
     with (folder / "t.csv").open("w", newline="") as file:
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
@@ -62,7 +66,7 @@ def test_a_group_that_ties_at_the_price_is_split(tmp_path):
     task = tasks.screen_then_confirm()
     domain = task.write(tmp_path, 6000)
     runs = exactly(task, domain, fitted(domain, {"source_share": {"confirm": 0.16}})[0].plan)
-    assert sum(p for p, run in runs if "confirm" in run.path) == pytest.approx(0.277 / 2)
+    assert sum(p for p, run in runs if "confirm" in bought(run)) == pytest.approx(0.277 / 2)
     assert sum(p * run.costs.total for p, run in runs) < 15.5
 
 
@@ -91,7 +95,7 @@ def test_a_limit_of_nothing_and_the_cap_on_spending_are_both_kept(tmp_path):
     constraints = {"label_share": {"refer": 0}, "source_share": {"first": 0.6}}
     runs = exactly(task, domain, fitted(domain, constraints, **limits)[0].plan)
     assert {run.terminal.action for _, run in runs} == {"no", "yes"}
-    assert {tuple(run.path) for _, run in runs} == {("second",)}
+    assert {bought(run) for _, run in runs} == {("second",)}
 
 
 def test_a_saved_cascade_decides_as_it_was_tuned_to(tmp_path):

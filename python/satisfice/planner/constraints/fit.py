@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from satisfice.ledger.constraints import Constraint
-from satisfice.planner.constraints.cascades import Cascades
-from satisfice.planner.constraints.flowcharts import Flowcharts
-from satisfice.planner.constraints.problem import Candidate, Problem, Steps
+from satisfice.planner.constraints.cascades import Cascades, Tuned
+from satisfice.planner.constraints.flowcharts import POINT, Flowcharts
+from satisfice.planner.constraints.problem import Problem, Steps
 from satisfice.planner.constraints.trials import (
     Trial,
     grow_until_settled,
@@ -26,7 +27,7 @@ from satisfice.planner.training_set import TrainingSet
 from satisfice.stats._learning import PlanTerms
 
 _FEWEST_FOR_A_MODEL = 50
-_POINT = 0.01
+_ROUNDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,42 +57,39 @@ class ConstrainedFit(Fit):
 
     @cached_property
     def solution(self) -> Solution:
-        trial, problem = self._trial, self._problem
-        terms = self._training.terms
-        found, tree_prices = self._flowchart(terms, trial.prices, trial.grown, effort=3)
+        trial, problem, terms = self._trial, self._problem, self._training.terms
+        charts, charge = self._grown(terms, trial.prices, trial.grown, _ROUNDS)
+        found, prices = charts.best(trial.targets, charge, starts=3)
         is_met = found.meets(trial.targets)
 
-        def flowchart_again(terms: PlanTerms) -> Plan:
-            return self._plan_of([*self._flowchart(terms, tree_prices, [found.steps], 1)[0].steps])
+        def by_constraint(savings: Floats) -> dict[Constraint, float]:
+            return dict(zip(problem.constraints, savings.tolist(), strict=True))
 
-        def solved(
-            plan: Plan, prices: Floats, again: Callable[[PlanTerms], Plan], is_met: bool = True
-        ) -> Solution:
-            savings = (_POINT * prices * found.bases).tolist()
-            shadow_prices = dict(zip(problem.constraints, savings, strict=True))
-            at_fault = (prices > 1e-3 * prices.max()) | (found.excess(trial.targets) > 0)
-            clash = [c for c, own in zip(problem.constraints, at_fault, strict=True) if own]
-            return Solution(plan, shadow_prices, [] if is_met else clash, again)
+        def flowchart_again(terms: PlanTerms) -> Plan:
+            charts, charge = self._grown(terms, prices, [found.steps], 1)
+            return self._plan_of([*charts.best(trial.targets, charge, starts=1)[0].steps])
 
         def free_again(terms: PlanTerms) -> Plan:
             plan = Fit.plan_again(self, terms)
             return plan if self._has_room(plan) else flowchart_again(terms)
 
-        if is_met and not tree_prices.any() and self._has_room(self._free):
-            return solved(self._free, tree_prices, free_again)
-        cascade = self._cascade(terms, tree_prices)
-        held_out = self._cascades.problem if self._cascades else problem
-        rival = held_out.tried(found.steps).cost + trial.cost_optimism
-        # A flowchart can be read to the end and needs no model, so it wins a tie.
-        if cascade is None or (is_met and rival <= 1.005 * cascade[2]):
-            return solved(self._plan_of([*found.steps]), tree_prices, flowchart_again, is_met)
-        plan, prices, _ = cascade
-
         def cascade_again(terms: PlanTerms) -> Plan:
-            other = self._cascade(terms, prices)
-            return other[0] if other else flowchart_again(terms)
+            other = cascade and self._cascade(terms, cascade.prices)
+            return other.plan if other else flowchart_again(terms)
 
-        return solved(plan, prices, cascade_again)
+        if is_met and not prices.any() and self._has_room(self._free):
+            return Solution(self._free, by_constraint(prices), [], free_again)
+        if cascade := self._cascade(terms, prices):
+            assert self._cascades
+            rival = self._cascades.problem.tried(found.steps).cost + trial.cost_optimism
+            # A flowchart can be read to the end and needs no model, so it wins a tie.
+            if not is_met or 1.005 * cascade.found.cost < rival:
+                savings = POINT * cascade.prices * cascade.found.bases
+                return Solution(cascade.plan, by_constraint(savings), [], cascade_again)
+        at_fault = (prices > 1e-3 * prices.max()) | (found.excess(trial.targets) > 0)
+        clash = [] if is_met else list(compress(problem.constraints, at_fault))
+        shadow_prices = by_constraint(charts.savings(trial.targets, charge))
+        return Solution(self._plan_of([*found.steps]), shadow_prices, clash, flowchart_again)
 
     @cached_property
     def _free(self) -> Plan:
@@ -122,18 +120,16 @@ class ConstrainedFit(Fit):
         asks = [s for s in self._free.steps if isinstance(s, Ask)] if self._rule_table else None
         return Flowcharts(problem, terms, None if asks is None else [a.question for a in asks])
 
-    def _flowchart(
-        self, terms: PlanTerms, start: Floats, known: Sequence[Steps], effort: int
-    ) -> tuple[Candidate, Floats]:
+    def _grown(
+        self, terms: PlanTerms, start: Floats, known: Sequence[Steps], rounds: int
+    ) -> tuple[Flowcharts, float]:
+        """Flowcharts for all the cases, and the charge for a leaf."""
         charts, trial = self._flowcharts(self._problem, terms), self._trial
         for steps in known:
             charts.add(steps)
-        if effort > 1:
-            charge = leaf_charge(self._problem, start, trial.caution)
-            mixture = charts.mixture(trial.targets, charge)[0]
-            start = mixture.prices if mixture.is_met and not mixture.prices.any() else start
-        prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, effort)
-        return charts.best(trial.targets, leaf_charge(self._problem, prices, trial.caution), effort)
+        start = start * min(1.0, 4 * self._problem.scale / max(start.max(), 1e-300))
+        prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, rounds)
+        return charts, leaf_charge(self._problem, prices, trial.caution)
 
     @cached_property
     def _trial(self) -> Trial:
@@ -148,14 +144,12 @@ class ConstrainedFit(Fit):
             return None
         return Cascades(parts[1], parts[0].rows)
 
-    def _cascade(self, terms: PlanTerms, start: Floats) -> tuple[Plan, Floats, float] | None:
-        """The plan, its prices, and its cost on the cases that its model has not seen."""
+    def _cascade(self, terms: PlanTerms, start: Floats) -> Tuned | None:
         if self._cascades is None:
             return None
         allows = self._flowcharts(self._problem, terms).allows
         start = start.clip(max=4 * self._problem.scale)
-        tuned = self._cascades.search(terms, allows, start, int(np.count_nonzero(start)))
-        return tuned and (tuned.plan, tuned.prices, tuned.found.cost)
+        return self._cascades.search(terms, allows, start, int(np.count_nonzero(start)))
 
     def _has_room(self, plan: Plan) -> bool:
         """Whether a plan made with no thought of the constraints meets them all the same."""

@@ -20,6 +20,7 @@ from satisfice.planner.steps import Step, from_native
 from satisfice.planner.training import for_trees, weights_relying_on
 from satisfice.stats._learning import MAX_CLASSES, Grown, PlanTerms, grow_trees
 
+POINT = 0.01
 _STAKE_BANDS = 8
 _LEAST_CAUTION = 0.5
 
@@ -64,6 +65,16 @@ class Flowcharts:
     def mixture(self, targets: Floats, charge: float) -> tuple[Mixture, list[Candidate]]:
         scale = self.problem.scale
         return search_prices(lambda prices: self.cheapest(prices, targets, charge), targets, scale)
+
+    def savings(self, targets: Floats, charge: float) -> Floats:
+        """What one more point of room in each target would save a case."""
+        now = self.mixture(targets, charge)[0]
+        return np.array(
+            [
+                max(now.cost - self.mixture(targets + room, charge)[0].cost, 0.0) if price else 0.0
+                for room, price in zip(POINT * np.eye(len(targets)), now.prices, strict=True)
+            ]
+        )
 
     def best(self, targets: Floats, charge: float, starts: int) -> tuple[Candidate, Floats]:
         """The cheapest one plan that meets the targets, or else the nearest; and the prices."""

@@ -24,6 +24,7 @@ class Mixture:
     plans: list[Candidate]
     """Those that have a part in it, the largest part first."""
     prices: Floats
+    cost: float
     is_met: bool
 
 
@@ -67,4 +68,5 @@ def cheapest_mixture(plans: Sequence[Candidate], targets: Floats, fine: float) -
     amounts[basis] = np.linalg.inv(matrix[:, basis])[:, -1].clip(0)
     mixed = [plans[at] for at in np.argsort(-amounts[:count]) if amounts[at] > 0]
     over, under = amounts[count:].reshape(2, size)
-    return Mixture(mixed, np.where(under > 0, 0, -duals[:size]).clip(0, fine), not over.any())
+    prices = np.where(under > 0, 0, -duals[:size]).clip(0, fine)
+    return Mixture(mixed, prices, float(amounts @ costs), not over.any())

@@ -16,7 +16,7 @@ _CAUTIONS = 2.0 ** np.arange(4, -6, -1)
 """A leaf is charged this many of the dearest mistakes."""
 _FIRST_CAUTION = 1.0
 _NEAR = 0.002
-"""More caution is preferred unless it costs this share more."""
+"""Cautions whose costs are within this share of the least are as good."""
 _AT_TWICE_THE_CASES = 0.85
 """What is left of a fit's optimism when it learns from twice as many."""
 _DOUBTED = 0.6
@@ -80,7 +80,9 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
             plans = [charts.cheapest(prices, targets, charge).steps for charge in charges]
             found = {steps: other.tried(steps) for steps in set(plans)}
             costs += [found[steps].priced(prices, 0 * targets) for steps in plans]
-        return float(_CAUTIONS[(costs <= costs.min() * (1 + _NEAR)).argmax()])
+        # Pruning cannot show what a bolder search would find, so a tie must not go to caution.
+        near = _CAUTIONS[costs <= costs.min() * (1 + _NEAR)]
+        return float(near[len(near) // 3])
 
     prices = grow_until_settled(both[0], 0 * limits, targets, caution_at, 2 + len(limits))
     both[1].grow(prices, targets, leaf_charge(halves[1], prices, caution_at(prices)))
@@ -94,7 +96,9 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
     # Only the cases on which the two plans differ tell of optimism, and they bring their own luck.
     apart = np.sqrt(((first.hits - second.hits) ** 2).sum(axis=1))
     doubt = _DOUBTED * apart / first.bases.sum(axis=1).clip(1e-300)
-    doubt *= [constraint.kind == MISS_RATE for constraint in whole.constraints]
-    margins = whole.margins(first, int(np.count_nonzero(prices)), doubt)
+    # A fit learns the answers by heart, which flatters its misses. Other shares it hardly moves.
+    is_miss = np.array([constraint.kind == MISS_RATE for constraint in whole.constraints])
+    optimism -= 2 * doubt * ~is_miss
+    margins = whole.margins(first, int(np.count_nonzero(prices)), doubt * is_miss)
     grown = [tree.steps for charts in both for tree in charts.grown]
     return Trial(caution, prices, (limits - margins - optimism.clip(0)).clip(0), dearer, grown)
