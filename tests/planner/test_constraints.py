@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,9 @@ from satisfice.experiments.settings import resolve_settings
 from satisfice.planner.constraints.fit import fit_on
 from satisfice.planner.constraints.prices import cheapest_mixture
 from satisfice.planner.constraints.problem import Candidate
-from satisfice.planner.exports.plan_file import plan_to_dict
+from satisfice.planner.exports.plan_file import plan_from_dict, plan_to_dict
 from satisfice.planner.replay import replay
+from satisfice.planner.replay_scores import score_replays
 from satisfice.planner.training_set import training_set
 
 
@@ -163,3 +165,53 @@ def test_planned_keeps_to_a_share_when_a_domains_rule_gives_the_labels():
 
     source = satisfice.get_domain("returns").source_ids[1]
     assert 0 < share(0.4) <= 0.4 < share(1)
+
+
+@pytest.mark.parametrize("seed", range(30 if os.environ.get("SLOW_TESTS") else 3))
+def test_on_any_table_a_plan_keeps_to_its_limits_on_its_own_cases_or_says_so(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    count, labels = int(random.choice([12, 80, 300])), np.array(["a.1", "b", "c"])
+    answers = random.choice(3, count, p=[0.6, 0.3, 0.1])
+    columns = {
+        "near": np.where(
+            random.random(count) < 0.2, "", random.normal(answers).round(1).astype(str)
+        ),
+        "kind": np.array([*"pqrs"])[answers + random.integers(0, 2, count)],
+        "exact": np.where(random.random(count) < 0.9, answers, 0),
+        "stake": random.choice([0, 1, 2.5, 40], count),
+        "w": random.choice([0, 1, 5], count, p=[0.1, 0.6, 0.3]),
+        "group": random.integers(0, count // 2, count),
+        "y": labels[answers],
+    }
+    keys = {
+        "sources": {
+            "near": {"cost": 1, "group": "g"},
+            "kind": {"cost": 0, "group": "g"},
+            "exact": 4,
+        },
+        "groups": {"g": 1},
+        "loss": {"a.1": 50, "b": 30, "c": 30, "review": 6},
+        "fallback": "review",
+    }
+    roles = {"stake": "stake", "weight": "w", "cluster": "group"}
+    keys |= {role: column for role, column in roles.items() if random.random() < 0.4}
+    if random.random() < 0.4:
+        columns["was"] = labels[np.minimum(columns["exact"], 1)]
+        columns["y"] = np.where(
+            (columns["was"] == "b") & (columns["kind"] == "r"), "", columns["y"]
+        )
+        keys["today"] = "was"
+    options = [("label_share", "review"), ("label_share", "a.1"), ("source_share", "exact")]
+    options += [("source_share", "near"), ("miss_rate", "b"), ("miss_rate", "review")]
+    constraints = {}
+    for at in random.choice(6, random.integers(1, 4), replace=False):
+        constraints.setdefault(options[at][0], {})[options[at][1]] = random.choice([0, 0.2, 0.6])
+    most = int(random.integers(1, 4))
+    domain = table(tmp_path, columns, **keys)
+    fit, training = fitted(domain, constraints, "tree", limits={"max_fetches": most})
+    plan = plan_from_dict(json.loads(json.dumps(plan_to_dict(fit.plan))), "plan")
+    seen = replay(training, plan, training.scored_rows)
+    assert max(path.count("|") for path in seen.paths.values) < most
+    assert fit.solution.clash or not score_replays(training, [seen]).broken(0)
+    # A single limit can always be kept, by buying nothing and giving one label.
+    assert len(fit.solution.clash) != 1
