@@ -3,7 +3,7 @@
     python benches/until_settled.py [--runs 4000]
 
 A strategy saves a little on every case, and now and then makes a mistake of 20.00. With customers,
-who have 1, 5 or 30 cases, a mistake hits all of a customer's cases and each look follows a customer.
+who have 1, 5 or 30 cases, a mistake hits all of a customer's cases, and a look follows each.
 """
 
 import argparse

@@ -2,13 +2,14 @@ use numpy::PyReadonlyArray1 as In;
 use pyo3::prelude::*;
 use satisfice_core::scoring::{Betting, Rows};
 
+use super::resampling::Design;
 use super::{optional, refused};
 
 #[pyfunction]
 fn betting_ends(
     py: Python<'_>,
     values: In<f64>,
-    given: (Option<In<u32>>, Option<In<f64>>, Option<In<u32>>),
+    given: Design,
     limits: (f64, f64),
     tails: Vec<f64>,
 ) -> PyResult<Vec<(f64, f64)>> {

@@ -16,7 +16,7 @@ fn resampling((resamples, seed, threads, may_bin): Plan) -> Resampling {
 }
 
 /// Clusters, weights and counts.
-type Design<'py> = (
+pub(super) type Design<'py> = (
     Option<In<'py, u32>>,
     Option<In<'py, f64>>,
     Option<In<'py, u32>>,
