@@ -97,12 +97,12 @@ def winners(
 
 
 def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, int] | None]:
-    """The nearest multipliers above and below 1 at which a contender overtakes `leader`, and who.
+    """The nearest multipliers above and below 1 at which another arm overtakes `leader`, and who.
 
     Open cases count at their worst. One that is already ahead of it is left out.
     """
     (fixed, scaled), turns = _line_at_worst(scores, leader, base), []
-    for arm in contenders(scores):
+    for arm in {*contenders(scores), base}:
         own = _line_at_worst(scores, arm, base)
         gap, slope = own[0] - fixed, own[1] - scaled
         if gap * slope < 0 and min(gap + slope, abs(gap), abs(slope)) > 1e-9 * scores.worst_case:

@@ -107,6 +107,8 @@ def test_the_penalty_that_is_said_to_tip_the_balance_does(show):
     batch = save(5000, arms)
     said = "If a wrong approve costs over 60.00, fetch_all is cheaper"
     assert said in show(evaluate(batch)).inner_text(".columns")
+    limit = {"constraints": {"source_share": {"policy": 0.5}}}
+    assert said in evaluate(batch, overrides=limit).to_html()
     below, above = (evaluate(batch, overrides={"loss": {"approve": n}}) for n in (59.9, 60.1))
     assert comparison(below, "frugal")["mean_diff"] < 0 < comparison(above, "frugal")["mean_diff"]
 

@@ -174,7 +174,7 @@ def _purchases(standing: Standing, rival: int) -> Iterator[str]:
         if abs(moves[source]) >= 2 * _HARDLY:
             how = "seldom or never runs {}" if ours[source] else "drops {}"
             if ours[source] > _HARDLY:
-                how = f"runs {{}} {'less' if moves[source] < 0 else 'more'} often"
+                how = "cuts back on {}" if moves[source] < 0 else "makes more use of {}"
             found[how].append(shorten(source, 30))
     if clauses := [how.format(listing(sources, 3)) for how, sources in found.items()]:
         yield f"{standing.name(rival)} {'; it '.join(clauses)}."

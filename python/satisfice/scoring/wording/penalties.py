@@ -47,7 +47,8 @@ def penalty_risk(standing: Standing) -> str:
     leader = rival if standing.saving(rival)[0] > 0 or base not in standing.contenders else base
     if scores.has_open_cases:
         return f"{opening} {_if_all_are_scaled(standing, leader)}"
-    turns = nearest_turns(scores, leader, standing.contenders)
+    # A reference that breaks a constraint cannot win, but the saving over it can still vanish.
+    turns = nearest_turns(scores, leader, sorted({*standing.contenders, base}))
     named = [turn for at, turn in enumerate(turns) if at == 0 or turn.arm == base]
     sentences = [_if_one_moves(standing, turn, bool(listed)) for turn in named]
     return " ".join([opening, *(sentences or ["On these cases, none alone tips the balance."])])
