@@ -45,10 +45,16 @@ def wide(rng, n, sources=30):
     return columns, named(y), {"sources": priced(columns, rng, 2), "loss": losses(3, 200)}
 
 
-def many_classes(rng, n):
-    y, centres = rng.integers(10, size=n), rng.normal(0, 1.3, (12, 10))
+def many_classes(rng, n, labels=10, sources=12):
+    y, centres = rng.integers(labels, size=n), rng.normal(0, 1.3, (sources, labels))
     columns = {f"x{i}": centre[y] + rng.normal(size=n) for i, centre in enumerate(centres)}
-    return columns, named(y), {"sources": priced(columns, rng, 2), "loss": losses(10, 100)}
+    return columns, named(y), {"sources": priced(columns, rng, 2), "loss": losses(labels, 100)}
+
+
+def weak_signs(rng, n):
+    y = rng.integers(2, size=n)
+    columns = {f"x{i}": 1.2 * 0.88**i * y + rng.normal(size=n) for i in range(10)}
+    return columns, named(y), {"sources": priced(columns, rng, 1), "loss": losses(2, 100)}
 
 
 def categories(rng, n):

@@ -2,17 +2,21 @@
 
     python benches/planner_accuracy.py real [--data ../shared/data]
     python benches/planner_accuracy.py known [--rows 4000]
-    python benches/planner_accuracy.py tables [--rows 2000]
+    python benches/planner_accuracy.py tables [--rows 2000] [--seed 0] [--no-peer]
 
 `real` is heart and thyroid beside published references, `known` is tasks whose best policy is
-known exactly, and `tables` is generated tables of many shapes beside the other strategies.
+known exactly, and `tables` is generated tables of many shapes and the credit table, beside the
+other strategies and a tuned LightGBM cascade.
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import yaml
+from _peers import peer_python
 from _planner_tables import TABLES, generate
 from satisfice import Experiment
 
@@ -65,12 +69,40 @@ def known(options, folder):
         line(name, f"{best:.2f}", *(f"{cost / best:.3f}x" for cost in costs.values()))
 
 
+def credit(data, folder):
+    """The first two thirds are fitted on."""
+    spec = yaml.safe_load(Path(data, "credit", "complete.yaml").read_text())
+    header, *rows = Path(data, "credit", spec["data"]).read_text().splitlines()
+    spec["data"], cut = {"dev": "dev.csv", "test": "test.csv"}, 2 * len(rows) // 3
+    for name, part in (("dev.csv", rows[:cut]), ("test.csv", rows[cut:])):
+        Path(folder, name).write_text("\n".join([header, *part]))
+    (domain := Path(folder, "credit.yaml")).write_text(yaml.safe_dump(spec))
+    return domain
+
+
+def lightgbm_cost(domain):
+    python = peer_python("lightgbm==4.6.0", "pandas", "pyyaml", name="lightgbm-4.6.0")
+    script = Path(__file__).with_name("_lightgbm_cascade.py")
+    return float(subprocess.check_output([python, "-E", script, domain]))
+
+
 def tables(options, folder):
-    strategies = ["planned", "best_subset", "selective", "fetch_all", "initial_only"]
-    line("", *strategies)
-    for shape in TABLES:
-        domain = generate(shape, folder, options.rows or 2000, 5000)
-        line(shape.__name__, *(f"{cost:.1f}" for cost in mean_costs(domain, "test", strategies)))
+    def domains():
+        for shape in TABLES:
+            yield shape.__name__, generate(shape, folder, options.rows or 2000, 5000, options.seed)
+        if Path(options.data, "credit").exists():
+            yield "credit", credit(options.data, folder)
+        else:
+            print("credit: skipped, as --data does not lead to it")
+
+    others = ["selective", "best_subset", "confidence_threshold", "fetch_all", "initial_only"]
+    line("", "planned", *(name[:11] for name in others), "to cheapest", "LightGBM", "to LightGBM")
+    for name, domain in domains():
+        costs = mean_costs(domain, "test", ["planned", *others])
+        cells = [*(f"{cost:.2f}" for cost in costs), f"{costs[0] / min(costs[1:]):.3f}"]
+        if not options.no_peer:
+            cells += [f"{(peer := lightgbm_cost(domain)):.2f}", f"{costs[0] / peer:.3f}"]
+        line(name, *cells)
 
 
 def main():
@@ -79,6 +111,8 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", default=REPO.parent / "shared" / "data")
     parser.add_argument("--rows", type=int, help="how many to fit on")
+    parser.add_argument("--seed", type=int, default=0, help="of the generated tables")
+    parser.add_argument("--no-peer", action="store_true", help="leave LightGBM out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         parts[options.part](options, folder)

@@ -108,6 +108,16 @@ class Model:
 
     def chances(self, values: list[float], owned: int) -> list[float]: ...
     def all_chances(self, rows: _Floats, count: int, owned: int) -> _Floats: ...
+    def next_checks(
+        self,
+        cases: tuple[_Floats, _Floats],
+        held: tuple[int, int],
+        given: Any,
+        loss: list[float],
+        foresight: float,
+    ) -> list[int | None]:
+        """`cases` is their values and stakes; `held` the sources bought, and those heard."""
+
     def savings(
         self, values: list[float], owned: int, offered: int, loss: list[float]
     ) -> list[float]: ...

@@ -3,20 +3,12 @@
 from dataclasses import replace
 
 import pytest
+from planning_fits import training_for
 from planning_tasks import weak_signs
-from satisfice.domains.cases.datasets import find_cases
-from satisfice.experiments.settings import resolve_settings
 from satisfice.planner.fitting import Fit
 from satisfice.planner.questions import Finding
 from satisfice.planner.replay import replay
 from satisfice.planner.steps import Ask, Check, Decide
-from satisfice.planner.training_set import training_set
-
-
-def training_for(domain, *, own_labels=True, overrides=None):
-    settings = resolve_settings(domain, None, overrides)
-    dev = find_cases(settings.domain, settings.cfg, "dev")
-    return training_set(settings, dev, own_labels=own_labels)
 
 
 def is_plain(step):

@@ -51,7 +51,7 @@ def test_branches_add_up_to_what_the_saved_plan_really_costs(plan, name):
     domain = TASKS[name]().write(".", 300)
     boxes = plan(domain, "--json", "--output", "saved.json")["flowchart"]
     for box in filter(lambda box: box["branches"], boxes):
-        below = [boxes[at] for at in box["branches"]]
+        below = [boxes[at] for at in box["branches"] if not boxes[at]["loops"]]
         assert all((b["cost"] is None) == (b["share"] == 0) for b in below)
         below = [b for b in below if b["share"]]
         assert sum(b["share"] for b in below) == pytest.approx(box["share"])

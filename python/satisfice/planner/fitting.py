@@ -10,8 +10,8 @@ import numpy as np
 
 from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan
-from satisfice.planner.replay import Replay, replay
-from satisfice.planner.replay_scores import against_today
+from satisfice.planner.replay import Replay, replay, replay_for_show
+from satisfice.planner.replay_scores import against_today, costs_at_worst
 from satisfice.planner.rule_table import Rows, RuleTable
 from satisfice.planner.steps import Ask, Step, checks_then_decide, from_native
 from satisfice.planner.training import (
@@ -25,6 +25,7 @@ from satisfice.stats._learning import Planner, PlanTerms, grow_trees, learn
 from satisfice.strategies.makers.learned import Learned
 
 _MOSTLY_RUN = 0.98
+_MOSTLY_KNOWN = 0.95
 _RELIANCES: tuple[Reliance, ...] = ("nothing", "answers", "everything")
 
 Found = tuple[list[Step], Callable[[PlanTerms], list[Step]]]
@@ -34,8 +35,11 @@ Found = tuple[list[Step], Callable[[PlanTerms], list[Step]]]
 class Fit:
     """What is learned without one fold, or from all cases. Plans are made when first wanted."""
 
-    def __init__(self, training: TrainingSet, without_fold: int | None = None) -> None:
-        examples, rows = training.examples, np.arange(len(training.examples))
+    def __init__(
+        self, training: TrainingSet, without_fold: int | None = None, only: Rows | None = None
+    ) -> None:
+        examples = training.examples
+        rows = np.arange(len(examples)) if only is None else only
         if without_fold is not None:
             rows = examples.folds.learned_from(examples.fold_of, without_fold)
         self._training, self._rows = training, rows
@@ -50,7 +54,8 @@ class Fit:
     def with_traffic(self) -> Plan:
         """The plan, with the shares and costs of its branches on its own rows."""
         rows = np.intersect1d(self._rows, self._training.scored_rows)
-        return replace(self.plan, traffic=replay(self._training, self.plan, rows).traffic())
+        seen = replay_for_show(self._training, self.plan, rows)
+        return replace(self.plan, traffic=seen.traffic())
 
     @cached_property
     def best_subset(self) -> Plan:
@@ -59,14 +64,9 @@ class Fit:
         if training.rule_table:
             chosen = training.rule_table.best_subset(terms, self._rows)
         else:
-            # A fixed set is bought for every case, so it cannot keep to where a check was run.
-            counted = weights_relying_on(training, self._rows, "everything") > 0
-            patchy = sum(
-                bit
-                for source, bit in self.maker.schema.bits.items()
-                if counted.any() and training.examples.was_run(source)[counted].mean() < _MOSTLY_RUN
+            chosen = self._planner.best_subset(
+                terms._replace(allowed=terms.allowed & ~self._patchy)
             )
-            chosen = self._planner.best_subset(terms._replace(allowed=terms.allowed & ~patchy))
         steps = checks_then_decide(self.maker.schema.names(chosen))
         return Plan(training.domain.name, tuple(steps), self.maker, own_labels=False)
 
@@ -93,16 +93,59 @@ class Fit:
 
     @cached_property
     def _found(self) -> Found:
-        if self._training.examples.has_holes:
-            return self._tree(weights_relying_on(self._training, self._rows, self._reliance()))
-        if self._training.kind == "tree":
-            return self._tree(weights_relying_on(self._training, self._rows, "nothing"))
+        training = self._training
+        if training.examples.has_holes:
+            reliance = self._reliance()
+            if training.kind == "tree" or not self._model_pays(reliance):
+                return self._tree(weights_relying_on(training, self._rows, reliance))
+        elif training.kind == "tree":
+            return self._tree(weights_relying_on(training, self._rows, "nothing"))
+        return self._any_kind()
+
+    @cached_property
+    def _patchy(self) -> int:
+        """The sources that were often not run. Only a tree can keep to where they were."""
+        counted = weights_relying_on(self._training, self._rows, "everything") > 0
+        return sum(
+            bit
+            for source, bit in self.maker.schema.bits.items()
+            if counted.any()
+            and self._training.examples.was_run(source)[counted].mean() < _MOSTLY_RUN
+        )
+
+    def _any_kind(self) -> Found:
         planner, field = self._planner, self.maker.model.field
-        plan, recipe = planner.plan(self._training.terms)
+
+        def usable(terms: PlanTerms) -> PlanTerms:
+            return terms._replace(allowed=terms.allowed & ~self._patchy)
+
+        plan, recipe = planner.plan(usable(self._training.terms))
         return (
             from_native(plan, self.maker, field),
-            lambda terms: from_native(planner.plan_again(terms, recipe), self.maker, field),
+            lambda terms: from_native(planner.plan_again(usable(terms), recipe), self.maker, field),
         )
+
+    def _model_pays(self, reliance: Reliance) -> bool:
+        """Whether a plan that ignores the holes clearly beats a tree, on a held-out third.
+
+        Both are charged the worst for each hole that they meet there.
+        """
+        training, rows, examples = self._training, self._rows, self._training.examples
+        held_out = np.unique(examples.clusters[rows], return_inverse=True)[1] % 3 == 0
+        usable = training.terms.allowed & ~self._patchy
+        if (
+            held_out.all()
+            or usable.bit_count() < 2
+            or examples.answered[rows].mean() < _MOSTLY_KNOWN
+        ):
+            return False
+        other = Fit(training, only=rows[~held_out])
+        model = other._any_kind()[0]
+        tree = other._tree(weights_relying_on(training, other._rows, reliance))[0]
+        tried = [replay(training, other._plan_of(steps), rows[held_out]) for steps in (tree, model)]
+        saved = costs_at_worst(training, tried[0]) - costs_at_worst(training, tried[1])
+        saved = saved * tried[0].weights
+        return bool(saved.mean() > saved.std() / np.sqrt(len(saved)))
 
     def _tree(self, weights: Floats) -> Found:
         """The tree that costs least against today's policy, with open cases at their worst."""

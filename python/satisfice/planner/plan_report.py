@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.domain import defines
@@ -21,10 +25,10 @@ from satisfice.planner.fitting import Fit
 from satisfice.planner.missing_values import as_tree
 from satisfice.planner.origin import fitted_on
 from satisfice.planner.policy import Plan
-from satisfice.planner.replay import Replay, replay, replay_today
+from satisfice.planner.replay import Replay, replay, replay_for_show, replay_today
 from satisfice.planner.replay_scores import costs_at_worst, score_replays
 from satisfice.planner.rule_table import Rows
-from satisfice.planner.steps import checks_then_decide, sources_of
+from satisfice.planner.steps import checks_then_decide, is_adaptive, sources_of
 from satisfice.planner.training_set import Kind, TrainingSet, training_set
 from satisfice.scoring.comparisons import Contrast
 from satisfice.scoring.findings import Findings, judge
@@ -39,6 +43,9 @@ from satisfice.stats._learning import PlanTerms
 FETCH_ALL = "fetch_all"
 ENOUGH_HELD_OUT = 15_000
 """Once the folds so far hold this many cases, the others are not fitted."""
+ADAPTIVE_REPLAYS = 6000
+"""Each source's worth to an adaptive plan is tried on so many of a fold's cases, in all."""
+FEWEST_REPLAYED = 500
 MOST_THREADS = 8
 _OWN_FIGURES = ("total_cost", "retrieval_cost", "decision_loss")
 _OWN_LABELS = (
@@ -85,6 +92,8 @@ class _Fold:
     replays: dict[str, Replay]
     with_it: dict[Ablation, Replay]
     without: dict[Ablation, Replay]
+    tried: NDArray[np.bool_]
+    """The rows on which the sources' worth was tried."""
     any_kind: Replay | None = None
 
 
@@ -102,7 +111,7 @@ def report_on_plan(
     folds = _held_out_rows(training)
     whole = fit_on(training)
     shadow_prices = constraints.shadow_prices(whole, training)
-    seen = replay(training, whole.plan, training.scored_rows)
+    seen = replay_for_show(training, whole.plan, training.scored_rows)
     origin = fitted_on(cases.survey.data_hash, cases.as_sequence(), training.examples)
     plan = replace(whole.plan, traffic=seen.traffic(), fitted_on=origin)
     plan = as_tree(training, plan) if kind == "tree" else plan
@@ -179,8 +188,12 @@ def _try(
         **({TODAY: replay_today(training, rows)} if training.examples.today else {}),
     }
 
+    most = max(ADAPTIVE_REPLAYS // max(len(listed), 1), FEWEST_REPLAYED)
+    gap = math.ceil(len(rows) / most) if is_adaptive(plan.steps) else 1
+    as_it_is = planned if gap == 1 else replay(training, plan, rows[::gap])
+
     def under(terms: PlanTerms | None) -> Replay:
-        return planned if terms is None else replay(training, fit.plan_again(terms), rows)
+        return as_it_is if terms is None else replay(training, fit.plan_again(terms), rows[::gap])
 
     used = sources_of(plan.steps)
     with_it = run(
@@ -190,7 +203,7 @@ def _try(
         under, [o.without(training, used) if o.share or o.wanted_free else None for o in listed]
     )
     first, second = (dict(zip(listed, found, strict=True)) for found in (with_it, without))
-    return _Fold(replays, first, second)
+    return _Fold(replays, first, second, np.arange(len(rows)) % gap == 0)
 
 
 def _limits(settings: RunSettings) -> list[str]:
@@ -207,7 +220,7 @@ class _Scorer:
     def __init__(self, training: TrainingSet, folds: list[_Fold], among: int) -> None:
         self._training, self._folds, self._names = training, folds, list(folds[0].replays)
         replays = [Replay.join([fold.replays[name] for fold in folds]) for name in self._names]
-        self._planned = replays[0]
+        self._planned, self._tried = replays[0], np.concatenate([fold.tried for fold in folds])
         self.scores: Scores = score_replays(training, replays)
         rivals = [name for name in (TODAY, FETCH_ALL, BEST_SUBSET) if name in self._names]
         self._rivals = {name: self._names.index(name) for name in rivals}
@@ -261,7 +274,7 @@ class _Scorer:
             return row | dict.fromkeys(("rise_without", "break_even_price", "break_even_ci95"))
         without = self._costs(replayed)
         if ablation.share:
-            found = self._compared(without - self._costs(self._planned))
+            found = self._compared(without - self._costs(self._planned)[self._tried])
             row |= {"rise_without": found.mean_diff, **_intervals(found)}
         return row | self._break_even(ablation, without)
 
@@ -288,9 +301,11 @@ class _Scorer:
         return costs_at_worst(self._training, replayed)
 
     def _compared(self, differences: Floats) -> Comparison:
-        scores = self.scores
-        given = Differences.known(differences, scores.worst_case, scores.clusters)
-        weighted = replace(given, weights=self._planned.weights)
+        """There is one for each held-out row, or for each on which the sources' worth was tried."""
+        scores, at = self.scores, self._tried | (len(differences) == len(self._tried))
+        clusters = None if scores.clusters is None else scores.clusters[at]
+        given = Differences.known(differences, scores.worst_case, clusters)
+        weighted = replace(given, weights=self._planned.weights[at])
         return compare(weighted, 1, scores.terms.resamples, scores.terms.seed)
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from satisfice.domains.cases.datasets import CaseSet
 from satisfice.domains.observation import STOP, UNQUERIED, Decision, Observation
@@ -11,7 +14,8 @@ from satisfice.domains.settings import RunSettings
 from satisfice.ledger.cost_model import CostModel
 from satisfice.planner.origin import FittedOn
 from satisfice.planner.questions import Finding, Question, findings
-from satisfice.planner.steps import Ask, Check, Settle, Step
+from satisfice.planner.selection import next_checks
+from satisfice.planner.steps import Ask, Check, Select, Settle, Step
 from satisfice.strategies.makers.learned import Learned
 from satisfice.strategies.session import Session
 
@@ -64,6 +68,9 @@ class Plan:
                 decision, risk = self.maker.weigh(session.observation())
                 if risk <= step.limits.get(decision.action, -1.0):
                     return decision if self.own_labels else session.classify()
+            elif isinstance(step, Select):
+                while (source := self._pick(step, session)) is not None:
+                    session.fetch(source)
             elif step.label is None or not self.own_labels:
                 return self._by_model(session)
             else:
@@ -98,6 +105,13 @@ class Plan:
             return None
         return bool(question.holds(values))
 
+    def _pick(self, step: Select, session: Session) -> str | None:
+        obs = session.observation()
+        (values, owned), fetched, left = self.maker.schema.read(obs), _fetched(obs), obs.remaining
+        affordable = within_reach(step, session._cost_model, fetched, left.spend_usd)
+        case = np.array(values), np.array([obs.stake], float), owned
+        return next_checks(step, self.maker, case, fetched, affordable, left.fetches)[0]
+
     def _improvise(self, session: Session) -> Decision:
         """The flowchart has no branch for this, so the model picks the remaining checks."""
         while (source := self.maker.select(session.observation()).next_action) != STOP:
@@ -114,6 +128,15 @@ class Plan:
         answers = [f"{asked.text(schema)}: {'yes' if yes else 'no'}" for asked, yes in path]
         cited = [record.evidence_id for record in obs.evidence]
         return Decision(label, "flowchart", "; ".join(answers) or "No check pays.", cited)
+
+
+def within_reach(
+    step: Select, cost_model: CostModel, fetched: Sequence[str], money_left: float
+) -> list[str]:
+    """Those of the step's sources that can still be paid for, at the real prices."""
+    if money_left == math.inf:
+        return list(step.prices)
+    return [s for s in step.prices if cost_model.next_price(s, fetched) <= money_left * ROUNDING]
 
 
 def own_labels_note(name: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,15 +14,18 @@ from numpy.typing import NDArray
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.planner.examples import Floats
-from satisfice.planner.policy import Plan, Traffic
+from satisfice.planner.policy import Plan, Traffic, within_reach
 from satisfice.planner.questions import Finding, Question
 from satisfice.planner.rule_table import Rows
-from satisfice.planner.steps import Check, Decide, Settle
+from satisfice.planner.selection import next_checks
+from satisfice.planner.steps import Check, Decide, Select, Settle, is_adaptive
 from satisfice.planner.training_set import TrainingSet
 from satisfice.planner.walk import Mask, Visit, walk
 from satisfice.scoring.bounds import UNKNOWN
 from satisfice.scoring.pricing import path_prices, split_paths
 from satisfice.stats._learning import all_chances
+
+SHOWN_ROWS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +41,8 @@ class Replay:
     """NaN where the label or the answer is not known."""
     weights: Floats
     arrivals: dict[str, Rows] = field(default_factory=dict, repr=False)
-    """The rows that came to each step (`"3"`), or stopped at it with a label (`"3 approve"`)."""
+    """The rows that came to each step (`"3"`), stopped at it with a label (`"3 approve"`), or had a
+    source picked for them there (`"3 bureau"`)."""
 
     @classmethod
     def join(cls, parts: Sequence[Replay]) -> Replay:
@@ -72,7 +77,7 @@ def replay(training: TrainingSet, plan: Plan, rows: Rows) -> Replay:
     judge = _Judge(training, plan, rows)
     checks, labels = np.zeros(len(rows)), np.full(len(rows), UNKNOWN, np.intp)
     paths, path_of = {"": 0}, np.zeros(len(rows), np.uint32)
-    arrivals: dict[str, Rows] = {}
+    arrivals: defaultdict[str, list[Rows]] = defaultdict(list)
 
     def stops(visit: Visit) -> Mask | None:
         place, step, path, at = visit
@@ -85,18 +90,31 @@ def replay(training: TrainingSet, plan: Plan, rows: Rows) -> Replay:
         sure: Mask = risks <= limits[chosen]
         labels[at[sure]] = chosen[sure]
         for label in step.limits:
-            arrivals[f"{place} {label}"] = at[sure & (chosen == cost_model.labels.index(label))]
+            given = chosen == cost_model.labels.index(label)
+            arrivals[f"{place} {label}"].append(at[sure & given])
         return sure
 
-    for place, step, path, at in walk(plan.steps, np.arange(len(rows)), judge.answers, stops):
-        arrivals[str(place)] = at
+    visits = walk(plan.steps, np.arange(len(rows)), judge.answers, stops, picks=judge.picks)
+    for place, step, path, at in visits:
+        picked = f" {step.source}" if isinstance(step, Check) and step != plan.steps[place] else ""
+        arrivals[f"{place}{picked}"].append(at)
         if isinstance(step, Check):
             checks[at] += cost_model.next_price(step.source, path)
             path_of[at] = paths.setdefault(PATH_SEPARATOR.join((*path, step.source)), len(paths))
         elif isinstance(step, Decide):
             own = step.label
             labels[at] = judge.decide(path, at) if own is None else cost_model.labels.index(own)
-    return _priced(training, rows, checks, labels, Coded(list(paths), path_of), arrivals)
+    came = {
+        place: np.unique(np.concatenate(parts)) if len(parts) > 1 else parts[0]
+        for place, parts in arrivals.items()
+    }
+    return _priced(training, rows, checks, labels, Coded(list(paths), path_of), came)
+
+
+def replay_for_show(training: TrainingSet, plan: Plan, rows: Rows) -> Replay:
+    """For the shares of a chart, which need only some of the rows where each is slow."""
+    gap = len(rows) // SHOWN_ROWS + 1 if is_adaptive(plan.steps) else 1
+    return replay(training, plan, rows[::gap])
 
 
 def replay_today(training: TrainingSet, rows: Rows) -> Replay:
@@ -125,9 +143,12 @@ class _Judge:
     """Answers and labels for some of the rows, from the sources on their path."""
 
     def __init__(self, training: TrainingSet, plan: Plan, rows: Rows) -> None:
-        self._training, self._model, self._rows = training, plan.maker.model, rows
-        self._loss = np.array(plan.maker.loss)
+        self._training, self._maker, self._rows = training, plan.maker, rows
         self._book, self._schema = training.rule_table, training.examples.schema
+        self._loss = np.array(plan.maker.loss)
+        features, off = self._schema.features, training.switched_off
+        self._silent = [at for at, feature in enumerate(features) if feature.source in off]
+        self._heard = {f.source for f in features if f.source not in off or f.gaps}
 
     def answers(self, question: Question, path: tuple[str, ...], at: Rows) -> NDArray[np.bool_]:
         if isinstance(question, Finding):
@@ -143,15 +164,24 @@ class _Judge:
 
     def weigh(self, path: tuple[str, ...], at: Rows) -> tuple[NDArray[np.intp], Floats]:
         """The model's labels, and their expected penalties."""
-        examples, off = self._training.examples, self._training.switched_off
-        features, rows = self._schema.features, self._rows[at]
-        values = examples.values.T[rows]
-        values[:, [feature.source in off for feature in features]] = np.nan
-        heard = {f.source for f in features if f.source not in off or f.gaps}
-        owned = self._set(tuple(heard.intersection(path)))
-        chances = all_chances(self._model, values, owned)
+        values, stakes, owned = self._cases(path, at)
+        chances = all_chances(self._maker.model, values, owned)
         risks = chances @ self._loss.T
-        return risks.argmin(axis=1), risks.min(axis=1) * examples.stakes[rows]
+        return risks.argmin(axis=1), risks.min(axis=1) * stakes
+
+    def picks(self, step: Select, path: tuple[str, ...], at: Rows) -> list[str | None]:
+        training, cost_model = self._training, self._training.cost_model
+        money = training.spend_cap - cost_model.price_of(path)
+        affordable, left = within_reach(step, cost_model, path, money), training.max_fetches
+        cases = self._cases(path, at)
+        return next_checks(step, self._maker, cases, path, affordable, left - len(path))
+
+    def _cases(self, path: tuple[str, ...], at: Rows) -> tuple[Floats, Floats, int]:
+        examples, rows = self._training.examples, self._rows[at]
+        values = np.ascontiguousarray(examples.values.T[rows])
+        if self._silent:
+            values[:, self._silent] = np.nan
+        return values, examples.stakes[rows], self._set(tuple(self._heard.intersection(path)))
 
     def _set(self, path: tuple[str | None, ...]) -> int:
         return sum(self._schema.bits.get(source or "", 0) for source in path)

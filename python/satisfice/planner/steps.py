@@ -31,12 +31,22 @@ class Settle:
 
 
 @dataclass(frozen=True, slots=True)
+class Select:
+    """Buys the checks that the model picks, one at a time, until none is worth its price."""
+
+    prices: dict[str, float]
+    """The sources that it may buy, each with the price that it is weighed at."""
+    foresight: float
+    """How far it counts on the checks after the next. Zero looks one check ahead."""
+
+
+@dataclass(frozen=True, slots=True)
 class Decide:
     label: str | None = None
     """None for the decision-maker's."""
 
 
-Step = Check | Ask | Settle | Decide
+Step = Check | Ask | Settle | Select | Decide
 Describe = Callable[[int], tuple[str, list[int], list[float]]]
 
 
@@ -63,7 +73,16 @@ def checks_then_decide(sources: Iterable[str]) -> list[Step]:
 
 
 def sources_of(steps: Iterable[Step]) -> list[str]:
-    return list(dict.fromkeys(step.source for step in steps if isinstance(step, Check)))
+    sources: list[str] = []
+    for step in steps:
+        sources += [step.source] if isinstance(step, Check) else []
+        sources += step.prices if isinstance(step, Select) else []
+    return list(dict.fromkeys(sources))
+
+
+def is_adaptive(steps: Iterable[Step]) -> bool:
+    """Such a plan asks its model at every check, which makes it slow to replay."""
+    return any(isinstance(step, Select) for step in steps)
 
 
 def from_native(plan: tuple[Any, ...], maker: Learned, describe: Describe) -> list[Step]:
@@ -75,6 +94,12 @@ def from_native(plan: tuple[Any, ...], maker: Learned, describe: Describe) -> li
         case ("settle", limits, rest):
             kept = {a: float(f"{n:.4g}") for a, n in zip(labels, limits, strict=True) if n >= 0}
             return [Settle(kept), *from_native(rest, maker, describe)]
+        case ("select", sources, foresight, prices):
+            priced = dict(zip(maker.schema.sources, prices, strict=True))
+            return [
+                Select({s: priced[s] for s in maker.schema.names(sources)}, foresight),
+                Decide(),
+            ]
         case ("ask", field, bins, yes, no):
             question, flipped = _question(maker.schema, *describe(field), bins)
             yes, no = (no, yes) if flipped else (yes, no)

@@ -13,7 +13,7 @@ from satisfice.planner.exports.chart import flowchart
 from satisfice.planner.exports.plan_file import steps_to_dicts
 from satisfice.planner.fits import PLANNED
 from satisfice.planner.plan_report import PlanReport, Row
-from satisfice.planner.steps import Decide, Settle, sources_of
+from satisfice.planner.steps import Decide, Settle, is_adaptive, sources_of
 from satisfice.render import formats
 from satisfice.render.characters import shorten
 from satisfice.render.document import (
@@ -301,6 +301,12 @@ def _caveats(report: PlanReport) -> list[str]:
         labels = (
             "The plan picks the checks, and the decision-maker gives the label. The figures take "
             "it to follow the domain's rule, and leave out the price of its calls."
+        )
+    elif is_adaptive(plan.steps):
+        labels = (
+            "A model that is saved with the plan picks each next check from the values so far, and "
+            "gives the label. Each check's share is of the cases that ever get it. "
+            "`--kind tree` gives a plan of plain questions, and says what that costs."
         )
     elif any(isinstance(step, Settle) or step == Decide() for step in plan.steps):
         labels = (

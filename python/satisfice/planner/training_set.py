@@ -46,10 +46,7 @@ class TrainingSet:
     @property
     def terms(self) -> PlanTerms:
         cost_model, bits = self.cost_model, self.examples.schema.bits
-        groups = [
-            (sum(bit for s, bit in bits.items() if cost_model.group_of.get(s) == group), fee)
-            for group, fee in cost_model.fees.items()
-        ]
+        groups = self.examples.schema.groups(cost_model)
         allowed = sum(bit for source, bit in bits.items() if source not in self.switched_off)
         prices = [cost_model.prices[source] for source in bits]
         most = min(self.max_fetches, len(bits))

@@ -71,6 +71,8 @@ class Box:
     """The boxes that follow, by their place in the chart. The first that fits is taken."""
     goes_on: bool = False
     """It is the next stage of a cascade, and is not indented."""
+    loops: bool = False
+    """It leads back to the box that it came from."""
 
 
 @dataclass(frozen=True, slots=True)

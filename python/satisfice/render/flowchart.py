@@ -63,7 +63,7 @@ def as_element(chart: Flowchart) -> Element:
     def row(box: Box) -> Element:
         words: list[Element | str] = []
         words += [element("span", box.condition, class_="if"), " "] if box.condition else []
-        kind = "check" if box.branches else "decide"
+        kind = "check" if box.branches or box.loops else "decide"
         words += [element("span", box.action, class_=kind)] if box.action else []
         share = element("span", _share(box), class_="figure")
         return element("div", element("span", *words), share, class_="row")
@@ -90,9 +90,10 @@ def as_mermaid(chart: Flowchart) -> str:
         box, number = chart.boxes[at], next(numbers)
         texts = filter(None, [box.action, f"{_share(box)} of cases"])
         label = '"' + "<br>".join(map(_quoted, texts)) + '"'
-        node = f"n{number}[{label}]" if box.branches else f"n{number}([{label}])"
+        node = f"n{number}[{label}]" if box.branches or box.loops else f"n{number}([{label}])"
         edge = "" if parent is None else f'n{parent} -->|"{_quoted(box.condition)}"| '
         lines.append(f"    {edge}{node}")
+        lines += [f"    n{number} --> n{parent}"] if box.loops else []
         waiting += [(branch, number) for branch in reversed(box.branches)]
     return "\n".join(lines) + "\n"
 

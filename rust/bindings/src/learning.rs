@@ -101,6 +101,31 @@ impl Model {
         self.0.savings(&values, owned, offered, &loss)
     }
 
+    /// For each row of values, with its stake, the check that an adaptive plan buys next.
+    fn next_checks(
+        &self,
+        py: Python<'_>,
+        cases: (In<f64>, In<f64>),
+        held: (Sources, Sources),
+        given: Terms,
+        loss: Vec<f64>,
+        foresight: f64,
+    ) -> PyResult<Vec<Option<usize>>> {
+        let (rows, stakes) = (cases.0.as_slice()?, cases.1.as_slice()?);
+        let (terms, loss, sources) = (terms(given), loss.into(), Sources::MAX);
+        let plan = core::Adaptive { sources, foresight };
+        let next = |(at, &stake): (usize, &f64)| {
+            let values = &rows[at * self.0.columns()..];
+            plan.next_check(&self.0, (values, stake), held, &terms, &loss)
+        };
+        let all = || stakes.iter().enumerate().map(next).collect();
+        Ok(if stakes.len() > 1 {
+            py.detach(all)
+        } else {
+            all()
+        })
+    }
+
     fn all_chances<'py>(
         &self,
         py: Python<'py>,
@@ -230,6 +255,9 @@ fn nested(py: Python<'_>, plan: &Plan) -> PyResult<Py<PyAny>> {
         Plan::Decide(label) => ("decide", label).into_py_any(py),
         Plan::Check(source, next) => ("check", source, nested(py, next)?).into_py_any(py),
         Plan::Settle(limits, next) => ("settle", limits, nested(py, next)?).into_py_any(py),
+        Plan::Select(plan, prices) => {
+            ("select", plan.sources, plan.foresight, prices).into_py_any(py)
+        }
         Plan::Ask(split, sides) => {
             let (yes, no) = (nested(py, &sides[0])?, nested(py, &sides[1])?);
             ("ask", split.field, split.bins, yes, no).into_py_any(py)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from satisfice.planner.fits import PLANNED, Fits
 from satisfice.planner.policy import Plan
 from satisfice.planner.questions import OTHERWISE
-from satisfice.planner.steps import Ask, Check, Decide, Settle, Step
+from satisfice.planner.steps import Ask, Check, Decide, Select, Settle, Step
 from satisfice.render.document import Box, Flowchart
 from satisfice.render.formats import listing, money, percent
 
@@ -26,6 +26,8 @@ class _Way(NamedTuple):
     settled: tuple[str, ...] = ()
     """The labels with which it stops at a `Settle`."""
     goes_on: bool = False
+    picked: str | None = None
+    """The source that the model picks at a `Select`."""
 
 
 def flowchart(plan: Plan) -> Flowchart:
@@ -35,6 +37,9 @@ def flowchart(plan: Plan) -> Flowchart:
     waiting: deque[tuple[_Way, tuple[str, ...]]] = deque([(_Way("", 0), ())])
     while waiting:
         way, path = waiting.popleft()
+        if way.picked is not None:
+            boxes.append(_picked(plan, way, way.picked))
+            continue
         at, checks = way.at, []
         while not way.settled and isinstance(step := plan.steps[at], Check):
             checks.append(
@@ -45,6 +50,8 @@ def flowchart(plan: Plan) -> Flowchart:
         ways = [] if way.settled else list(_ways(plan, at, merged))
         if not ways:
             actions.append(_decision(plan, way.settled, plan.steps[at]))
+        elif isinstance(plan.steps[at], Select):
+            actions.append("ask the model which check is most worth its price")
         elif not actions and not boxes:
             actions.append("start with what is known")
         first = len(boxes) + len(waiting) + 1
@@ -70,8 +77,17 @@ def stored_flowcharts(saved: Mapping[str, Plan], fits: Fits | None) -> list[dict
     ]
 
 
+def _picked(plan: Plan, way: _Way, source: str) -> Box:
+    cost_model = plan.maker.cost_model
+    alone, first = cost_model.prices[source], cost_model.next_price(source, ())
+    price = " or ".join(dict.fromkeys([money(first), money(alone)]))
+    action = f"check it ({price}), and ask again"
+    return Box(way.condition, action, *_traffic(plan, way), loops=True)
+
+
 def _traffic(plan: Plan, way: _Way) -> tuple[float, float | None]:
-    places = [f"{way.at} {label}" for label in way.settled] or [str(way.at)]
+    names = way.settled if way.picked is None else [way.picked]
+    places = [f"{way.at} {name}" for name in names] or [str(way.at)]
     seen = [plan.traffic[place] for place in places if place in plan.traffic]
     share = sum(part for part, _ in seen)
     if not share or any(cost is None for _, cost in seen):
@@ -93,6 +109,10 @@ def _ways(plan: Plan, at: int, merged: bool) -> Iterator[_Way]:
         for labels in filter(None, exits):
             yield _Way(_sure_enough(plan, {n: step.limits[n] for n in labels}), at, labels)
         yield _Way(OTHERWISE, at + 1, goes_on=True)
+    if isinstance(step, Select):
+        picks = [_Way(f"it picks {source}", at, picked=source) for source in step.prices]
+        yield from sorted(picks, key=lambda way: -_traffic(plan, way)[0])
+        yield _Way("none is worth it", at + 1)
     asked = 0
     while isinstance(step, Ask):
         question, asked = step.question, asked + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import math
 import os
 import zlib
 from dataclasses import asdict, dataclass, field
@@ -22,7 +23,7 @@ from satisfice.ledger.outcome import fingerprint
 from satisfice.planner.origin import FittedOn
 from satisfice.planner.policy import Plan
 from satisfice.planner.questions import Among, AtMost, Finding, Question
-from satisfice.planner.steps import Ask, Check, Decide, Settle, Step, sources_of
+from satisfice.planner.steps import Ask, Check, Decide, Select, Settle, Step, sources_of
 from satisfice.stats._learning import Model, model_from
 from satisfice.strategies.makers.features import Feature, Schema
 from satisfice.strategies.makers.learned import Learned
@@ -45,7 +46,7 @@ class _Feature(Checked):
 
 @dataclass(slots=True)
 class _Step(Checked):
-    step: Literal["check", "ask", "settle", "decide"]
+    step: Literal["check", "ask", "settle", "select", "decide"]
     source: str = ""
     features: tuple[int, ...] = ()
     sign: Literal["", "-", "/"] = ""
@@ -55,6 +56,8 @@ class _Step(Checked):
     if_missing: bool = False
     no: int = 0
     limits: dict[str, float] = field(default_factory=dict)
+    prices: dict[str, float] = field(default_factory=dict)
+    foresight: float = 0.0
     label: str | None = None
     text: str = ""
 
@@ -188,6 +191,8 @@ def _step_to_dict(step: Step, at: int, schema: Schema) -> dict[str, Any]:
         return {"step": "check", "source": step.source}
     if isinstance(step, Settle):
         return {"step": "settle", "limits": dict(step.limits)}
+    if isinstance(step, Select):
+        return {"step": "select", "prices": dict(step.prices), "foresight": step.foresight}
     if isinstance(step, Decide):
         return {"step": "decide", "label": step.label}
     question = step.question
@@ -237,6 +242,12 @@ def _step(saved: _Step, at: int, maker: Learned) -> Step:
         return Check(saved.source)
     if saved.step == "settle":
         return Settle(saved.limits)
+    if saved.step == "select":
+        for source in saved.prices.keys() - set(maker.schema.sources):
+            raise ValueError(f"step {at} offers {quote(source)}, which its model does not know")
+        if not all(0 <= number < math.inf for number in (saved.foresight, *saved.prices.values())):
+            raise ValueError(f"step {at} has a price or a foresight below zero")
+        return Select(saved.prices, saved.foresight)
     if saved.step == "decide":
         return Decide(saved.label or None)
     return Ask(_question(saved, at, maker.schema), saved.no - at - 1)
@@ -267,6 +278,9 @@ def _check_paths(steps: tuple[Step, ...], schema: Schema) -> None:
             if step.source in owned:
                 raise ValueError(f"step {at} checks {quote(step.source)} again")
             owned |= {step.source}
+        elif isinstance(step, Select):
+            if steps[at + 1 : at + 2] != (Decide(),):
+                raise ValueError(f"step {at} is not followed by the model's label")
         elif isinstance(step, Ask):
             if any(schema.features[f].source not in owned for f in step.question.features):
                 raise ValueError(f"step {at} asks about a source that has not been checked")

@@ -11,6 +11,7 @@ from typing import Any
 from satisfice.domains.cases.cells import LARGEST, as_number, cells_of, known_cells, text_of
 from satisfice.domains.observation import OK, UNQUERIED, Observation
 from satisfice.inputs.tables.spelling import category_key, is_missing, may_be_category, value_key
+from satisfice.ledger.cost_model import CostModel
 
 _WORD = re.compile(r"\w+")
 _TRUTHS = (("true", "1", "yes", "y"), ("false", "0", "no", "n"))
@@ -98,6 +99,13 @@ class Schema:
                 for index, feature in features:
                     values[index] = feature.read(cells.get(feature.name))
         return values, owned
+
+    def groups(self, cost_model: CostModel) -> list[tuple[int, float]]:
+        """Each group's sources, and its fee."""
+        return [
+            (sum(bit for s, bit in self.bits.items() if cost_model.group_of.get(s) == group), fee)
+            for group, fee in cost_model.fees.items()
+        ]
 
     def names(self, sources: int) -> list[str]:
         return [name for name, bit in self.bits.items() if sources & bit]

@@ -23,12 +23,12 @@ class Learned:
     priced_loss: tuple[tuple[float, ...], ...] | None = None
     """By label and class, the penalties with constraints priced in, where it must keep to any."""
     _rows: list[list[float]] = field(init=False, repr=False)
-    _loss: list[float] = field(init=False, repr=False)
+    flat_loss: list[float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         rows = [*map(list, self.priced_loss or self.cost_model.loss_matrix(self.classes))]
         object.__setattr__(self, "_rows", rows)
-        object.__setattr__(self, "_loss", [penalty for row in rows for penalty in row])
+        object.__setattr__(self, "flat_loss", [penalty for row in rows for penalty in row])
 
     @property
     def loss(self) -> list[list[float]]:
@@ -63,7 +63,9 @@ class Learned:
             and (price := cost_model.next_price(source, fetched)) <= obs.remaining.spend_usd
         }
         values, owned = self.schema.read(obs)
-        savings = self.model.savings(values, owned, sum(map(bits.__getitem__, prices)), self._loss)
+        savings = self.model.savings(
+            values, owned, sum(map(bits.__getitem__, prices)), self.flat_loss
+        )
         best, surplus, summary = STOP, 0.0, "No check is expected to save more than its price."
         for source, saving in zip(self.schema.sources, savings, strict=True):
             if source in prices and (saved := saving * obs.stake) - prices[source] > surplus:

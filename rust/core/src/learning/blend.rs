@@ -1,11 +1,11 @@
 //! How far to believe the forest and the linear model, learned from rows that neither saw.
 
-use super::maths::{dot, ln, softmax};
+use super::maths::{dot, softmax};
 
 /// Where the weights start, and how many rows' worth they are held there by.
 const START: f64 = 0.45;
 const HOLD: f64 = 3.0;
-const MOST: f64 = 3.0;
+pub const MOST_WEIGHT: f64 = 3.0;
 const ROUNDS: usize = 25;
 
 /// The forest's weight with no source and with all, then the linear model's.
@@ -36,22 +36,27 @@ impl Opinions {
 impl Blend {
     pub const EVEN: Self = Self([START; 4]);
 
-    pub fn chances(&self, prior: &[f64], opinions: &Opinions, chances: &mut [f64]) {
+    /// The forest's weight and the linear model's, where this share of the sources is known.
+    pub fn weights(&self, known: f64) -> [f64; 2] {
+        [0, 2].map(|at| self.0[at] * (1.0 - known) + self.0[at + 1] * known)
+    }
+
+    pub fn chances(&self, log_prior: &[f64], opinions: &Opinions, chances: &mut [f64]) {
         for (label, chance) in chances.iter_mut().enumerate() {
-            *chance = ln(prior[label]) + dot(&self.0, &opinions.terms(label));
+            *chance = log_prior[label] + dot(&self.0, &opinions.terms(label));
         }
         softmax(chances);
     }
 
     /// Maximum likelihood by Newton's method, one weight at a time. A trial has its label and weight.
-    pub fn fit(prior: &[f64], trials: &[(Opinions, (usize, f64))]) -> Self {
+    pub fn fit(log_prior: &[f64], trials: &[(Opinions, (usize, f64))]) -> Self {
         let mut blend = Self::EVEN;
-        let mut chances = vec![0.0; prior.len()];
+        let mut chances = vec![0.0; log_prior.len()];
         for _ in 0..ROUNDS {
             let mut slope = blend.0.map(|w| HOLD * (w - START));
             let mut curve = [[0.0; 4]; 4];
             for (opinions, (truth, weight)) in trials {
-                blend.chances(prior, opinions, &mut chances);
+                blend.chances(log_prior, opinions, &mut chances);
                 let mut mean = [0.0; 4];
                 for (label, chance) in chances.iter().enumerate() {
                     let terms = opinions.terms(label);
@@ -67,7 +72,10 @@ impl Blend {
             let mut step = [0.0; 4];
             for i in (0..4).cycle().take(200) {
                 let free = step[i] - (slope[i] + dot(&curve[i], &step)) / curve[i][i];
-                step[i] = free.clamp((-blend.0[i]).max(-0.25), (MOST - blend.0[i]).min(0.25));
+                step[i] = free.clamp(
+                    (-blend.0[i]).max(-0.25),
+                    (MOST_WEIGHT - blend.0[i]).min(0.25),
+                );
             }
             (0..4).for_each(|i| blend.0[i] += step[i]);
             if dot(&step, &step) < 1e-6 {

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::cases::{Sources, members};
-use super::maths::{least, sort_by_key};
-use super::subsets::{Sample, Verdicts};
+use super::maths::{dot, least, normalise};
+use super::subsets::{Outcomes, Sample, Verdicts};
 use super::terms::{Plan, Terms};
 use crate::scoring::parallel;
 
@@ -16,6 +16,7 @@ use crate::scoring::parallel;
 const NEVER: f64 = -1.0;
 /// The search ends once it has tried this many sets of sources, times the rows of the sample.
 const EFFORT: usize = 400_000;
+const FOLDS: usize = 5;
 
 #[derive(Clone)]
 pub struct Cascade {
@@ -52,14 +53,16 @@ impl Cascade {
 
     /// The best limits for an order, by backward induction. Its end is dropped where it does not pay.
     pub fn fit(sample: &Sample, terms: &Terms, order: &[usize]) -> Self {
+        Self::fit_to(sample, &sample.shares, terms, order)
+    }
+
+    fn fit_to(sample: &Sample, shares: &[f64], terms: &Terms, order: &[usize]) -> Self {
         let mut sets = prefixes(order);
         sets.retain(|&set| terms.price(0, set).is_finite());
         let verdicts: Vec<Arc<Verdicts>> = sets.iter().map(|&set| sample.verdicts(set)).collect();
         let (rows, charge) = (sample.rows.len(), sample.charge());
         let penalties = |step: usize| -> Vec<f64> {
-            (0..rows)
-                .map(|at| sample.penalty(at, verdicts[step].labels[at]))
-                .collect()
+            verdicts[step].penalties.iter().map(|&p| p.into()).collect()
         };
         let mut cascade = Self::fixed(0);
         cascade.limits = vec![Vec::new(); sets.len() - 1];
@@ -72,9 +75,10 @@ impl Cascade {
             for step in (0..steps).rev() {
                 let (now, price) = (penalties(step), terms.price(sets[step], sets[step + 1]));
                 to_go.iter_mut().for_each(|cost| *cost += price);
-                let here: Vec<usize> = (0..rows).filter(|&at| reach[at] >= step).collect();
-                let saving = |at: usize| sample.shares[at] * (to_go[at] - now[at]);
-                let (limits, saved) = limits(sample, &verdicts[step], &here, &saving);
+                let by_risk = verdicts[step].by_risk().iter().map(|&at| at as usize);
+                let here: Vec<usize> = by_risk.filter(|&at| reach[at] >= step).collect();
+                let saving = |at: usize| shares[at] * (to_go[at] - now[at]);
+                let (limits, saved) = limits(sample, &verdicts[step], &here, saving);
                 charges += 0.5 * charge;
                 let by_ending = here.iter().map(|&at| saving(at)).sum::<f64>() + charges;
                 if by_ending >= (saved - charge).max(0.0) {
@@ -89,7 +93,7 @@ impl Cascade {
                     to_go[at] = now[at];
                 }
             }
-            cascade.cost = charges + super::maths::dot(&to_go, &sample.shares);
+            cascade.cost = charges + dot(&to_go, shares);
         }
         cascade.order = order[..cascade.limits.len()].to_vec();
         cascade
@@ -129,22 +133,39 @@ impl Cascade {
         best
     }
 
-    /// What each row of a sample really costs.
-    pub fn costs(&self, sample: &Sample, terms: &Terms) -> Vec<f64> {
-        let (sets, table) = (prefixes(&self.order), &sample.learner.table);
-        let steps = self.order.len();
+    /// What it does with the rows that its limits were fitted to.
+    pub fn outcomes(&self, sample: &Sample) -> Outcomes {
+        let (sets, steps) = (prefixes(&self.order), self.order.len());
         let exits: Vec<usize> = (0..=steps)
             .filter(|&s| s == steps || !self.limits[s].is_empty())
             .collect();
         let verdicts = sample.all_verdicts(exits.iter().map(|&step| sets[step]));
-        let cost = |(at, &row): (usize, &u32)| {
+        let outcome = |at: usize| {
             let mut exits = exits.iter().zip(&verdicts);
             let taken = exits.find(|&(&s, then)| s == steps || stops(&self.limits[s], then, at));
             let (&step, then) = taken.expect("the last exit takes every row");
-            let cell = usize::from(then.labels[at]) * table.classes + table.label(row);
-            terms.price(0, sets[step]) + table.stakes[row as usize] * sample.loss[cell]
+            (sets[step], then.labels[at])
         };
-        sample.rows.iter().enumerate().map(cost).collect()
+        Outcomes((0..sample.rows.len()).map(outcome).collect())
+    }
+
+    /// The same with limits fitted to other rows. With many labels, the others flatter it greatly.
+    pub fn held_out(&self, sample: &Sample, terms: &Terms) -> Outcomes {
+        let table = &sample.learner.table;
+        let folds: Vec<usize> = sample
+            .rows
+            .iter()
+            .map(|&row| table.fold(row, FOLDS))
+            .collect();
+        let without = |fold: usize| {
+            let kept = |(share, &own): (&f64, &usize)| share * f64::from(own != fold);
+            let mut shares: Vec<f64> = sample.shares.iter().zip(&folds).map(kept).collect();
+            normalise(&mut shares);
+            Self::fit_to(sample, &shares, terms, &self.order).outcomes(sample)
+        };
+        let by_fold: Vec<Outcomes> = (0..FOLDS).map(without).collect();
+        let own = |(at, &fold): (usize, &usize)| by_fold[fold].0[at];
+        Outcomes(folds.iter().enumerate().map(own).collect())
     }
 
     pub fn plan(&self) -> Plan {
@@ -165,11 +186,12 @@ impl Cascade {
 }
 
 /// For each label, the risk up to which stopping saves most; and what that saves in all.
+/// The rows are in order of risk.
 fn limits(
     sample: &Sample,
     verdicts: &Verdicts,
     rows: &[usize],
-    saving: &dyn Fn(usize) -> f64,
+    saving: impl Fn(usize) -> f64,
 ) -> (Vec<f64>, f64) {
     let mut by_label = vec![Vec::new(); sample.loss.len() / sample.learner.table.classes];
     for &at in rows {
@@ -177,8 +199,7 @@ fn limits(
             .push((f64::from(verdicts.risks[at]), saving(at)));
     }
     let mut saved = 0.0;
-    let limit = |mut rows: Vec<(f64, f64)>| {
-        sort_by_key(&mut rows, |row| row.0);
+    let limit = |rows: Vec<(f64, f64)>| {
         let (mut sum, mut best) = (0.0, (0.0, NEVER));
         for (at, &(risk, saving)) in rows.iter().enumerate() {
             sum += saving;

@@ -1,13 +1,27 @@
 //! A model as a flat list of numbers. Saved plans hold this, so a change needs a new plan version.
 
-use super::blend::Blend;
+use std::ops::RangeInclusive;
+
+use super::blend::{Blend, MOST_WEIGHT};
 use super::cases::{Field, Formula, MAX_BINS, MAX_SOURCES, Sources, Split, members};
 use super::forest::{Fork, Hint, Node, Tree};
 use super::linear::{Axis, Gaussian};
+use super::maths::ln;
 use super::model::Model;
+use super::predict::flat::{FlatForest, TreeSet};
 use super::quantize::{KINDS, Quantizer};
 
 const MAX_NODES: usize = 2048;
+
+// Each range is far wider than a fit gives, and narrow enough that asking the model cannot overflow.
+type Range = RangeInclusive<f64>;
+const SHARE: Range = 0.0..=1.001;
+const PRIOR: Range = 1e-12..=1.0;
+const ODDS: Range = 0.0..=1e24;
+const TILT: Range = 1e-300..=1e12;
+/// Axes have a variance of one.
+const STANDARD: Range = -1e9..=1e9;
+const BLEND: Range = -1e-9..=MOST_WEIGHT + 1e-9;
 
 #[derive(Default)]
 struct Writer(Vec<f64>);
@@ -76,6 +90,15 @@ impl Reader<'_> {
         self.all(N)?.try_into().ok()
     }
 
+    fn within(&mut self, count: usize, range: Range) -> Option<Vec<f64>> {
+        self.all(count)
+            .filter(|all| all.iter().all(|number| range.contains(number)))
+    }
+
+    fn array_within<const N: usize>(&mut self, range: Range) -> Option<[f64; N]> {
+        self.within(N, range)?.try_into().ok()
+    }
+
     fn below(&mut self, end: usize) -> Option<usize> {
         let [number] = self.array()?;
         (number >= 0.0 && number < end as f64).then_some(number as usize)
@@ -97,7 +120,10 @@ impl Reader<'_> {
     }
 
     fn split(&mut self, fields: usize) -> Option<Split> {
-        let (field, [high, low]) = (self.below(fields)?, self.array()?);
+        let (field, [high, low]) = (
+            self.below(fields)?,
+            self.array_within(0.0..=u32::MAX.into())?,
+        );
         let bins = (high as u64) << 32 | low as u64;
         Some(Split { field, bins })
     }
@@ -117,7 +143,8 @@ impl Reader<'_> {
 
     fn tree(&mut self, classes: usize, fields: usize, quantizers: usize) -> Option<Tree> {
         let hint = |from: &mut Self| {
-            let (quantizer, evidence) = (from.below(quantizers)?, from.array()?.map(|e| e as i8));
+            let quantizer = from.below(quantizers)?;
+            let evidence = from.array_within(-128.0..=127.0)?.map(|e| e as i8);
             Some(Hint {
                 quantizer,
                 evidence,
@@ -127,14 +154,20 @@ impl Reader<'_> {
             Some(Fork {
                 split: from.split(fields)?,
                 yes: from.below(MAX_NODES)?,
-                odds: from.array::<1>()?[0] as f32,
+                odds: from.array_within::<1>(ODDS)?[0] as f32,
                 hints: from.list(quantizers, hint)?,
             })
         };
         let tree = self.list(MAX_NODES, |from| {
             Some(Node {
-                shares: from.all(classes)?.iter().map(|&s| s as f32).collect(),
-                kinds: from.list(quantizers, |from| Some(from.array()?.map(|n| n as u16)))?,
+                shares: from
+                    .within(classes, SHARE)?
+                    .iter()
+                    .map(|&s| s as f32)
+                    .collect(),
+                kinds: from.list(quantizers, |from| {
+                    Some(from.array_within(0.0..=u16::MAX.into())?.map(|n| n as u16))
+                })?,
                 fork: from.list(1, fork)?.pop(),
             })
         })?;
@@ -179,7 +212,7 @@ impl Model {
         let from = &mut Reader(numbers);
         let any = usize::MAX;
         let (columns, sources) = (from.below(any)?, from.below(MAX_SOURCES + 1)?);
-        let prior = from.list(any, |from| Some(from.array::<1>()?[0]).filter(|&p| p > 0.0))?;
+        let prior = from.list(any, |from| Some(from.array_within::<1>(PRIOR)?[0]))?;
         let fields = from.list(any, |from| from.field(columns))?;
         let quantizers = from.list(any, |from| {
             let step = |from: &mut Reader| Some((from.below(KINDS)?, from.split(fields.len())?));
@@ -188,32 +221,38 @@ impl Model {
         })?;
         let axes = from.list(any, |from| {
             let field = from.below(fields.len())?;
-            let (needs, by_bin) = (fields[field].needs, from.all(fields[field].bins())?);
+            let (needs, by_bin) = (
+                fields[field].needs,
+                from.within(fields[field].bins(), STANDARD)?,
+            );
             Some(Axis {
                 field,
                 needs,
                 by_bin,
             })
         })?;
+        let [floor] = from.array_within(PRIOR)?;
+        let trees = from.list(TreeSet::BITS as usize, |from| {
+            from.tree(prior.len(), fields.len(), quantizers.len())
+        })?;
+        let typical = axes.iter().map(|_| from.array_within(STANDARD));
         let model = Self {
-            floor: from.array::<1>()?[0],
-            trees: from.list(any, |from| {
-                from.tree(prior.len(), fields.len(), quantizers.len())
-            })?,
-            typical: axes.iter().map(|_| from.array()).collect::<Option<_>>()?,
+            typical: typical.collect::<Option<_>>()?,
             gaussian: Gaussian {
-                means: from.all(prior.len() * axes.len())?,
-                covariance: from.all(axes.len() * axes.len())?,
+                means: from.within(prior.len() * axes.len(), STANDARD)?,
+                covariance: from.within(axes.len() * axes.len(), STANDARD)?,
             },
-            blend: Blend(from.array()?),
+            blend: Blend(from.array_within(BLEND)?),
             tilt: match from.0.is_empty() {
                 true => None,
-                false => Some(
-                    from.all(prior.len())
-                        .filter(|all| all.iter().all(|&by| by > 0.0))?,
-                ),
+                false => Some(from.within(prior.len(), TILT)?),
             },
-            scorers: Default::default(),
+            log_prior: prior.iter().copied().map(ln).collect(),
+            flat: FlatForest::new(&trees, prior.len()),
+            known_chances: Default::default(),
+            known_outlooks: Default::default(),
+            floor,
+            trees,
             columns,
             sources,
             fields,
@@ -221,7 +260,7 @@ impl Model {
             quantizers,
             axes,
         };
-        (from.0.is_empty() && model.classes() > 0 && model.quantizers.len() >= sources)
-            .then_some(model)
+        let whole = from.0.is_empty() && model.classes() > 0 && model.quantizers.len() >= sources;
+        (whole && model.gaussian.is_sound(model.axes.len())).then_some(model)
     }
 }

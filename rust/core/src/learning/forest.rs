@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::cases::{Field, Sources, Split};
+use super::cases::{Sources, Split};
 use super::histogram::{Histogram, count, masses};
 use super::interactions::Interaction;
 use super::maths::{exp, least, ln, sort_by_key};
@@ -14,8 +14,8 @@ use super::table::Table;
 use crate::scoring::random::Stream;
 
 pub const TREES: usize = 48;
-/// So many trees also remember which kinds of record each leaf held.
-const FORESEEING_TREES: usize = 12;
+/// So many trees of a model remember which kinds of record each leaf held.
+pub const FORESEEING_TREES: usize = 12;
 const ROWS: usize = 24_000;
 const LEAVES: usize = 160;
 const IN_BAG: f64 = 0.63;
@@ -27,12 +27,15 @@ const HINTS: usize = 12;
 pub const HINT_WEIGHTS: [f64; 4] = [1.0, 0.7, 0.5, 0.35];
 /// Hints are kept in steps of this many nats.
 const HINT_STEP: f64 = 1.0 / 16.0;
-pub const NEGLIGIBLE: f64 = 2e-3;
+/// A case goes no further down both sides once its chance is below this.
+pub const NEGLIGIBLE: f32 = 2e-3;
 
-/// What a hint multiplies the odds by: for each of the weights, by the bits of its evidence.
-static FACTORS: LazyLock<[[f32; 256]; 4]> = LazyLock::new(|| {
-    HINT_WEIGHTS.map(|weight| {
-        std::array::from_fn(|bits| exp(weight * HINT_STEP * f64::from(bits as u8 as i8)) as f32)
+/// What a hint multiplies the odds by: for each of the weights and then for none, by the bits of
+/// its evidence.
+pub static FACTORS: LazyLock<[[f32; 256]; HINT_WEIGHTS.len() + 1]> = LazyLock::new(|| {
+    std::array::from_fn(|rank| {
+        let step = HINT_WEIGHTS.get(rank).unwrap_or(&0.0) * HINT_STEP;
+        std::array::from_fn(|bits| exp(step * f64::from(bits as u8 as i8)) as f32)
     })
 });
 
@@ -59,7 +62,10 @@ impl Fork {
         owned: Sources,
     ) -> impl Iterator<Item = (&Hint, &'static [f32; 256])> {
         let known = move |hint: &&Hint| quantizers[hint.quantizer].needs & !owned == 0;
-        self.hints.iter().filter(known).zip(FACTORS.iter())
+        self.hints
+            .iter()
+            .filter(known)
+            .zip(&FACTORS[..HINT_WEIGHTS.len()])
     }
 }
 
@@ -71,45 +77,6 @@ pub struct Node {
 }
 
 pub type Tree = Vec<Node>;
-
-/// What is known of one case.
-pub struct View<'a> {
-    pub fields: &'a [Field],
-    pub quantizers: &'a [Quantizer],
-    pub bins: &'a [u8],
-    pub kinds: &'a [u8],
-    pub owned: Sources,
-}
-
-impl View<'_> {
-    /// Calls `reach` with each node at which the case ends, and the chance that it does.
-    pub fn descend<'t>(
-        &self,
-        tree: &'t Tree,
-        mut at: usize,
-        mut chance: f64,
-        reach: &mut impl FnMut(&'t Node, f64),
-    ) {
-        while let Some(fork) = &tree[at].fork {
-            if self.fields[fork.split.field].needs & !self.owned == 0 {
-                at = fork.yes + usize::from(!fork.split.holds(self.bins));
-                continue;
-            }
-            if chance < NEGLIGIBLE {
-                break;
-            }
-            let hints = fork.known_hints(self.quantizers, self.owned);
-            let odds = hints.fold(fork.odds, |odds, (hint, factors)| {
-                odds * factors
-                    [hint.evidence[usize::from(self.kinds[hint.quantizer])] as u8 as usize]
-            });
-            let yes = 1.0 - 1.0 / (1.0 + f64::from(odds));
-            self.descend(tree, fork.yes, chance * yes, reach);
-            (at, chance) = (fork.yes + 1, chance * (1.0 - yes));
-        }
-        reach(&tree[at], chance);
-    }
-}
 
 /// Whether a tree was grown on a cluster.
 pub fn in_bag(seed: u64, tree: usize, cluster: u32) -> bool {
@@ -165,7 +132,7 @@ impl<'a> Grower<'a> {
                 open_leaves.push(self.open_leaf(tree.len() - 1, rows, held, &mut random));
             }
         }
-        for leaf in open_leaves.iter().filter(|_| index < FORESEEING_TREES) {
+        for leaf in &open_leaves {
             tree[leaf.node].kinds = self.count_kinds(&leaf.rows);
         }
         tree

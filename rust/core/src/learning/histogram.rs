@@ -160,23 +160,19 @@ impl<'a> Histogram<'a> {
             return None;
         }
         let mut best = (f64::INFINITY, 0, 0.0);
-        let mut sides = vec![0.0; 2 * self.total.len()];
         let asked = self.asked(field);
         let mut scan = |order: &[usize]| {
-            let (yes, no) = sides.split_at_mut(self.total.len());
-            yes.fill(0.0);
-            no.copy_from_slice(&asked);
-            let mut chosen = 0u64;
-            for &bin in &order[..filled - 1] {
-                for ((yes, no), held) in yes.iter_mut().zip(&mut *no).zip(self.bin(field, bin)) {
-                    *yes += held;
-                    *no -= held;
-                }
-                chosen |= 1 << bin;
-                let sum = cost(yes) + cost(no);
-                if sum < best.0 {
-                    best = (sum, chosen, count(yes));
-                }
+            let (tallies, order) = (&self.tallies, &order[..filled - 1]);
+            let tallies = &tallies[self.table.offsets[field] * asked.len()..];
+            // With the width known, the sides stay in registers.
+            let found = match asked.len() {
+                3 => best_cut(tallies, order, &asked, &mut [0.0; 6], &cost),
+                4 => best_cut(tallies, order, &asked, &mut [0.0; 8], &cost),
+                5 => best_cut(tallies, order, &asked, &mut [0.0; 10], &cost),
+                width => best_cut(tallies, order, &asked, &mut vec![0.0; 2 * width], &cost),
+            };
+            if found.0 < best.0 {
+                best = found;
             }
         };
         if filled == 2 {
@@ -231,7 +227,11 @@ impl<'a> Histogram<'a> {
 
     /// The split that tells most about the label, and its gain in nats beyond what chance gives.
     pub fn most_telling(&self, field: usize) -> Option<(f64, Split)> {
-        let (doubt, split, filled) = self.best_among(field, |side| entropy(masses(side)))?;
+        let (doubt, split, filled) = self.best_among(
+            field,
+            #[inline(always)]
+            |side| entropy(masses(side)),
+        )?;
         let choices = (filled - 1) as f64;
         let search = match self.table.fields[field].categories {
             0 => 0.6 * x_ln_x(choices) / choices,
@@ -259,6 +259,34 @@ impl<'a> Histogram<'a> {
         })?;
         Some(self.complete(field, up_to(last)))
     }
+}
+
+/// Moves bins from no to yes in this order. Gives the least cost met, its bins, and their rows.
+#[inline(always)]
+fn best_cut(
+    tallies: &[f64],
+    order: &[usize],
+    all: &[f64],
+    sides: &mut [f64],
+    cost: &impl Fn(&[f64]) -> f64,
+) -> (f64, u64, f64) {
+    let width = sides.len() / 2;
+    let (yes, no) = sides.split_at_mut(width);
+    no.copy_from_slice(all);
+    let (mut best, mut chosen) = ((f64::INFINITY, 0, 0.0), 0u64);
+    for &bin in order {
+        let held = &tallies[bin * width..][..width];
+        for at in 0..width {
+            yes[at] += held[at];
+            no[at] -= held[at];
+        }
+        chosen |= 1 << bin;
+        let sum = cost(yes) + cost(no);
+        if sum < best.0 {
+            best = (sum, chosen, count(yes));
+        }
+    }
+    best
 }
 
 /// Bins 0 to `last`.

@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
-use super::batch_predict::RowBatch;
 use super::blend::{Blend, Opinions};
 use super::cases::{Cases, Sources, members};
-use super::forest::{Grower, TREES, in_bag};
+use super::forest::{FORESEEING_TREES, Grower, TREES, in_bag};
 use super::interactions::{self, Interaction};
 use super::linear::{self, Axis, FOLDS, Gaussian, Scorer};
+use super::maths::ln;
 use super::model::Model;
+use super::predict::batch::RowBatch;
+use super::predict::flat::{FlatForest, TreeSet, View};
+use super::predict::lookahead::{Outlook, Parts};
 use super::quantize::{self, KINDS};
 use super::table::Table;
 use crate::scoring::parallel;
 use crate::scoring::random::Stream;
 
 const TRIALS: usize = 6000;
-const TRIALS_A_SET: usize = 20;
+const SETS: usize = 48;
+const ROWS_A_SHARED_STATE: f64 = 12.0;
 
 pub struct Learner {
     pub model: Arc<Model>,
@@ -24,7 +28,9 @@ pub struct Learner {
     pub(super) threads: usize,
     kinds: Vec<u8>,
     /// For each row, the trees that did not see its cluster.
-    strangers: Vec<u128>,
+    strangers: Vec<TreeSet>,
+    /// Here every tree foresees, so that each row has enough that did not see it.
+    forest: FlatForest,
     folds: Vec<Gaussian>,
 }
 
@@ -50,7 +56,11 @@ impl Learner {
             kinds: &kinds,
             seed,
         };
-        let trees = parallel::map(threads, 0..TREES, |index| grower.grow(index));
+        let mut trees = parallel::map(threads, 0..TREES, |index| grower.grow(index));
+        let forest = FlatForest::new(&trees, table.classes);
+        for node in trees[FORESEEING_TREES..].iter_mut().flatten() {
+            node.kinds = Vec::new();
+        }
         let axes = linear::axes(&table, cases, &rows);
         let (gaussian, folds) = linear::fit(&table, &axes);
         let strangers = |&cluster: &u32| {
@@ -68,12 +78,15 @@ impl Learner {
                 .iter()
                 .map(|axis| typical(axis, &table, &kinds))
                 .collect(),
+            log_prior: table.prior().into_iter().map(ln).collect(),
+            flat: FlatForest::new(&trees, table.classes),
             quantizers,
             trees,
             axes,
             gaussian,
             blend: Blend::EVEN,
-            scorers: Default::default(),
+            known_chances: Default::default(),
+            known_outlooks: Default::default(),
         };
         let mut learner = Self {
             model: Arc::new(model),
@@ -82,6 +95,7 @@ impl Learner {
             interactions,
             threads,
             kinds,
+            forest,
             folds,
         };
         let blend = learner.calibrate(seed);
@@ -96,10 +110,10 @@ impl Learner {
         let rows = self.table.rows();
         let trials = TRIALS.min(rows * 12).max(rows.min(4 * TRIALS));
         let weight = (2.0 * rows as f64 / trials as f64).min(1.0);
-        let sets = parallel::pieces(0..trials, TRIALS_A_SET);
+        let sets = parallel::pieces(0..trials, trials.div_ceil(SETS));
         let trials = parallel::map(self.threads, sets, |set| {
             let mut random = Stream::new(!seed, set.start);
-            let share = 1.15 * random.uniform();
+            let share = 1.15 * (set.start + set.end) as f64 / (2 * trials) as f64;
             let drawn = (0..self.table.sources).filter(|_| random.uniform() < share);
             let owned = drawn.fold(0, |set, source| set | 1 << source);
             let rows: Vec<u32> = set.map(|trial| (trial % rows) as u32).collect();
@@ -115,7 +129,7 @@ impl Learner {
             self.opinions(&rows, owned).zip(labels).collect::<Vec<_>>()
         });
         let trials: Vec<_> = trials.into_iter().flatten().collect();
-        Blend::fit(&self.model.prior, &trials)
+        Blend::fit(&self.model.log_prior, &trials)
     }
 
     fn opinions(&self, rows: &[u32], owned: Sources) -> impl Iterator<Item = Opinions> {
@@ -139,8 +153,42 @@ impl Learner {
             let forest = shares[at * classes..][..classes]
                 .iter()
                 .map(|&s| f64::from(s));
-            model.opinions_from(forest.collect(), self.table.row(row), owned, scorer)
+            let linear = scorer.scores(&model.axes, self.table.row(row));
+            model.opinions_from(forest.collect(), linear, owned)
         })
+    }
+
+    /// What one more check would do for a row, and its label, by the parts of the model that never
+    /// saw it. Where many rows know the same, which is also where the trees are slowest to ask, they
+    /// share the whole model's outlook, and its label is withheld.
+    pub(super) fn held_out_outlook(
+        &self,
+        row: u32,
+        owned: Sources,
+        offered: Sources,
+        loss: &Arc<[f64]>,
+    ) -> (Arc<Outlook>, Option<u16>) {
+        let (model, voting) = (&*self.model, self.strangers[row as usize]);
+        let first = members(voting).take(FORESEEING_TREES);
+        let parts = Parts {
+            forest: &self.forest,
+            voting,
+            foreseeing: first.fold(0, |set, tree| set | 1 << tree),
+            gaussian: &self.folds[self.table.fold(row, FOLDS)],
+        };
+        let bin = |field: usize| self.table.row(row)[field];
+        let view = View::new(&model.fields, &model.quantizers, owned, bin);
+        let known = model
+            .fields
+            .iter()
+            .filter(|field| field.needs & !owned == 0);
+        let states: f64 = known.map(|field| (field.bins() - 1) as f64).product();
+        if states * ROWS_A_SHARED_STATE <= self.table.rows() as f64 {
+            return (model.outlook(&view, offered, loss), None);
+        }
+        let outlook = model.look_ahead(&parts, &view, offered, loss);
+        let label = outlook.label as u16;
+        (Arc::new(outlook), Some(label))
     }
 
     /// Each row's chances, by the parts of the model that never saw it.
@@ -203,6 +251,32 @@ mod tests {
             fitted(1).1.model.to_numbers(),
             fitted(3).1.model.to_numbers()
         );
+    }
+
+    #[test]
+    fn absurd_numbers_are_refused_or_harmless() {
+        let (values, learner) = fitted(1);
+        let case: Vec<f64> = values.iter().map(|column| column[0]).collect();
+        let (numbers, loss) = (learner.model.to_numbers(), [0.0, 1.0, 1.0, 1.0, 0.0, 1.0]);
+        assert_eq!(Model::from_numbers(&numbers).unwrap().to_numbers(), numbers);
+        let last = numbers.len() - 84;
+        let places = (0..last).step_by(last / 150).chain(last..numbers.len());
+        for (at, absurd) in places.flat_map(|at| [(at, 1e308), (at, -1e308)]) {
+            let mut changed = numbers.clone();
+            changed[at] = absurd;
+            // A threshold may be of any size; a weight may not.
+            if let Some(model) = Model::from_numbers(&changed) {
+                assert!(at < last, "{at}");
+                let sum: f64 = model.chances(&case, 0b00111).iter().sum();
+                assert!((sum - 1.0).abs() < 1e-9, "{at}");
+                assert!(
+                    model
+                        .savings(&case, 1, 31, &loss)
+                        .iter()
+                        .all(|s| s.is_finite())
+                );
+            }
+        }
     }
 
     #[test]

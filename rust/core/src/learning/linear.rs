@@ -2,7 +2,7 @@
 
 use super::cases::{Cases, Sources};
 use super::histogram::{Histogram, count};
-use super::maths::{dot, ln, solve, sort_by_key};
+use super::maths::{dot, factorise, ln, solve, sort_by_key};
 use super::table::Table;
 
 const ROWS: usize = 30_000;
@@ -32,18 +32,27 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    pub fn score(&self, point: impl Fn(usize) -> f64, scores: &mut [f64]) {
-        scores.copy_from_slice(&self.offsets);
+    pub fn scores(&self, all: &[Axis], bins: &[u8]) -> Vec<f64> {
+        let mut scores = self.offsets.clone();
         for (at, &axis) in self.axes.iter().enumerate() {
-            let value = point(axis);
+            let value = all[axis].at(bins);
             for (label, score) in scores.iter_mut().enumerate() {
                 *score += self.weights[label * self.axes.len() + at] * value;
             }
         }
+        scores
     }
 }
 
 impl Gaussian {
+    /// Whether the covariance is one: symmetric, and leaving each axis some variance of its own.
+    pub fn is_sound(&self, size: usize) -> bool {
+        let (cells, mut factor) = (&self.covariance, self.covariance.clone());
+        factorise(&mut factor, size);
+        (0..size * size).all(|at| cells[at] == cells[at % size * size + at / size])
+            && (0..size).all(|at| factor[at * size + at] > 1e-4)
+    }
+
     pub fn scorer(&self, all: &[Axis], owned: Sources, classes: usize) -> Scorer {
         let axes: Vec<usize> = (0..all.len())
             .filter(|&a| all[a].needs & !owned == 0)

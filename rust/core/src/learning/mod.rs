@@ -2,7 +2,7 @@
 //!
 //! A seed gives the same model and the same plan at any number of threads.
 
-mod batch_predict;
+mod adaptive;
 mod binning;
 mod blend;
 mod cascade;
@@ -16,6 +16,7 @@ mod linear;
 mod maths;
 mod model;
 mod planner;
+mod predict;
 mod quantize;
 mod search;
 mod subsets;
@@ -24,6 +25,7 @@ mod terms;
 mod tree;
 mod tree_fitter;
 
+pub use adaptive::Adaptive;
 pub use cases::{Cases, Column, Field, Formula, Sources, Split};
 pub use learner::Learner;
 pub use model::Model;

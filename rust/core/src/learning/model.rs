@@ -1,18 +1,18 @@
 //! The chance of each label from any set of sources, and what one more source would save.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::blend::{Blend, Opinions};
-use super::cases::{Field, Sources, members};
-use super::forest::{Tree, View};
-use super::linear::{Axis, Gaussian, Scorer, as_evidence};
+use super::cases::{Field, Sources};
+use super::forest::Tree;
+use super::linear::{Axis, Gaussian, as_evidence};
 use super::maths::{dot, least, ln, normalise};
+use super::predict::flat::{FlatForest, TreeSet, View};
+use super::predict::lookahead::{Outlook, Parts, Prospect};
+use super::predict::memo::Memo;
 use super::quantize::{KINDS, Quantizer};
 
-/// The cache of scorers is emptied when it holds about this many weights.
-const CACHED_WEIGHTS: usize = 1 << 21;
-const LINEAR_FLOOR: f64 = 1e-3;
+pub(super) const LINEAR_FLOOR: f64 = 1e-3;
 
 pub struct Model {
     pub(super) columns: usize,
@@ -30,7 +30,11 @@ pub struct Model {
     pub(super) typical: Vec<[f64; KINDS]>,
     pub(super) gaussian: Gaussian,
     pub(super) blend: Blend,
-    pub(super) scorers: Mutex<HashMap<Sources, Arc<Scorer>>>,
+    /// These two repeat the prior and the trees, in the form that is quickest to ask.
+    pub(super) log_prior: Vec<f64>,
+    pub(super) flat: FlatForest,
+    pub(super) known_chances: Memo<Vec<f64>>,
+    pub(super) known_outlooks: Memo<Outlook>,
 }
 
 /// The label of least expected loss, and that loss. `loss` has a row for each label.
@@ -58,9 +62,17 @@ impl Model {
 
     /// Each label's chance. Values of sources that are not `owned` have no effect.
     pub fn chances(&self, values: &[f64], owned: Sources) -> Vec<f64> {
-        let (bins, kinds) = self.read(values);
-        let view = self.view(&bins, &kinds, owned);
-        self.blended(&self.opinions(&view))
+        let view = self.view(values, owned);
+        let work_out = || {
+            if let Some(outlook) = self.known_outlooks.known(&view) {
+                return outlook.chances.clone();
+            }
+            let votes = self.flat.votes(&self.flat.ends(&view, TreeSet::MAX));
+            let linear = self.gaussian.given(&self.axes, &view, self.classes());
+            self.blended(&self.opinions_from(votes, linear.scores(), owned))
+        };
+        let bytes = size_of_val(&self.prior[..]);
+        (self.known_chances.get(&view, bytes, |_| true, work_out)).to_vec()
     }
 
     /// For each source, the expected drop in loss from buying it and no other; zero unless `offered`.
@@ -71,78 +83,30 @@ impl Model {
         offered: Sources,
         loss: &[f64],
     ) -> Vec<f64> {
-        let (bins, kinds) = self.read(values);
-        let view = self.view(&bins, &kinds, owned);
-        let now = self.opinions(&view);
-        let chances = self.blended(&now);
-        let classes = self.classes();
-        let present = &loss[cheapest(loss, &chances).0 * classes..][..classes];
         let mut savings = vec![0.0; self.sources];
-        let offered: Vec<usize> = members(offered & !owned)
-            .filter(|&s| s < self.sources)
-            .collect();
-        let foreseen = self.foresee(&view, &offered);
-        for (&source, joint) in offered.iter().zip(foreseen.chunks(classes)) {
-            let scorer = self.scorer(owned | 1 << source);
-            let by_label: Vec<f64> = joint.iter().map(|kinds| kinds.iter().sum()).collect();
-            let mut after = Vec::new();
-            for kind in 0..KINDS {
-                let given = |(kinds, all): (&[f64; KINDS], &f64)| kinds[kind] / all.max(1e-300);
-                let likelihoods: Vec<f64> = joint.iter().zip(&by_label).map(given).collect();
-                let share = dot(&likelihoods, &chances);
-                if share < 1e-9 {
-                    continue;
-                }
-                let shift = likelihoods.iter().map(|l| ln(l / share + self.floor));
-                let mut then = Opinions {
-                    forest: now.forest.iter().zip(shift).map(|(a, b)| a + b).collect(),
-                    linear: vec![0.0; classes],
-                    known: now.known,
-                };
-                let point = |axis: usize| match self.axes[axis].needs & !owned {
-                    0 => self.axes[axis].at(&bins),
-                    _ => self.typical[axis][kind],
-                };
-                scorer.score(point, &mut then.linear);
-                as_evidence(&mut then.linear, &self.prior, LINEAR_FLOOR);
-                after.push((share, self.blended(&then)));
-            }
-            // What is expected after a check must average to what is believed before it.
-            let mean = |label: usize| after.iter().map(|(s, then)| s * then[label]).sum::<f64>();
-            let scales: Vec<f64> = (0..classes)
-                .map(|k| chances[k] / mean(k).max(1e-300))
-                .collect();
-            for (share, then) in &mut after {
-                then.iter_mut()
-                    .zip(&scales)
-                    .for_each(|(chance, scale)| *chance *= scale);
-                savings[source] += *share * (dot(present, then) - cheapest(loss, then).1);
+        for prospect in &self
+            .outlook(&self.view(values, owned), offered, &loss.into())
+            .prospects
+        {
+            if offered >> prospect.source & 1 == 1 {
+                savings[prospect.source] = prospect.saving;
             }
         }
         savings
     }
 
-    /// For each source and label, the chance of that label together with each kind of record.
-    fn foresee(&self, view: &View, sources: &[usize]) -> Vec<[f64; KINDS]> {
-        let classes = self.classes();
-        let mut joint = vec![[0.0; KINDS]; sources.len() * classes];
-        let foresees = |tree: &&Tree| tree.last().is_some_and(|leaf| !leaf.kinds.is_empty());
-        for tree in self.trees.iter().take_while(foresees) {
-            view.descend(tree, 0, 1.0, &mut |node, chance| {
-                let Some(first) = node.kinds.first() else {
-                    return;
-                };
-                let weight = chance / first.iter().map(|&n| f64::from(n)).sum::<f64>().max(1.0);
-                for (&source, joint) in sources.iter().zip(joint.chunks_mut(classes)) {
-                    let counts = node.kinds[source].map(f64::from);
-                    for (joint, &share) in joint.iter_mut().zip(&node.shares) {
-                        let weight = weight * f64::from(share);
-                        (0..KINDS).for_each(|kind| joint[kind] += weight * counts[kind]);
-                    }
-                }
-            });
-        }
-        joint
+    /// It may hold more sources than were offered.
+    pub(super) fn outlook(&self, view: &View, offered: Sources, loss: &Arc<[f64]>) -> Arc<Outlook> {
+        let parts = Parts {
+            forest: &self.flat,
+            voting: TreeSet::MAX,
+            foreseeing: TreeSet::MAX,
+            gaussian: &self.gaussian,
+        };
+        let bytes = offered.count_ones() as usize * size_of::<Prospect>() + size_of_val(&**loss);
+        let serves = |known: &Outlook| offered & !known.offered == 0 && known.loss == *loss;
+        let work_out = || self.look_ahead(&parts, view, offered, loss);
+        self.known_outlooks.get(view, bytes, serves, work_out)
     }
 
     pub(super) fn read(&self, values: &[f64]) -> (Vec<u8>, Vec<u8>) {
@@ -151,35 +115,17 @@ impl Model {
         (bins, kinds)
     }
 
-    fn view<'a>(&'a self, bins: &'a [u8], kinds: &'a [u8], owned: Sources) -> View<'a> {
-        View {
-            fields: &self.fields,
-            quantizers: &self.quantizers,
-            bins,
-            kinds,
-            owned,
-        }
+    pub(super) fn view(&self, values: &[f64], owned: Sources) -> View {
+        let bin = |field: usize| self.fields[field].bin(|column| values[column]);
+        View::new(&self.fields, &self.quantizers, owned, bin)
     }
 
-    fn opinions(&self, view: &View) -> Opinions {
-        let mut forest = vec![0.0; self.classes()];
-        for tree in &self.trees {
-            view.descend(tree, 0, 1.0, &mut |node, chance| {
-                for (sum, &share) in forest.iter_mut().zip(&node.shares) {
-                    *sum += chance * f64::from(share);
-                }
-            });
-        }
-        self.opinions_from(forest, view.bins, view.owned, &self.scorer(view.owned))
-    }
-
-    /// `forest` is each label's share, summed over some of the trees.
+    /// `forest` is each label's share, summed over some of the trees; `linear` its log-likelihood.
     pub(super) fn opinions_from(
         &self,
         mut forest: Vec<f64>,
-        bins: &[u8],
+        mut linear: Vec<f64>,
         owned: Sources,
-        scorer: &Scorer,
     ) -> Opinions {
         for (sum, prior) in forest.iter_mut().zip(&self.prior) {
             *sum += prior * 1e-9;
@@ -188,8 +134,6 @@ impl Model {
         for (chance, prior) in forest.iter_mut().zip(&self.prior) {
             *chance = ln(*chance / prior + self.floor);
         }
-        let mut linear = vec![0.0; self.classes()];
-        scorer.score(|axis| self.axes[axis].at(bins), &mut linear);
         as_evidence(&mut linear, &self.prior, LINEAR_FLOOR);
         let known = f64::from(owned.count_ones()) / self.sources.max(1) as f64;
         Opinions {
@@ -201,7 +145,7 @@ impl Model {
 
     pub(super) fn blended(&self, opinions: &Opinions) -> Vec<f64> {
         let mut chances = vec![0.0; self.classes()];
-        self.blend.chances(&self.prior, opinions, &mut chances);
+        self.blend.chances(&self.log_prior, opinions, &mut chances);
         if let Some(tilt) = &self.tilt {
             chances
                 .iter_mut()
@@ -210,19 +154,5 @@ impl Model {
             normalise(&mut chances);
         }
         chances
-    }
-
-    pub(super) fn scorer(&self, owned: Sources) -> Arc<Scorer> {
-        let cache = || self.scorers.lock().expect("nothing fails under the lock");
-        if let Some(scorer) = cache().get(&owned) {
-            return Arc::clone(scorer);
-        }
-        let scorer = Arc::new(self.gaussian.scorer(&self.axes, owned, self.classes()));
-        let mut cache = cache();
-        if cache.len() * (self.axes.len() + 8) * (self.classes() + 1) > CACHED_WEIGHTS {
-            cache.clear();
-        }
-        cache.insert(owned, Arc::clone(&scorer));
-        scorer
     }
 }

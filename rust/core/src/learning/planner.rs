@@ -1,16 +1,25 @@
-//! Chooses among a tree, a cascade, a fixed set and no checks, on rows that each was not fitted on.
+//! Chooses among the kinds of plan, on rows that each was not fitted on.
 
 use std::sync::{Arc, OnceLock};
 
+use super::adaptive::Adaptive;
 use super::cascade::Cascade;
 use super::cases::{Sources, members};
 use super::learner::Learner;
 use super::maths::{ln, sort_by_key};
-use super::subsets::Sample;
+use super::subsets::{Outcomes, Sample};
 use super::terms::{Plan, Terms};
-use super::tree_fitter::{Grown, PROOF_ROWS, Proof, Trees, Trial};
+use super::tree_fitter::{Grown, PROOF_ROWS, Proof, Trees, Trial, WITHIN_REACH};
 
 const SEARCH_ROWS: usize = 2000;
+/// On so many rows an adaptive plan shows which further sources it would buy on other terms.
+const RETRIED_ROWS: usize = 200;
+/// The simpler of two plans is kept if it costs at most this multiple of the other.
+const TIE: f64 = 1.005;
+/// A plan that was picked from many on the same rows must lead by this many standard errors.
+const PICKED: f64 = 0.6;
+/// The order of a cascade is not searched if it starts at this multiple of an adaptive plan's cost.
+const FAR_AHEAD: f64 = 1.2;
 
 /// The plan that won, as a start for fitting it again on other terms.
 #[derive(Clone)]
@@ -28,6 +37,8 @@ enum Kind {
     Fixed,
     Cascade(Vec<usize>),
     Tree(Grown),
+    /// With the sources that it was offered.
+    Adaptive(Adaptive, Sources),
 }
 
 pub struct Planner {
@@ -81,28 +92,85 @@ impl Planner {
             shares: &proof.shares,
         };
         let subset = self.best_subset(terms);
-        let fixed = Cascade::fixed(subset);
-        let cascade = self.cascade(terms, subset);
-        let blind = Cascade::fixed(0).costs(proof, terms);
+        let blind = Cascade::fixed(0).outcomes(proof).costs(proof, terms);
         let sure = |plan: &Plan, trial: &Trial| {
             self.informs(plan.sources()) || rows.beats(trial, &blind, 4.0)
         };
-        // The fixed set is itself a cascade, so the search has already compared these two.
-        let climbed = cascade.costs(proof, terms);
-        let (plan, trial, kind) = if sure(&cascade.plan(), &climbed) {
-            (cascade.plan(), climbed, Kind::Cascade(cascade.order))
-        } else {
-            (fixed.plan(), fixed.costs(proof, terms), Kind::Fixed)
+        let ties = |flowchart: &Trial, rival: &Trial, errors: f64| {
+            let raised: Trial = rival.iter().map(|cost| TIE * cost).collect();
+            !rows.beats(&raised, flowchart, -errors)
         };
-        let choice = self.trees.choose(terms, rows, rows.mean(&trial));
-        // A tree can be read to the end and needs no model, so it wins a tie.
-        if rows.mean(&choice.trial) <= 1.005 * rows.mean(&trial) {
-            let (tree, grown) = self.trees.grow(terms, &choice);
-            if tree.sources() == 0 || sure(&tree, &choice.trial) {
-                return (tree, Recipe(Kind::Tree(grown)));
+        let held_out =
+            |cascade: &Cascade| cascade.held_out(proof, terms).blended_costs(proof, terms);
+        // The fixed set is itself a cascade, so the search compares these two.
+        let mut cascade = self.cascade(terms, subset, 0.0);
+        let first_look = rows.mean(&held_out(&cascade));
+        let adaptive = self.adaptive(terms, cascade.plan().sources() | subset, first_look);
+        let adaptive = adaptive.map(|(plan, done)| (plan, done.blended_costs(proof, terms), done));
+        if adaptive
+            .as_ref()
+            .is_none_or(|(_, costs, _)| FAR_AHEAD * rows.mean(costs) > first_look)
+        {
+            cascade = self.cascade(terms, subset, 1.0);
+        }
+        let mut plan = cascade.plan();
+        let mut trial = cascade.outcomes(proof).costs(proof, terms);
+        let (mut kind, mut errors) = (Kind::Cascade(cascade.order.clone()), 0.0);
+        if !sure(&plan, &trial) {
+            let fixed = Cascade::fixed(subset);
+            trial = fixed.outcomes(proof).costs(proof, terms);
+            (plan, kind) = (fixed.plan(), Kind::Fixed);
+        } else if let Some((offered, blended, outcomes)) = adaptive
+            && !ties(&held_out(&cascade), &blended, PICKED)
+            && let (pruned, costs) = (offered.pruned(&outcomes), outcomes.costs(proof, terms))
+            && pruned.sources != 0
+            && sure(&pruned.plan(terms), &costs)
+        {
+            (plan, trial) = (pruned.plan(terms), costs);
+            (kind, errors) = (Kind::Adaptive(pruned, offered.sources), PICKED);
+        }
+        if self.trees.may_rival(terms, rows, rows.mean(&trial)) {
+            let choice = self.trees.choose(terms, rows, rows.mean(&trial));
+            if ties(&choice.trial, &trial, errors) {
+                let (tree, grown) = self.trees.grow(terms, &choice);
+                if tree.sources() == 0 || sure(&tree, &choice.trial) {
+                    return (tree, Recipe(Kind::Tree(grown)));
+                }
             }
         }
         (plan, Recipe(kind))
+    }
+
+    /// The best adaptive plan, and what it does with the proof's rows. `chosen` are the sources
+    /// that paid in other plans. Many rows are not tried where a `rival` is far ahead on a few.
+    fn adaptive(&self, terms: &Terms, chosen: Sources, rival: f64) -> Option<(Adaptive, Outcomes)> {
+        let (sample, proof, all) = (&self.sample, self.proof(), terms.allowed);
+        let rows = Proof {
+            rows: &sample.rows,
+            shares: &sample.shares,
+        };
+        let plans = [(all, 0.0), (all, 0.5), (chosen, 1.0), (all, 1.0)]
+            .map(|(sources, foresight)| Adaptive { sources, foresight });
+        let tried = plans
+            .into_iter()
+            .zip(Adaptive::try_out(&plans, sample, 1, terms));
+        let (best, costs, outcomes) = tried
+            .map(|(plan, outcomes)| (plan, outcomes.blended_costs(sample, terms), outcomes))
+            .reduce(|best, next| {
+                if rows.beats(&next.1, &best.1, PICKED) {
+                    next
+                } else {
+                    best
+                }
+            })?;
+        if proof.rows.len() == sample.rows.len() {
+            return Some((best, outcomes));
+        }
+        let again = || Adaptive::try_out(&[best.pruned(&outcomes)], proof, 1, terms).pop();
+        Some((
+            best,
+            (rows.mean(&costs) < WITHIN_REACH * rival).then(again)??,
+        ))
     }
 
     /// A plan of the same kind. It starts from the old one, so that little else changes.
@@ -120,6 +188,18 @@ impl Planner {
                 self.climb(terms, &[kept, free_first, self.path(terms)], 0.1)
                     .plan()
             }
+            &Kind::Adaptive(old, pool) => {
+                let free = members(terms.allowed).filter(|&s| terms.price(0, 1 << s) == 0.0);
+                let sources = free.fold(pool & terms.allowed, |set, source| set | 1 << source);
+                let (plan, kept) = (Adaptive { sources, ..old }, old.sources & terms.allowed);
+                if sources == kept {
+                    return plan.plan(terms);
+                }
+                let gap = self.sample.rows.len().div_ceil(RETRIED_ROWS);
+                let tried = Adaptive::try_out(&[plan], &self.sample, gap, terms);
+                let sources = kept | plan.pruned(&tried[0]).sources;
+                Adaptive { sources, ..old }.plan(terms)
+            }
             Kind::Tree(grown) => self.trees.plan_again(terms, grown),
         }
     }
@@ -132,13 +212,13 @@ impl Planner {
             .collect()
     }
 
-    fn cascade(&self, terms: &Terms, subset: Sources) -> Cascade {
+    fn cascade(&self, terms: &Terms, subset: Sources, effort: f64) -> Cascade {
         let path = self.path(terms);
         let mut subset_first: Vec<usize> = members(subset).collect();
         let place = |source: &usize| path.iter().position(|s| s == source).unwrap_or(path.len());
         sort_by_key(&mut subset_first, |source| place(source) as f64);
         subset_first.extend(path.iter().filter(|&source| subset >> source & 1 == 0));
-        self.climb(terms, &[path, subset_first], 1.0)
+        self.climb(terms, &[path, subset_first], effort)
     }
 
     fn climb(&self, terms: &Terms, starts: &[Vec<usize>], effort: f64) -> Cascade {

@@ -24,8 +24,10 @@ const OTHER_THRIFTS: [f64; 2] = [0.005, 2.0];
 const LEAST_GAIN: f64 = 0.5;
 /// The work allowed for a pass, in numbers read: this much, and so much for each cell of the table.
 /// It is counted, not timed, so that every machine finds the same plan.
+/// A small table gets less, since a longer search there only fits its noise.
 const WORK: f64 = 50e6;
 const WORK_A_CELL: f64 = 40.0;
+const WORK_A_ROW: f64 = 8e3;
 /// Of the work allowed for a subtree, the shares by which its top must be ranked, and chosen.
 const RANKING: f64 = 0.4;
 const CHOOSING: f64 = 0.6;
@@ -51,7 +53,7 @@ impl<'a> Search<'a> {
     /// The best tree found, starting from one that is already known.
     pub fn run(&self, rows: &[u32], start: &Rule, passes: usize, effort: f64) -> Costed {
         let cells = (rows.len() * self.judge.table.fields.len()) as f64;
-        let allowed = effort * (WORK + WORK_A_CELL * cells);
+        let allowed = effort * (WORK.min(WORK_A_ROW * rows.len() as f64) + WORK_A_CELL * cells);
         let root = self.place(rows, 0, 0);
         let mut best = self
             .judge
@@ -126,7 +128,11 @@ impl<'a> Search<'a> {
 
     /// The best split of one field if both sides stop there.
     fn last_question(&self, place: &Place, field: usize) -> Option<(f64, Split)> {
-        place.held.best(field, |side| self.judge.label(side).1)
+        place.held.best(
+            field,
+            #[inline(always)]
+            |side| self.judge.label(side).1,
+        )
     }
 
     /// Grows greedily, by information for the money, and prunes on the way back.

@@ -1,7 +1,7 @@
 //! What the model would make of held-out rows from a set of sources, and the best such set.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::cases::{Sources, members};
 use super::learner::Learner;
@@ -16,17 +16,52 @@ const LONGEST_PATH: usize = 32;
 /// At each step, only the sources that last looked best are tried again.
 const RETRIED: usize = 8;
 const ROUNDS: usize = 4;
-const CACHED_ROWS: usize = 8_000_000;
+const CACHED_ROWS: usize = 4_000_000;
 
 /// The model's decisions on the rows of a sample.
 pub struct Verdicts {
     pub labels: Vec<u16>,
     /// The expected penalty by the model's own lights, with the stake.
     pub risks: Vec<f32>,
+    /// Each row's penalty, by the sample's account.
+    pub penalties: Vec<f32>,
+    by_risk: OnceLock<Vec<u32>>,
     /// The mean penalty, by the sample's account.
     pub loss: f64,
     /// The mean log-likelihood of the truth.
     pub fit: f64,
+}
+
+impl Verdicts {
+    /// The places of the rows, from the least risk to the most.
+    pub fn by_risk(&self) -> &[u32] {
+        self.by_risk.get_or_init(|| {
+            let mut places: Vec<u32> = (0..self.risks.len() as u32).collect();
+            sort_by_key(&mut places, |&at| self.risks[at as usize].into());
+            places
+        })
+    }
+}
+
+/// What a plan does with each row of a sample: the sources bought, and the label given.
+pub struct Outcomes(pub Vec<(Sources, u16)>);
+
+impl Outcomes {
+    /// What each row costs by the sample's account.
+    pub fn blended_costs(&self, sample: &Sample, terms: &Terms) -> Vec<f64> {
+        let cost = |(at, &(bought, label))| terms.price(0, bought) + sample.penalty(at, label);
+        self.0.iter().enumerate().map(cost).collect()
+    }
+
+    /// What each row really costs.
+    pub fn costs(&self, sample: &Sample, terms: &Terms) -> Vec<f64> {
+        let table = &sample.learner.table;
+        let cost = |(&(bought, label), &row): (&(Sources, u16), &u32)| {
+            let cell = usize::from(label) * table.classes + table.label(row);
+            terms.price(0, bought) + table.stakes[row as usize] * sample.loss[cell]
+        };
+        self.0.iter().zip(&sample.rows).map(cost).collect()
+    }
 }
 
 /// Training rows on which sets of sources are tried.
@@ -96,17 +131,22 @@ impl Sample {
         }
         let table = &self.learner.table;
         let (mut labels, mut risks, mut loss, mut fit) = (Vec::new(), Vec::new(), 0.0, 0.0);
+        let mut penalties = Vec::new();
         for (at, chances) in self.learner.held_out(&self.rows, owned).enumerate() {
             let (label, risk) = cheapest(&self.loss, &chances);
             labels.push(label as u16);
             risks.push((risk * table.stakes[self.rows[at] as usize]) as f32);
-            loss += self.shares[at] * self.penalty(at, label as u16);
+            let penalty = self.penalty(at, label as u16);
+            penalties.push(penalty as f32);
+            loss += self.shares[at] * penalty;
             let truths = self.truths[at * table.classes..].iter().zip(&chances);
             fit += self.shares[at] * truths.map(|(t, &c)| t * ln(c.max(1e-12))).sum::<f64>();
         }
         let verdicts = Arc::new(Verdicts {
             labels,
             risks,
+            penalties,
+            by_risk: OnceLock::new(),
             loss,
             fit,
         });

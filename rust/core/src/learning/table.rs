@@ -143,17 +143,22 @@ impl Table {
 
     /// The rows that answer yes, and no. Those that cannot be asked are in neither.
     pub fn divide(&self, rows: &[u32], split: Split) -> (Vec<u32>, Vec<u32>) {
-        let mut sides = [0, 1].map(|_| Vec::with_capacity(rows.len()));
+        let (mut no, mut yes) = (rows.to_vec(), rows.to_vec());
+        let (mut noes, mut yeses) = (0, 0);
         for &row in rows {
-            sides[usize::from(split.holds(self.row(row)))].push(row);
+            let holds = split.holds(self.row(row));
+            (no[noes], yes[yeses]) = (row, row);
+            noes += usize::from(!holds);
+            yeses += usize::from(holds);
         }
+        no.truncate(noes);
+        yes.truncate(yeses);
         if self.not_run.is_some() {
             let needs = self.fields[split.field].needs;
-            for side in &mut sides {
+            for side in [&mut no, &mut yes] {
                 side.retain(|&row| self.lacks(row, needs) == 0);
             }
         }
-        let [no, yes] = sides;
         (yes, no)
     }
 

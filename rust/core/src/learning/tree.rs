@@ -64,7 +64,7 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     /// The best label for a tally, and its cost.
-    #[inline]
+    #[inline(always)]
     pub fn label(&self, tally: &[f64]) -> (usize, f64) {
         let masses = masses(tally);
         let stake = masses.iter().sum::<f64>() / count(tally).max(1.0);

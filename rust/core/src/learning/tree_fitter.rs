@@ -22,6 +22,9 @@ const SOURCE_LEAVES: f64 = 2.0;
 /// A more cautious tree is preferred unless it does worse by this many standard errors.
 const NEAR: f64 = 0.3;
 
+/// A kind of plan is tried in full if a first look puts it within this multiple of its rival.
+pub const WITHIN_REACH: f64 = 1.04;
+
 /// To grow with, and to prune with.
 type Cautions = (f64, f64);
 
@@ -169,10 +172,25 @@ impl Trees {
         search.judge.plan(&rule, 0)
     }
 
+    /// Whether a full search could find a tree as cheap as a `rival` plan. Greedy trees are tried
+    /// on held-out rows, and credited with all that looking ahead saves on the rows that it sees.
+    pub(super) fn may_rival(&self, terms: &Terms, proof: Proof, rival: f64) -> bool {
+        let trials = self.cross_validate(terms, proof, rival, 0).1;
+        let greedy = trials.iter().map(|trial| proof.mean(&trial.1));
+        let behind = greedy.fold(f64::INFINITY, f64::min) - WITHIN_REACH * rival;
+        let gain = || {
+            let rows = self.table.first(PROOF_ROWS);
+            let search = self.search(terms, &rows, CAUTIONS[1][0]);
+            let cost = |passes| search.run(&rows, &Rule::Label(0), passes, 1.0).cost;
+            (cost(0) - cost(1)) / rows.len() as f64
+        };
+        behind <= 0.0 || behind <= gain()
+    }
+
     /// The most cautious way of growing that does about as well as the best. Less is tried where
     /// trees are far dearer than a `rival` plan.
     pub(super) fn choose(&self, terms: &Terms, proof: Proof, rival: f64) -> Choice {
-        let (rules, mut trials) = self.cross_validate(terms, proof, rival);
+        let (rules, mut trials) = self.cross_validate(terms, proof, rival, 2);
         let best = least(0..trials.len(), |&at| proof.mean(&trials[at].1)).unwrap_or(0);
         let near = |at: &usize| !proof.beats(&trials[best].1, &trials[*at].1, NEAR);
         let chosen = (best..trials.len()).rfind(near).unwrap_or(best);
@@ -228,6 +246,7 @@ impl Trees {
         terms: &Terms,
         proof: Proof,
         rival: f64,
+        passes: usize,
     ) -> (Vec<Rule>, Vec<(Cautions, Trial)>) {
         let table = &*self.table;
         let folds = match table.rows() {
@@ -242,7 +261,7 @@ impl Trees {
                 let mut rows = table.first(usize::MAX);
                 rows.retain(|&row| table.fold(row, folds) != fold);
                 let search = self.search(terms, &rows, cautions[0]);
-                let rule = search.run(&rows, &Rule::Label(0), 2, effort).rule;
+                let rule = search.run(&rows, &Rule::Label(0), passes, effort).rule;
                 cautions.map(|caution| reprune(&search.judge, &rule, &rows, caution))
             });
             for (at, &caution) in cautions.iter().enumerate().rev() {
