@@ -15,6 +15,7 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 from openai import AsyncOpenAI
 from pydantic_ai import Agent
 from pydantic_ai.models.openai import OpenAIChatModel
@@ -85,6 +86,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=10, help="cases for each call in flight")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--in-flight", type=int, nargs="+", default=[1, 16])
+    parser.add_argument("--call-seconds", type=float, default=CALL_SECONDS)
     options, worst = parser.parse_args(), 0.0
     with tempfile.TemporaryDirectory() as folder, chdir(folder), StandIn(AgentModel()) as server:
         Path("config").mkdir()
@@ -93,18 +96,19 @@ def main():
         )
         for way in (bare, metered):
             timed(way, server, 2, 2)
-        server.delay = CALL_SECONDS
-        for concurrency in (1, 16):
+        server.delay = options.call_seconds
+        for concurrency in options.in_flight:
             cases = options.rounds * concurrency
             turns = [
                 [timed(way, server, cases, concurrency) for way in (bare, metered)]
                 for _ in range(options.repeats)
             ]
-            (plain, plain_cpu), (ours, our_cpu) = (min(each) for each in zip(*turns, strict=True))
-            more = 1000 * (our_cpu - plain_cpu) / (cases * CALLS_A_CASE)
+            (plain, plain_cpu), (ours, our_cpu) = np.min(turns, axis=0)
+            ms = 1000 / (cases * CALLS_A_CASE)
             print(
                 f"{concurrency:2} in flight, {cases:3} cases: bare {plain:.2f} s, metered "
-                f"{ours:.2f} s, {ours / plain - 1:+.1%}; {more:+.1f} ms of CPU a call"
+                f"{ours:.2f} s, {ours / plain - 1:+.1%}; CPU a call {plain_cpu * ms:.1f} ms "
+                f"and {our_cpu * ms:.1f} ms"
             )
             worst = max(worst, ours / plain - 1)
     print(f"At most {MOST:.0%} more: {'met' if worst < MOST else 'NOT MET'}")
