@@ -218,3 +218,12 @@ def test_the_python_module_agrees(sample, seed, typed):
         module = {}
         exec(texts["py"].encode(), module)
         assert [outcome(module["decide"], row) for row in made.table(typed)[1]] == expected
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_postgresql_does_not_read_a_cell_for_each_question(sample, database):
+    """If it did, compiling the query for a large table would take minutes."""
+    query, table = sample(1).saved[-1][0]["sql"], sample(1).table(typed=True)
+    explained = str(run_on(database, f"EXPLAIN VERBOSE {query}", *table))
+    # A limit and the step below it each list their output.
+    assert 0 < explained.count("lower(") <= 2 * query.count("LOWER(")

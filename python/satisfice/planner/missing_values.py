@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from satisfice.domains.cases.cells import STAKE
 from satisfice.planner.policy import Plan
 from satisfice.planner.questions import Finding, Question
 from satisfice.planner.replay import replay
@@ -49,6 +50,7 @@ def as_tree(training: TrainingSet, plan: Plan) -> Plan:
         steps[place] = replace(step, question=ways[int(costs[1] < costs[0])])
     # Only where a value has no gaps does a plan turn to its model.
     read = {f for step in steps if isinstance(step, Ask) for f in step.question.features}
+    read -= {n for n in read if features[n].name == STAKE}  # Every case has a stake.
     marked = tuple(replace(f, gaps=True) if n in read else f for n, f in enumerate(features))
     maker = replace(plan.maker, schema=replace(examples.schema, features=marked))
     return replace(plan, steps=tuple(steps), maker=maker)

@@ -88,7 +88,8 @@ def cells(columns: Mapping[str, AskedColumn]) -> list[str]:
         title = "cell" if at == count else f"text_{at + 1}"
         lines += [f"), {title} AS (SELECT" if at else f"WITH {title} AS (SELECT"]
         lines += [f"  {line}" for line in [*items[:-1], items[-1].removesuffix(",")]]
-        lines += [f"  FROM text_{at}"] if at else []
+        # Without a LIMIT, a database copies a stage into each use of it, and compiles for minutes.
+        lines += [f"  FROM text_{at} LIMIT 1" if at else "  LIMIT 1"]
     return [*lines, ")"]
 
 
