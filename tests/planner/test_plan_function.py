@@ -96,7 +96,7 @@ def test_a_tree_says_what_it_costs_against_any_kind():
     against = tree["best_of_any_kind"]
     assert against["mean_total_cost"] == pytest.approx(least) != own
     assert against["tree_costs_more"] == pytest.approx(own - least)
-    assert f"As a tree, it costs {abs(own - least):.2f} a case" in tree["headline"]
+    assert f"As a tree, it costs {abs(against['tree_costs_more']):.2f} a case" in tree["headline"]
 
 
 @pytest.mark.parametrize("dear", ["high", "low"])
