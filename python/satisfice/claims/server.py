@@ -45,6 +45,10 @@ def create_server(
 ) -> MCPServer[Any]:
     """The MCP server, ready to `.run()` on stdio. It needs the `mcp` extra.
 
+    A tool that fails sets `isError`, with the body `{"error": {"type", "message"}}`. The type is
+    `InputLimitError`, `RetrieverNotConfigured`, `JudgeError`, or the class of another failure with
+    a fixed message. The log goes to stderr, and holds only counts, verdicts and timing.
+
     Args:
         retriever: The search behind `verified_answer`: `retriever(query, *, max_results)`, which
             may be async, and returns documents or `{"results": [...]}`.

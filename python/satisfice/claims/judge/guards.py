@@ -1,4 +1,13 @@
-"""Where a model's word is not taken: the mistakes that entailment models are known to make."""
+"""Where a model's word is not taken: the mistakes that entailment models are known to make.
+
+It gives neither support nor contradiction where the page hedges, denies or only reports the
+sentence; where one sentence has every word of a short claim; or where the passage has a namesake
+(Henry VIII for Henry VII) or does not name the subject, though an untitled excerpt may support.
+
+It gives no support where a number or date of the claim is missing or different, or the thing is
+only planned, possible, former or of one kind. It gives no contradiction where both the amount and
+the date differ, or both statements can hold ("sells kettles" and "sells toasters").
+"""
 
 from __future__ import annotations
 

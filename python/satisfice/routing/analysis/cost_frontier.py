@@ -54,7 +54,9 @@ def frontier(
 
     Returns:
         A dict with both accuracies, their `gap` and a perfect router's figures under `oracle`.
-        With a score, `router` has yours, and with costs and a penalty its `cheapest_threshold`.
+        With a score, `router` has yours, and with costs and a penalty its `cheapest_threshold`,
+        whose `verdict` is `helps`, `unclear` or `no_threshold_helps`. The router's `curve` is
+        thinned to 2,001 points.
 
     Example:
         >>> with open("outcomes.csv", "w") as file:
