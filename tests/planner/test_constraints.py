@@ -104,11 +104,12 @@ def test_a_saved_cascade_decides_as_it_was_tuned_to(tmp_path):
     random = np.random.default_rng(0)
     bad = random.random(1500) < 0.4
     columns = {name: random.normal(bad * 0.9).round(2) for name in "abcd"}
-    keys = {"sources": dict.fromkeys("abcd", 0.5), "loss": {"ok": 50, "bad": 100}}
+    columns["s"] = random.choice([0.5, 2], 1500)
+    keys = {"sources": dict.fromkeys("abcd", 0.5), "loss": {"ok": 50, "bad": 100}, "stake": "s"}
     domain = table(tmp_path, columns | {"y": np.where(bad, "bad", "ok")}, **keys)
     fit, training = fitted(domain, {"miss_rate": {"bad": 0.2}})
     saved = plan_to_dict(fit.plan)
-    assert "priced_loss" in saved
+    assert "charges" in saved
     assert saved["tariff"] == training.cost_model.to_dict()
     (path := tmp_path / "plan.json").write_text(json.dumps(saved))
     overrides = {"constraints": {"miss_rate": {"bad": 0.2}}}

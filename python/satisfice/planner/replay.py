@@ -145,7 +145,7 @@ class _Judge:
     def __init__(self, training: TrainingSet, plan: Plan, rows: Rows) -> None:
         self._training, self._maker, self._rows = training, plan.maker, rows
         self._book, self._schema = training.rule_table, training.examples.schema
-        self._loss = np.array(plan.maker.loss)
+        self._loss = training.examples.loss(training.cost_model)
         features, off = self._schema.features, training.switched_off
         self._silent = [at for at, feature in enumerate(features) if feature.source in off]
         self._heard = {f.source for f in features if f.source not in off or f.gaps}
@@ -167,6 +167,9 @@ class _Judge:
         values, stakes, owned = self._cases(path, at)
         chances = all_chances(self._maker.model, values, owned)
         risks = chances @ self._loss.T
+        if charges := self._maker.charges:
+            risks = risks * stakes[:, None] + chances @ np.transpose(charges)
+            return risks.argmin(axis=1), risks.min(axis=1)
         return risks.argmin(axis=1), risks.min(axis=1) * stakes
 
     def picks(self, step: Select, path: tuple[str, ...], at: Rows) -> list[str | None]:

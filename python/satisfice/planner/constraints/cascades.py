@@ -79,19 +79,19 @@ class Cascades:
         if not met:
             return None
         found, prices = min(met, key=lambda pair: pair[0].cost)
-        penalties = tuple(map(tuple, self._penalties(prices, targets).tolist()))
-        maker = replace(problem.blank.maker, priced_loss=penalties)
+        charges = tuple(map(tuple, self._charges(prices, targets).tolist()))
+        maker = replace(problem.blank.maker, charges=charges)
         return Tuned(replace(problem.blank, steps=found.steps, maker=maker), found, prices)
 
-    def _penalties(self, prices: Floats, targets: Floats) -> Floats:
-        """What the model picks its label by. It can count prices only at the mean stake."""
-        stake = float(self.problem.weights @ self._stakes) or 1.0
-        loss = self._loss + self.problem.label_prices(prices, targets, self._of_class) / stake
-        return np.asarray(loss - loss.min(axis=0))
+    def _charges(self, prices: Floats, targets: Floats) -> Floats:
+        charges = self.problem.label_prices(prices, targets, self._of_class)
+        return np.asarray(charges - charges.min(axis=0))
 
     def _order(self, terms: PlanTerms, prices: Floats) -> list[str]:
         problem, maker = self.problem, self.problem.blank.maker
-        planner = self._learner.planner(self._penalties(prices, problem.limits).ravel().tolist())
+        stake = float(problem.weights @ self._stakes) or 1.0
+        loss = self._loss + self._charges(prices, problem.limits) / stake
+        planner = self._learner.planner((loss - loss.min(axis=0)).ravel().tolist())
         found = planner.plan_again(problem.priced_terms(terms, prices), Recipe.blank_cascade())
         order = sources_of(from_native(found, maker, maker.model.field))
         # At other prices more checks may pay. Those that do not are cut off the end.
@@ -113,13 +113,11 @@ class Cascades:
         """The cascade with the best limits at these prices, by backward induction."""
         problem, cost_model = self.problem, self.problem.training.cost_model
         paths = [order[:count] for count in range(len(order) + 1)]
-        loss = self._penalties(prices, targets)
-        expected = np.array([loss @ self._after(path).T for path in paths])
-        labels, risks = expected.argmin(axis=1), expected.min(axis=1) * self._stakes
+        chances = np.array([self._after(path).T for path in paths])
+        expected = self._loss @ chances * self._stakes + self._charges(prices, targets) @ chances
+        labels, risks = expected.argmin(axis=1), expected.min(axis=1)
         # The model's last word stands in for the answers, which are left to measure the shares.
-        truths, cases = self._after(order), np.arange(len(self._stakes))
-        charges = problem.label_prices(prices, targets, self._of_class)
-        penalties = self._stakes[:, None] * (truths @ self._loss.T) + truths @ charges.T
+        penalties, cases = expected[-1].T, np.arange(len(self._stakes))
         dearer = problem.priced_terms(terms, prices).prices
         raised = dict(zip(problem.blank.maker.schema.sources, dearer, strict=True))
         priced = replace(cost_model, prices=cost_model.prices | raised)

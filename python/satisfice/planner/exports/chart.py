@@ -129,6 +129,7 @@ def _sure_enough(plan: Plan, limits: dict[str, float]) -> str:
     form, values = (money, [*limits.values()]) if None in chances else (_whole_percent, known)
     span = " to ".join(dict.fromkeys([form(min(values)), form(max(values))]))
     bound = f"expects to lose at most {span}" if None in chances else f"is at least {span} sure"
+    bound += " with the constraints priced in" * bool(plan.maker.charges)
     if len(limits) > 1:
         return f"the model {bound}, by label"
     picks = f"the model picks {next(iter(limits))}"
@@ -138,15 +139,16 @@ def _sure_enough(plan: Plan, limits: dict[str, float]) -> str:
 def _least_chance(plan: Plan, label: str, limit: float) -> float | None:
     """None unless every case has the same stake, and every mistake of this label the same price."""
     maker = plan.maker
-    row = dict(zip(maker.classes, maker.loss[maker.cost_model.labels.index(label)], strict=True))
-    penalties = {penalty for truth, penalty in row.items() if truth != label}
-    if plan.stake is None or row.get(label) != 0 or len(penalties) != 1:
+    penalties = {
+        maker.cost_model.penalty(label, truth) for truth in maker.classes if truth != label
+    }
+    if plan.stake is None or maker.charges or label not in maker.classes or len(penalties) != 1:
         return None
     penalty = penalties.pop() * plan.stake
     chance = 1 - limit / penalty if penalty > limit else 0.0
     # With equal penalties, the label that is picked is never less likely than an even share.
     even = len({p for row in maker.cost_model.loss.values() for p in row.values() if p}) == 1
-    return 0.0 if even and not maker.priced_loss and chance <= 1 / len(maker.classes) else chance
+    return 0.0 if even and chance <= 1 / len(maker.classes) else chance
 
 
 def _whole_percent(share: float | None) -> str:

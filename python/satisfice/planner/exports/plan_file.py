@@ -86,7 +86,7 @@ class _Saved(Checked):
     sources: tuple[str, ...]
     features: list[_Feature]
     model: str
-    priced_loss: tuple[tuple[float, ...], ...] | None = None
+    charges: tuple[tuple[float, ...], ...] | None = None
 
 
 def plan_to_dict(plan: Plan) -> dict[str, Any]:
@@ -108,7 +108,7 @@ def plan_to_dict(plan: Plan) -> dict[str, Any]:
             for feature in maker.schema.features
         ],
         "model": base64.b64encode(packed).decode(),
-        **({"priced_loss": maker.loss} if maker.priced_loss else {}),
+        **({"charges": [*map(list, maker.charges)]} if maker.charges else {}),
     }
 
 
@@ -218,12 +218,12 @@ def _maker(saved: _Saved) -> Learned:
         and set(cost_model.group_of.values()) <= cost_model.fees.keys()
         and set(saved.classes) <= set(cost_model.labels) <= cost_model.loss.keys()
     )
-    if (priced := saved.priced_loss) is not None:
-        whole &= [*map(len, priced)] == [len(saved.classes)] * len(cost_model.labels)
+    if (charges := saved.charges) is not None:
+        whole &= [*map(len, charges)] == [len(saved.classes)] * len(cost_model.labels)
     if not whole:
         raise ValueError("its model, features and prices do not match")
     schema = Schema(tuple(features), saved.sources)
-    return Learned(schema, saved.classes, model, cost_model, priced_loss=priced)
+    return Learned(schema, saved.classes, model, cost_model, charges=charges)
 
 
 def _model(packed: str) -> Model:

@@ -20,20 +20,15 @@ class Learned:
     model: Model
     cost_model: CostModel
     switched_off: frozenset[str] = frozenset()
-    priced_loss: tuple[tuple[float, ...], ...] | None = None
-    """By label and class, the penalties with constraints priced in, where it must keep to any."""
+    charges: tuple[tuple[float, ...], ...] | None = None
+    """By label and class, what constraints add to a penalty. Stakes do not multiply it."""
     _rows: list[list[float]] = field(init=False, repr=False)
     flat_loss: list[float] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        rows = [*map(list, self.priced_loss or self.cost_model.loss_matrix(self.classes))]
+        rows = self.cost_model.loss_matrix(self.classes)
         object.__setattr__(self, "_rows", rows)
         object.__setattr__(self, "flat_loss", [penalty for row in rows for penalty in row])
-
-    @property
-    def loss(self) -> list[list[float]]:
-        """By label and class, the penalties that it picks its label by."""
-        return self._rows
 
     def classify(self, obs: Observation) -> Decision:
         """The label of least expected loss."""
@@ -43,13 +38,17 @@ class Learned:
         """The decision, and its expected penalty at the case's stake."""
         chances = self.model.chances(*self.schema.read(obs))
         risks = [sum(map(mul, row, chances)) for row in self._rows]
+        stake = obs.stake
+        if self.charges:
+            pairs = zip(risks, self.charges, strict=True)
+            risks, stake = [own * stake + sum(map(mul, row, chances)) for own, row in pairs], 1.0
         risk = min(risks)
         label = self.cost_model.labels[risks.index(risk)]
         odds = dict.fromkeys(self.cost_model.labels, 0.0)
         odds.update(zip(self.classes, chances, strict=True))
         cited = [record.evidence_id for record in obs.evidence]
-        summary = f"Expected penalty {risk * obs.stake:.4g}."
-        return Decision(label, "least_expected_loss", summary, cited, odds), risk * obs.stake
+        summary = f"Expected penalty {risk * stake:.4g}."
+        return Decision(label, "least_expected_loss", summary, cited, odds), risk * stake
 
     def select(self, obs: Observation) -> Selection:
         """The source whose expected drop in loss most exceeds its price, or `stop`."""
