@@ -45,7 +45,7 @@ class Project:
 
 
 def is_run_name(text: str) -> bool:
-    return re.fullmatch(r"latest|b_\d{14}_[0-9a-f]{6}", text) is not None
+    return re.fullmatch(r"latest|b_\d{14}_[0-9a-f]{6}|live_[0-9a-f_]+", text) is not None
 
 
 def find_run(name: PathLike, runs_dir: PathLike | None) -> tuple[Run, Path]:
