@@ -18,7 +18,7 @@ use crate::scoring::parallel;
 use crate::scoring::random::Stream;
 
 const TRIALS: usize = 6000;
-const SETS: usize = 48;
+const TRIALS_A_SET: usize = 20;
 const ROWS_A_SHARED_STATE: f64 = 12.0;
 
 pub struct Learner {
@@ -110,10 +110,10 @@ impl Learner {
         let rows = self.table.rows();
         let trials = TRIALS.min(rows * 12).max(rows.min(4 * TRIALS));
         let weight = (2.0 * rows as f64 / trials as f64).min(1.0);
-        let sets = parallel::pieces(0..trials, trials.div_ceil(SETS));
+        let sets = parallel::pieces(0..trials, TRIALS_A_SET);
         let trials = parallel::map(self.threads, sets, |set| {
             let mut random = Stream::new(!seed, set.start);
-            let share = 1.15 * (set.start + set.end) as f64 / (2 * trials) as f64;
+            let share = 1.15 * random.uniform();
             let drawn = (0..self.table.sources).filter(|_| random.uniform() < share);
             let owned = drawn.fold(0, |set, source| set | 1 << source);
             let rows: Vec<u32> = set.map(|trial| (trial % rows) as u32).collect();

@@ -1,5 +1,6 @@
 //! Chooses among the kinds of plan, on rows that each was not fitted on.
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use super::adaptive::Adaptive;
@@ -18,6 +19,8 @@ const RETRIED_ROWS: usize = 200;
 const TIE: f64 = 1.005;
 /// A plan that was picked from many on the same rows must lead by this many standard errors.
 const PICKED: f64 = 0.6;
+/// An adaptive plan that buys no more sets of sources than this is better drawn as a flowchart.
+const FEW_SETS: usize = 4;
 /// The order of a cascade is not searched if it starts at this multiple of an adaptive plan's cost.
 const FAR_AHEAD: f64 = 1.2;
 
@@ -123,7 +126,7 @@ impl Planner {
         } else if let Some((offered, blended, outcomes)) = adaptive
             && !ties(&held_out(&cascade), &blended, PICKED)
             && let (pruned, costs) = (offered.pruned(&outcomes), outcomes.costs(proof, terms))
-            && pruned.sources != 0
+            && outcomes.0.iter().map(|o| o.0).collect::<HashSet<_>>().len() > FEW_SETS
             && sure(&pruned.plan(terms), &costs)
         {
             (plan, trial) = (pruned.plan(terms), costs);
