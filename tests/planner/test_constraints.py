@@ -16,7 +16,7 @@ from satisfice.domains.cases.datasets import find_cases
 from satisfice.experiments.settings import resolve_settings
 from satisfice.planner.constraints.fit import fit_on
 from satisfice.planner.constraints.prices import cheapest_mixture
-from satisfice.planner.constraints.problem import Candidate
+from satisfice.planner.constraints.sample import Candidate
 from satisfice.planner.exports.plan_file import plan_from_dict, plan_to_dict
 from satisfice.planner.replay import replay
 from satisfice.planner.replay_scores import score_replays
@@ -216,3 +216,17 @@ def test_on_any_table_a_plan_keeps_to_its_limits_on_its_own_cases_or_says_so(tmp
     assert fit.solution.clash or not score_replays(training, [seen]).broken(0)
     # A single limit can always be kept, by buying nothing and giving one label.
     assert len(fit.solution.clash) != 1
+
+
+def test_constraints_do_not_handicap_the_reference(tmp_path):
+    random = np.random.default_rng(0)
+    bad = random.random(500) < 0.4
+    columns = {name: (bad + random.normal(0, 0.8, len(bad))).round(3) for name in "abc"}
+    keys = {"sources": {"b": 1, "c": 1}, "known": ["a"], "loss": {"bad": 60, "good": 60}}
+    domain = table(tmp_path, columns | {"y": np.where(bad, "bad", "good")}, **keys, folds=2)
+
+    def reference(**overrides):
+        rows = satisfice.plan(domain, overrides=overrides).to_dict()["metrics"]
+        return next(row["mean_total_cost"] for row in rows if row["strategy"] == "fetch_all")
+
+    assert reference(constraints={"source_share": {"b": 0.3, "c": 0.3}}) == reference()

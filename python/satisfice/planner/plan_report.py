@@ -179,7 +179,9 @@ def _try(
     training: TrainingSet, fit: Fit, rows: Rows, listed: Sequence[Ablation], run: Map
 ) -> _Fold:
     plan = fit.plan
-    everything = replace(plan, steps=tuple(checks_then_decide(training.domain.source_ids)))
+    # Not the plan's own model, which under constraints has learned from fewer cases.
+    every_check = tuple(checks_then_decide(training.domain.source_ids))
+    everything = replace(plan, steps=every_check, maker=fit.maker)
     planned = replay(training, plan, rows)
     replays = {
         PLANNED: planned,

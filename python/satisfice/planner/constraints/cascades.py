@@ -16,7 +16,7 @@ import numpy as np
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.outcome import PATH_SEPARATOR
 from satisfice.planner.constraints.prices import DEAREST
-from satisfice.planner.constraints.problem import Candidate, Outcome, Problem
+from satisfice.planner.constraints.sample import Candidate, CaseCosts, ConstrainedCases
 from satisfice.planner.examples import Floats
 from satisfice.planner.policy import Plan
 from satisfice.planner.replay import Replay
@@ -39,11 +39,11 @@ class Tuned(NamedTuple):
 
 
 class Cascades:
-    def __init__(self, held_out: Problem, learned_from: Rows) -> None:
+    def __init__(self, held_out: ConstrainedCases, learned_from: Rows) -> None:
         training = held_out.training
         self._learner = learn(*for_the_model(training, learned_from), training.seed)
         maker = replace(held_out.blank.maker, model=self._learner.model())
-        self.problem = replace(held_out, blank=replace(held_out.blank, maker=maker))
+        self.sample = replace(held_out, blank=replace(held_out.blank, maker=maker))
         self._loss = training.examples.loss(training.cost_model)
         self._stakes = training.examples.stakes[held_out.rows]
         self._of_class = np.unique(training.examples.answers, return_index=True)[1]
@@ -54,12 +54,12 @@ class Cascades:
         binding: int,
     ) -> Tuned | None:  # fmt: skip
         """The cheapest that was found to meet the constraints with a margin, if any was."""
-        problem, limits = self.problem, self.problem.limits
+        sample, limits = self.sample, self.sample.limits
         order = self._order(terms, start)
         order = order[: sum(takewhile(bool, (allows(order[: n + 1]) for n in range(len(order)))))]
         if not order:
             return None
-        margins = problem.margins(self._at(order, terms, start, limits)[1], binding)
+        margins = sample.margins(self._at(order, terms, start, limits)[1], binding)
         targets, met = (limits - margins).clip(0), list[tuple[Candidate, Floats]]()
 
         def excess(prices: Floats) -> Floats:
@@ -72,27 +72,27 @@ class Cascades:
         for _ in range(_ROUNDS):
             aim += _AIM
             for at in range(len(limits)):
-                prices = _least_price(excess, prices, at, problem.scale)
+                prices = _least_price(excess, prices, at, sample.scale)
             excess(prices)
-            if (met and met[-1][1] is prices) or prices.max() >= DEAREST * problem.scale:
+            if (met and met[-1][1] is prices) or prices.max() >= DEAREST * sample.scale:
                 break
         if not met:
             return None
         found, prices = min(met, key=lambda pair: pair[0].cost)
         charges = tuple(map(tuple, self._charges(prices, targets).tolist()))
-        maker = replace(problem.blank.maker, charges=charges)
-        return Tuned(replace(problem.blank, steps=found.steps, maker=maker), found, prices)
+        maker = replace(sample.blank.maker, charges=charges)
+        return Tuned(replace(sample.blank, steps=found.steps, maker=maker), found, prices)
 
     def _charges(self, prices: Floats, targets: Floats) -> Floats:
-        charges = self.problem.label_prices(prices, targets, self._of_class)
+        charges = self.sample.label_prices(prices, targets, self._of_class)
         return np.asarray(charges - charges.min(axis=0))
 
     def _order(self, terms: PlanTerms, prices: Floats) -> list[str]:
-        problem, maker = self.problem, self.problem.blank.maker
-        stake = float(problem.weights @ self._stakes) or 1.0
-        loss = self._loss + self._charges(prices, problem.limits) / stake
+        sample, maker = self.sample, self.sample.blank.maker
+        stake = float(sample.weights @ self._stakes) or 1.0
+        loss = self._loss + self._charges(prices, sample.limits) / stake
         planner = self._learner.planner((loss - loss.min(axis=0)).ravel().tolist())
-        found = planner.plan_again(problem.priced_terms(terms, prices), Recipe.blank_cascade())
+        found = planner.plan_again(sample.priced_terms(terms, prices), Recipe.blank_cascade())
         order = sources_of(from_native(found, maker, maker.model.field))
         # At other prices more checks may pay. Those that do not are cut off the end.
         spare = [
@@ -101,27 +101,27 @@ class Cascades:
         return order + spare * (len(spare) <= _SPARE_SOURCES)
 
     def _after(self, sources: list[str]) -> Floats:
-        problem, maker = self.problem, self.problem.blank.maker
+        sample, maker = self.sample, self.sample.blank.maker
         if (owned := sum(maker.schema.bits[source] for source in sources)) not in self._chances:
-            values = problem.training.examples.values.T[problem.rows]
+            values = sample.training.examples.values.T[sample.rows]
             self._chances[owned] = all_chances(maker.model, values, owned)
         return self._chances[owned]
 
     def _at(
         self, order: list[str], terms: PlanTerms, prices: Floats, targets: Floats
-    ) -> tuple[list[Step], Outcome]:
+    ) -> tuple[list[Step], CaseCosts]:
         """The cascade with the best limits at these prices, by backward induction."""
-        problem, cost_model = self.problem, self.problem.training.cost_model
+        sample, cost_model = self.sample, self.sample.training.cost_model
         paths = [order[:count] for count in range(len(order) + 1)]
         chances = np.array([self._after(path).T for path in paths])
         expected = self._loss @ chances * self._stakes + self._charges(prices, targets) @ chances
         labels, risks = expected.argmin(axis=1), expected.min(axis=1)
         # The model's last word stands in for the answers, which are left to measure the shares.
         penalties, cases = expected[-1].T, np.arange(len(self._stakes))
-        dearer = problem.priced_terms(terms, prices).prices
-        raised = dict(zip(problem.blank.maker.schema.sources, dearer, strict=True))
+        dearer = sample.priced_terms(terms, prices).prices
+        raised = dict(zip(sample.blank.maker.schema.sources, dearer, strict=True))
         priced = replace(cost_model, prices=cost_model.prices | raised)
-        limits, weights = np.zeros((len(order), len(cost_model.labels))), problem.weights
+        limits, weights = np.zeros((len(order), len(cost_model.labels))), sample.weights
         ends = np.full(len(cases), len(order))
         stopping = penalties[cases, labels] + [[priced.price_of(path)] for path in paths]
         # The first pass lets every case reach every step; the second uses those that really do.
@@ -144,8 +144,8 @@ class Cascades:
             steps += [Settle(kept), Check(source)] if kept else [Check(source)]
         bills = np.array([cost_model.price_of(path) for path in paths])[ends]
         taken = Coded([PATH_SEPARATOR.join(path) for path in paths], ends.astype(np.uint32))
-        seen = Replay(problem.rows, bills, labels[ends, cases], taken, 0 * bills, weights)
-        return [*steps, Decide()], problem.outcome(seen)
+        seen = Replay(sample.rows, bills, labels[ends, cases], taken, 0 * bills, weights)
+        return [*steps, Decide()], sample.outcome(seen)
 
 
 def _best_limit(risks: Floats, savings: Floats) -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from satisfice.planner.constraints.problem import Problem, Steps
+from satisfice.planner.constraints.sample import ConstrainedCases, Steps
 from satisfice.planner.questions import AtMost, Finding, Question
 from satisfice.planner.steps import Ask, Check, Decide, Step, fork
 from satisfice.planner.walk import Bought
@@ -54,9 +54,11 @@ def asked(question: Question, yes: list[Step], no: list[Step]) -> list[Step]:
     return fork(question, yes, no)
 
 
-def tidied(problem: Problem, steps: Steps, allows: Callable[[Collection[str]], bool]) -> Steps:
+def tidied(
+    sample: ConstrainedCases, steps: Steps, allows: Callable[[Collection[str]], bool]
+) -> Steps:
     """Without checks past the limits, branches that no case takes, and checks that go unread."""
-    seen, labels = problem.replay(steps), problem.training.cost_model.labels
+    seen, labels = sample.replay(steps), sample.training.cost_model.labels
 
     def rewrite(place: int, path: Bought) -> list[Step] | None:
         step = steps[place]
@@ -69,11 +71,11 @@ def tidied(problem: Problem, steps: Steps, allows: Callable[[Collection[str]], b
             return [Decide() if Decide() in steps else Decide(usual)]
         return None
 
-    return tuple(_without_unread(problem, tuple(rebuilt(steps, rewrite))))
+    return tuple(_without_unread(sample, tuple(rebuilt(steps, rewrite))))
 
 
-def _without_unread(problem: Problem, steps: Steps) -> list[Step]:
-    features = problem.training.examples.schema.features
+def _without_unread(sample: ConstrainedCases, steps: Steps) -> list[Step]:
+    features = sample.training.examples.schema.features
 
     def reads(step: Step, source: str) -> bool:
         if not isinstance(step, Ask):

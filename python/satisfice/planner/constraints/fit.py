@@ -12,7 +12,7 @@ import numpy as np
 from satisfice.ledger.constraints import Constraint
 from satisfice.planner.constraints.cascades import Cascades, Tuned
 from satisfice.planner.constraints.flowcharts import POINT, Flowcharts
-from satisfice.planner.constraints.problem import Problem, Steps
+from satisfice.planner.constraints.sample import ConstrainedCases, Steps
 from satisfice.planner.constraints.trials import (
     Trial,
     grow_until_settled,
@@ -57,13 +57,13 @@ class ConstrainedFit(Fit):
 
     @cached_property
     def solution(self) -> Solution:
-        trial, problem, terms = self._trial, self._problem, self._training.terms
+        trial, sample, terms = self._trial, self._sample, self._training.terms
         charts, charge = self._grown(terms, trial.prices, trial.grown, _ROUNDS)
         found, prices = charts.best(trial.targets, charge, starts=3)
         is_met = found.meets(trial.targets)
 
         def by_constraint(savings: Floats) -> dict[Constraint, float]:
-            return dict(zip(problem.constraints, savings.tolist(), strict=True))
+            return dict(zip(sample.constraints, savings.tolist(), strict=True))
 
         def flowchart_again(terms: PlanTerms) -> Plan:
             charts, charge = self._grown(terms, prices, [found.steps], 1)
@@ -81,13 +81,13 @@ class ConstrainedFit(Fit):
             return Solution(self._free, by_constraint(prices), [], free_again)
         if cascade := self._cascade(terms, prices):
             assert self._cascades
-            rival = self._cascades.problem.tried(found.steps).cost + trial.cost_optimism
+            rival = self._cascades.sample.tried(found.steps).cost + trial.cost_optimism
             # A flowchart can be read to the end and needs no model, so it wins a tie.
             if not is_met or 1.005 * cascade.found.cost < rival:
                 savings = POINT * cascade.prices * cascade.found.bases
                 return Solution(cascade.plan, by_constraint(savings), [], cascade_again)
         at_fault = (prices > 1e-3 * prices.max()) | (found.excess(trial.targets) > 0)
-        clash = [] if is_met else list(compress(problem.constraints, at_fault))
+        clash = [] if is_met else list(compress(sample.constraints, at_fault))
         shadow_prices = by_constraint(charts.savings(trial.targets, charge))
         return Solution(self._plan_of([*found.steps]), shadow_prices, clash, flowchart_again)
 
@@ -97,44 +97,44 @@ class ConstrainedFit(Fit):
         return self._plan_of(self._for_the_rule(self._found[0], self._training.terms))
 
     @cached_property
-    def _problem(self) -> Problem:
+    def _sample(self) -> ConstrainedCases:
         training, rows = self._training, self._rows
         constraints = [each for each in training.scoring.constraints if each.limit < 1]
         rows = np.intersect1d(rows, training.scored_rows) if self._rule_table else rows
-        return Problem.of(training, constraints, rows, self._plan_of([Decide()]))
+        return ConstrainedCases.of(training, constraints, rows, self._plan_of([Decide()]))
 
     @cached_property
-    def _halves(self) -> list[Problem]:
-        return self._parts(2) or [self._problem, self._problem]
+    def _halves(self) -> list[ConstrainedCases]:
+        return self._parts(2) or [self._sample, self._sample]
 
-    def _parts(self, one_in: int) -> list[Problem]:
+    def _parts(self, one_in: int) -> list[ConstrainedCases]:
         """One cluster in so many, and the others; nothing if either part would be empty."""
-        problem = self._problem
-        clusters = self._training.examples.clusters[problem.rows]
+        sample = self._sample
+        clusters = self._training.examples.clusters[sample.rows]
         first = np.unique(clusters, return_inverse=True)[1] % one_in == 0
-        if not (problem.weights[first].any() and problem.weights[~first].any()):
+        if not (sample.weights[first].any() and sample.weights[~first].any()):
             return []
-        return [problem.on(problem.rows[first]), problem.on(problem.rows[~first])]
+        return [sample.on(sample.rows[first]), sample.on(sample.rows[~first])]
 
-    def _flowcharts(self, problem: Problem, terms: PlanTerms) -> Flowcharts:
+    def _flowcharts(self, sample: ConstrainedCases, terms: PlanTerms) -> Flowcharts:
         asks = [s for s in self._free.steps if isinstance(s, Ask)] if self._rule_table else None
-        return Flowcharts(problem, terms, None if asks is None else [a.question for a in asks])
+        return Flowcharts(sample, terms, None if asks is None else [a.question for a in asks])
 
     def _grown(
         self, terms: PlanTerms, start: Floats, known: Sequence[Steps], rounds: int
     ) -> tuple[Flowcharts, float]:
         """Flowcharts for all the cases, and the charge for a leaf."""
-        charts, trial = self._flowcharts(self._problem, terms), self._trial
+        charts, trial = self._flowcharts(self._sample, terms), self._trial
         for steps in known:
             charts.add(steps)
-        start = start * min(1.0, 4 * self._problem.scale / max(start.max(), 1e-300))
+        start = start * min(1.0, 4 * self._sample.scale / max(start.max(), 1e-300))
         prices = grow_until_settled(charts, start, trial.targets, lambda _: trial.caution, rounds)
-        return charts, leaf_charge(self._problem, prices, trial.caution)
+        return charts, leaf_charge(self._sample, prices, trial.caution)
 
     @cached_property
     def _trial(self) -> Trial:
         both = [self._flowcharts(half, self._training.terms) for half in self._halves]
-        return try_on_halves(self._problem, both)
+        return try_on_halves(self._sample, both)
 
     @cached_property
     def _cascades(self) -> Cascades | None:
@@ -147,8 +147,8 @@ class ConstrainedFit(Fit):
     def _cascade(self, terms: PlanTerms, start: Floats) -> Tuned | None:
         if self._cascades is None:
             return None
-        allows = self._flowcharts(self._problem, terms).allows
-        start = start.clip(max=4 * self._problem.scale)
+        allows = self._flowcharts(self._sample, terms).allows
+        start = start.clip(max=4 * self._sample.scale)
         return self._cascades.search(terms, allows, start, int(np.count_nonzero(start)))
 
     def _has_room(self, plan: Plan) -> bool:
@@ -157,11 +157,11 @@ class ConstrainedFit(Fit):
             isinstance(step, Check | Ask) or (isinstance(step, Decide) and step.label)
             for step in plan.steps
         ):
-            return self._problem.tried(plan.steps).meets(self._trial.targets)
+            return self._sample.tried(plan.steps).meets(self._trial.targets)
         if self._cascades is None:
             return False
         # Its model has seen every case, so one that saw a third stands in, with a wider margin.
-        problem = self._cascades.problem
-        outcome = problem.outcome(problem.replay(plan.steps))
-        targets = problem.limits - 1.5 * problem.margins(outcome, 1)
+        sample = self._cascades.sample
+        outcome = sample.outcome(sample.replay(plan.steps))
+        targets = sample.limits - 1.5 * sample.margins(outcome, 1)
         return outcome.summed(plan.steps).meets(targets.clip(0))

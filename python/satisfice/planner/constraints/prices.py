@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from satisfice.planner.constraints.problem import Candidate
+from satisfice.planner.constraints.sample import Candidate
 from satisfice.planner.examples import Floats
 
 DEAREST = 1000.0

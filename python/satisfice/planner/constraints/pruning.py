@@ -6,7 +6,7 @@ import numpy as np
 
 from satisfice.ledger.constraints import SOURCE_SHARE
 from satisfice.planner.constraints.edits import rebuilt
-from satisfice.planner.constraints.problem import Candidate, Problem, Steps
+from satisfice.planner.constraints.sample import Candidate, ConstrainedCases, Steps
 from satisfice.planner.examples import Floats
 from satisfice.planner.rule_table import Rows
 from satisfice.planner.steps import Ask, Check, Decide
@@ -19,12 +19,12 @@ _GO_ON = -1
 class Prunable:
     """A total is a cost, then each constraint's hits, then its bases."""
 
-    def __init__(self, problem: Problem, steps: Steps) -> None:
-        self.steps, self._problem, self._weights = steps, problem, problem.weights
+    def __init__(self, sample: ConstrainedCases, steps: Steps) -> None:
+        self.steps, self._sample, self._weights = steps, sample, sample.weights
         self._by_rule = Decide() in steps
-        labels = problem.training.cost_model.labels
+        labels = sample.training.cost_model.labels
         self._stops = [Decide()] if self._by_rule else [*map(Decide, labels)]
-        arrivals, size = problem.replay(steps).arrivals, 1 + 2 * len(problem.constraints)
+        arrivals, size = sample.replay(steps).arrivals, 1 + 2 * len(sample.constraints)
         self._stopped = np.zeros((len(steps), len(self._stops), size))
         self._left_open = np.zeros((len(steps), size))
 
@@ -33,8 +33,8 @@ class Prunable:
                 return
             self._stopped[place] = self._totals(self._labels(path, at), path, at)
             if isinstance(step := steps[place], Check):
-                lost = at[~problem.training.examples.was_run(step.source)[problem.rows[at]]]
-                every = tuple(problem.training.cost_model.prices)
+                lost = at[~sample.training.examples.was_run(step.source)[sample.rows[at]]]
+                every = tuple(sample.training.cost_model.prices)
                 self._left_open[place] = self._totals(np.array([[UNKNOWN]]), every, lost)[0]
 
         rebuilt(steps, count)
@@ -69,17 +69,17 @@ class Prunable:
 
     def _labels(self, path: Bought, at: Rows) -> Rows:
         """For each way to stop, the label of each case, or of all."""
-        training = self._problem.training
+        training = self._sample.training
         if not (self._by_rule and (book := training.rule_table)):
             return np.arange(len(self._stops))[:, None]
         owned = sum(training.examples.schema.bits[source] for source in path)
-        return np.asarray(book.labels[[[owned]], book.rows.searchsorted(self._problem.rows[at])])
+        return np.asarray(book.labels[[[owned]], book.rows.searchsorted(self._sample.rows[at])])
 
     def _totals(self, labels: Rows, path: Bought, at: Rows) -> Floats:
-        problem, rows = self._problem, self._problem.rows[at]
-        costs = problem.loss[labels, problem.classes[rows]] * problem.training.examples.stakes[rows]
-        hits, bases = problem.counted(labels, rows)
-        for number, (kind, name, _) in enumerate(problem.constraints):
+        sample, rows = self._sample, self._sample.rows[at]
+        costs = sample.loss[labels, sample.classes[rows]] * sample.training.examples.stakes[rows]
+        hits, bases = sample.counted(labels, rows)
+        for number, (kind, name, _) in enumerate(sample.constraints):
             hits[number] += kind == SOURCE_SHARE and name in path
-        costs += problem.training.cost_model.price_of(path)
+        costs += sample.training.cost_model.price_of(path)
         return np.asarray((np.concatenate([costs[None], hits, bases]) @ self._weights[at]).T)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satisfice.planner.constraints.edits import asked, part_of, rebuilt, tidied
-from satisfice.planner.constraints.problem import Candidate, Problem, Steps
+from satisfice.planner.constraints.sample import Candidate, ConstrainedCases, Steps
 from satisfice.planner.examples import Floats
 from satisfice.planner.questions import Among, AtMost, Question
 from satisfice.planner.rule_table import Rows
@@ -52,28 +52,28 @@ class _Split(NamedTuple):
 
 class Repair:
     def __init__(
-        self, problem: Problem, targets: Floats, others: Sequence[Steps],
+        self, sample: ConstrainedCases, targets: Floats, others: Sequence[Steps],
         allows: Callable[[Collection[str]], bool], charge: float,
     ) -> None:  # fmt: skip
         """`others` are the plans that cases may be sent into."""
-        self._problem, self._targets, self._allows = problem, targets, allows
+        self._sample, self._targets, self._allows = sample, targets, allows
         self._charge = charge
-        self._sample = problem.on(problem.rows[:: len(problem.rows) // _SAMPLE + 1])
+        self._sample = sample.on(sample.rows[:: len(sample.rows) // _SAMPLE + 1])
         named = [step for steps in others for step in steps if isinstance(step, Decide)]
         if Decide() not in named:
-            named += map(Decide, problem.training.cost_model.labels)
+            named += map(Decide, sample.training.cost_model.labels)
         stops: list[Steps] = [(stop,) for stop in [*dict.fromkeys(named)][:_MOST_LABELS]]
         self._others = list(dict.fromkeys([*stops, *others]))
         self._known: dict[frozenset[str], Floats] = {}
         questions = [step.question for steps in others for step in steps if isinstance(step, Ask)]
         measures = [(q.features, getattr(q, "sign", "")) for q in questions if q.features]
-        measures += [((at,), "") for at in range(len(problem.training.examples.schema.features))]
+        measures += [((at,), "") for at in range(len(sample.training.examples.schema.features))]
         self._measures = [AtMost(*measure, None, False) for measure in dict.fromkeys(measures)]
 
     def run(self, plan: Candidate, prices: Floats) -> Candidate:
         """The cheapest that meets the targets of the plans on the way, or else the last."""
-        problem, targets, charge = self._problem, self._targets, _BREVITY * plan.cost
-        fines, met = 2 * prices + problem.scale / 20, list[tuple[float, Candidate]]()
+        sample, targets, charge = self._sample, self._targets, _BREVITY * plan.cost
+        fines, met = 2 * prices + sample.scale / 20, list[tuple[float, Candidate]]()
         for done in range(4 + 3 * len(targets)):
             if is_met := plan.meets(targets):
                 met.append((plan.cost + done * charge, plan))
@@ -94,7 +94,7 @@ class Repair:
             steps = self._applied(
                 plan.steps, [(splits[where[m, 0]], *where[m, 1:]) for m in chosen]
             )
-            plan = problem.tried(tidied(problem, steps, self._allows))
+            plan = sample.tried(tidied(sample, steps, self._allows))
             fines = np.where(plan.excess(targets) > 0, 2 * fines, fines)
         met += [(plan.cost + done * charge, plan)] * plan.meets(targets)
         return min(met, key=lambda found: found[0])[1] if met else plan
@@ -147,7 +147,7 @@ class Repair:
 
     def _askable(self, path: Bought, may_buy: bool) -> dict[str, list[AtMost | None]]:
         """What can be asked for nothing (under ""), or for the price of one cheap check more."""
-        training = self._problem.training
+        training = self._sample.training
         schema, cost_model = training.examples.schema, training.cost_model
         spare = [s for s in schema.sources if s not in path and self._allows({*path, s})]
         spare.sort(key=lambda source: cost_model.next_price(source, path))
@@ -178,11 +178,11 @@ class Repair:
         return marks[ends < len(rows)], parts.cumsum(axis=0)[ends < len(rows)]
 
     def _read(self, measure: AtMost, rows: Rows) -> Floats:
-        values, own = self._problem.training.examples.values, self._sample.rows[rows]
+        values, own = self._sample.training.examples.values, self._sample.rows[rows]
         return measure.value({feature: values[feature, own] for feature in measure.features})
 
     def _is_category(self, measure: AtMost) -> bool:
-        features = self._problem.training.examples.schema.features
+        features = self._sample.training.examples.schema.features
         return features[measure.features[0]].categories is not None
 
     def _question(self, split: _Split, mark: float) -> tuple[Question, bool]:

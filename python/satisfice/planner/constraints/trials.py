@@ -9,7 +9,7 @@ import numpy as np
 
 from satisfice.ledger.constraints import MISS_RATE
 from satisfice.planner.constraints.flowcharts import Flowcharts
-from satisfice.planner.constraints.problem import Problem, Steps
+from satisfice.planner.constraints.sample import ConstrainedCases, Steps
 from satisfice.planner.examples import Floats
 
 _CAUTIONS = 2.0 ** np.arange(4, -6, -1)
@@ -34,8 +34,8 @@ class Trial:
     grown: list[Steps]
 
 
-def leaf_charge(problem: Problem, prices: Floats, caution: float) -> float:
-    return caution * (problem.scale + float(prices.sum())) / len(problem.rows)
+def leaf_charge(sample: ConstrainedCases, prices: Floats, caution: float) -> float:
+    return caution * (sample.scale + float(prices.sum())) / len(sample.rows)
 
 
 def grow_until_settled(
@@ -46,28 +46,28 @@ def grow_until_settled(
 
     Past `rounds`, it goes on only while the targets are not met and prices can still rise.
     """
-    problem, done = charts.problem, 0
-    charge = leaf_charge(problem, prices, caution(prices))
+    sample, done = charts.sample, 0
+    charge = leaf_charge(sample, prices, caution(prices))
     while True:
         charts.grow(prices, targets, charge)
-        mixture = charts.mixture(targets, leaf_charge(problem, prices, own := caution(prices)))[0]
+        mixture = charts.mixture(targets, leaf_charge(sample, prices, own := caution(prices)))[0]
         # A small flowchart may meet a target only at an absurd price, so prices rise by steps.
-        most = max(problem.scale / 4, 4 * prices.max())
+        most = max(sample.scale / 4, 4 * prices.max())
         before, prices = prices, mixture.prices * most / max(mixture.prices.max(), most)
         if mixture.is_met:
             prices = np.where(
                 before > 0, prices.clip(before / 2 * (prices > 0), 2 * before), prices
             )
-        charge, done = leaf_charge(problem, prices, own), done + 1
+        charge, done = leaf_charge(sample, prices, own), done + 1
         is_settled = (np.abs(prices - before) <= 0.15 * prices).all()
         if mixture.is_met and (is_settled or done >= rounds):
             return prices
-        if before.max() >= _DEAREST_GROWN * problem.scale or done >= rounds + 6:
+        if before.max() >= _DEAREST_GROWN * sample.scale or done >= rounds + 6:
             return prices
 
 
-def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
-    limits, halves = whole.limits, [charts.problem for charts in both]
+def try_on_halves(whole: ConstrainedCases, both: Sequence[Flowcharts]) -> Trial:
+    limits, halves = whole.limits, [charts.sample for charts in both]
     targets = (limits - whole.margins(whole.outcome(whole.replay(whole.stop)), 1)).clip(0)
 
     def caution_at(prices: Floats) -> float:
@@ -76,7 +76,7 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
             return _FIRST_CAUTION
         costs = np.zeros(len(_CAUTIONS))
         for charts, other in tried:
-            charges = [leaf_charge(charts.problem, prices, caution) for caution in _CAUTIONS]
+            charges = [leaf_charge(charts.sample, prices, caution) for caution in _CAUTIONS]
             plans = [charts.cheapest(prices, targets, charge).steps for charge in charges]
             found = {steps: other.tried(steps) for steps in set(plans)}
             costs += [found[steps].priced(prices, 0 * targets) for steps in plans]
@@ -87,7 +87,7 @@ def try_on_halves(whole: Problem, both: Sequence[Flowcharts]) -> Trial:
     prices = grow_until_settled(both[0], 0 * limits, targets, caution_at, 2 + len(limits))
     both[1].grow(prices, targets, leaf_charge(halves[1], prices, caution_at(prices)))
     caution = caution_at(prices)
-    plans = [own.best(targets, leaf_charge(own.problem, prices, caution), 1)[0] for own in both]
+    plans = [own.best(targets, leaf_charge(own.sample, prices, caution), 1)[0] for own in both]
     new = [other.tried(plan.steps) for plan, other in zip(plans, halves[::-1], strict=True)]
     pairs, weight = list(zip(plans, new, strict=True)), _AT_TWICE_THE_CASES / 2
     optimism = weight * np.sum([theirs.shares - own.shares for own, theirs in pairs], axis=0)

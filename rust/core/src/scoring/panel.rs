@@ -6,7 +6,7 @@ use super::{Error, usable};
 
 /// One arm's kinds of decision, in the order of the shared cases.
 #[derive(Default, Clone)]
-pub(super) struct Lane {
+pub(super) struct ArmKinds {
     pub kinds: Vec<u32>,
     /// Where each case's trials start, and the last one's end. Empty if each case has one.
     pub starts: Vec<u32>,
@@ -23,14 +23,14 @@ pub(super) struct Use {
     pub squared: f64,
 }
 
-impl Lane {
+impl ArmKinds {
     pub fn trials(&self, case: usize) -> &[u32] {
         &self.kinds[self.starts[case] as usize..self.starts[case + 1] as usize]
     }
 }
 
 pub struct Panel {
-    pub(super) lanes: Vec<Lane>,
+    pub(super) by_arm: Vec<ArmKinds>,
     pub(super) cases: usize,
     pub(super) stake: Option<Vec<f64>>,
     pub(super) largest_stake: f64,
@@ -77,13 +77,13 @@ impl Priced<'_> {
     }
 
     fn average_kinds(&self, term: impl Fn(f64, f64, &Use) -> f64) -> f64 {
-        let lane = &self.panel.lanes[self.arm];
+        let own = &self.panel.by_arm[self.arm];
         let term = |used| {
             let (flat, per_stake) = self.rates(used);
             term(flat, per_stake, used)
         };
-        let terms: Vec<f64> = lane.used.iter().map(term).collect();
-        steady_sum(&terms, lane.kinds.len()) / self.panel.cases as f64
+        let terms: Vec<f64> = own.used.iter().map(term).collect();
+        steady_sum(&terms, own.kinds.len()) / self.panel.cases as f64
     }
 
     /// From the totals of kinds, with no pass over the cases. NaN if a price is unknown.
@@ -93,7 +93,7 @@ impl Priced<'_> {
 
     fn average_trials(&self, case: usize, prices: &mut Vec<f64>) -> f64 {
         let stake = self.panel.stake.as_ref().map_or(1.0, |stake| stake[case]);
-        let trials = self.panel.lanes[self.arm].trials(case);
+        let trials = self.panel.by_arm[self.arm].trials(case);
         if trials.iter().all(|&kind| kind == trials[0]) {
             return self.price(trials[0], stake);
         }
@@ -107,14 +107,14 @@ impl Priced<'_> {
 
     #[inline(always)]
     fn update(&self, start: usize, out: &mut [f64], change: impl Fn(&mut f64, f64)) {
-        let lane = &self.panel.lanes[self.arm];
-        if !lane.starts.is_empty() {
+        let own = &self.panel.by_arm[self.arm];
+        if !own.starts.is_empty() {
             let mut prices = vec![];
             let cells = out.iter_mut().zip(start..);
             return cells
                 .for_each(|(out, case)| change(out, self.average_trials(case, &mut prices)));
         }
-        let (flat, cells) = (self.flat, out.iter_mut().zip(&lane.kinds[start..]));
+        let (flat, cells) = (self.flat, out.iter_mut().zip(&own.kinds[start..]));
         match (self.per_stake, &self.panel.stake) {
             (None, _) => cells.for_each(|(out, &kind)| change(out, flat[kind as usize])),
             (_, None) => cells.for_each(|(out, &kind)| change(out, self.price(kind, 1.0))),
@@ -154,7 +154,7 @@ impl Series for Priced<'_> {
     }
 
     fn magnitude(&self, _threads: usize) -> Result<f64, Error> {
-        self.panel.lanes[self.arm]
+        self.panel.by_arm[self.arm]
             .used
             .iter()
             .try_fold(0.0, |largest: f64, used| {

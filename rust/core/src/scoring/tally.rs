@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Error;
-use super::panel::{Lane, Panel, Use};
+use super::panel::{ArmKinds, Panel, Use};
 use super::parallel::{map, map_parts, worthwhile};
 use super::series::Series;
 use super::sums::{Grid, Sum};
@@ -40,7 +40,7 @@ pub struct Tally {
 struct Pairing {
     shared: Vec<bool>,
     covered: Vec<i64>,
-    lanes: Vec<Lane>,
+    by_arm: Vec<ArmKinds>,
 }
 
 pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
@@ -62,7 +62,7 @@ pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
     let Pairing {
         shared,
         covered,
-        lanes,
+        by_arm,
     } = match pair_single_trials(decisions, threads)? {
         Some(pairing) => pairing,
         None => pair_any(decisions)?,
@@ -74,7 +74,7 @@ pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
         _ => 1.0,
     };
     let mut panel = Panel {
-        lanes,
+        by_arm,
         cases,
         stake,
         largest_stake,
@@ -83,8 +83,8 @@ pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
     let (count, sums) = total_kinds(&panel, kind_arm.len(), threads);
     let (mut weights, mut stakes) = (vec![0.0; count.len()], vec![0.0; count.len()]);
     for kind in (0..count.len()).filter(|&kind| count[kind] > 0) {
-        let lane = &mut panel.lanes[kind_arm[kind] as usize];
-        let weight = if lane.starts.is_empty() {
+        let own = &mut panel.by_arm[kind_arm[kind] as usize];
+        let weight = if own.starts.is_empty() {
             count[kind].into()
         } else {
             sums[kind][0].value()
@@ -96,7 +96,7 @@ pub fn tally(decisions: Decisions, threads: usize) -> Result<Tally, Error> {
                 weight
             }
         });
-        lane.used.push(Use {
+        own.used.push(Use {
             kind,
             weight,
             staked,
@@ -144,8 +144,8 @@ fn pair_single_trials(decisions: Decisions, threads: usize) -> Result<Option<Pai
     let placed = map_parts(threads, case.len(), |part| {
         let mut placed = 0;
         for (&case, &kind) in case[part.clone()].iter().zip(&kind[part]) {
-            if let Some(lane) = table.get(*kind_arm.get(kind as usize)? as usize) {
-                lane.get(case as usize)?.store(kind, Relaxed);
+            if let Some(own) = table.get(*kind_arm.get(kind as usize)? as usize) {
+                own.get(case as usize)?.store(kind, Relaxed);
                 placed += 1;
             }
         }
@@ -155,8 +155,8 @@ fn pair_single_trials(decisions: Decisions, threads: usize) -> Result<Option<Pai
         .into_iter()
         .sum::<Option<i64>>()
         .ok_or(Error::OutOfRange)?;
-    let (table, covered): (Vec<_>, Vec<_>) = map(threads, table, |lane| {
-        let kinds: Vec<u32> = lane.into_iter().map(AtomicU32::into_inner).collect();
+    let (table, covered): (Vec<_>, Vec<_>) = map(threads, table, |own| {
+        let kinds: Vec<u32> = own.into_iter().map(AtomicU32::into_inner).collect();
         let covered: u32 = kinds.iter().map(|&kind| u32::from(kind != NONE)).sum();
         (kinds, i64::from(covered))
     })
@@ -177,15 +177,15 @@ fn pair_single_trials(decisions: Decisions, threads: usize) -> Result<Option<Pai
             .for_each(|(shared, &kind)| *shared &= kind != NONE);
     }
     let count = shared.iter().filter(|&&shared| shared).count();
-    let lane = |kinds| Lane {
+    let own = |kinds| ArmKinds {
         kinds: keep(kinds, &shared, count),
-        ..Lane::default()
+        ..ArmKinds::default()
     };
-    let lanes = map(threads, table, lane);
+    let by_arm = map(threads, table, own);
     Ok(Some(Pairing {
         shared,
         covered,
-        lanes,
+        by_arm,
     }))
 }
 
@@ -214,10 +214,10 @@ fn pair_any(decisions: Decisions) -> Result<Pairing, Error> {
         }
     }
 
-    let mut lanes = vec![
-        Lane {
+    let mut by_arm = vec![
+        ArmKinds {
             starts: vec![0],
-            ..Lane::default()
+            ..ArmKinds::default()
         };
         arms
     ];
@@ -237,30 +237,30 @@ fn pair_any(decisions: Decisions) -> Result<Pairing, Error> {
             shared[case] = true;
             kinds
                 .iter()
-                .for_each(|&kind| lanes[kind_arm[kind as usize] as usize].kinds.push(kind));
-            lanes
+                .for_each(|&kind| by_arm[kind_arm[kind as usize] as usize].kinds.push(kind));
+            by_arm
                 .iter_mut()
-                .for_each(|lane| lane.starts.push(lane.kinds.len() as u32));
+                .for_each(|own| own.starts.push(own.kinds.len() as u32));
         }
     }
-    for lane in lanes
+    for own in by_arm
         .iter_mut()
-        .filter(|lane| lane.kinds.len() + 1 == lane.starts.len())
+        .filter(|own| own.kinds.len() + 1 == own.starts.len())
     {
-        lane.starts = vec![];
+        own.starts = vec![];
     }
     Ok(Pairing {
         shared,
         covered,
-        lanes,
+        by_arm,
     })
 }
 
 /// Each kind's decisions, and its sums of the powers 0 to 2 of the stake, each over the trials.
 /// The sums are left out where the counts say it all.
 fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> (Vec<u32>, Vec<[Sum; 3]>) {
-    let decisions: usize = panel.lanes.iter().map(|lane| lane.kinds.len()).sum();
-    let has_sums = panel.stake.is_some() || decisions > panel.lanes.len() * panel.cases;
+    let decisions: usize = panel.by_arm.iter().map(|own| own.kinds.len()).sum();
+    let has_sums = panel.stake.is_some() || decisions > panel.by_arm.len() * panel.cases;
     let empty = || {
         (
             vec![0; kinds],
@@ -279,9 +279,9 @@ fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> (Vec<u32>, Vec<[S
     let threads = threads.min(decisions / (8 * kinds + 1));
     let parts = map_parts(threads, panel.cases, |cases| {
         let (mut count, mut sums) = empty();
-        for lane in &panel.lanes {
-            if lane.starts.is_empty() {
-                let kinds = &lane.kinds[cases.clone()];
+        for own in &panel.by_arm {
+            if own.starts.is_empty() {
+                let kinds = &own.kinds[cases.clone()];
                 kinds.iter().for_each(|&kind| count[kind as usize] += 1);
                 if panel.stake.is_some() {
                     for (case, &kind) in cases.clone().zip(kinds) {
@@ -291,7 +291,7 @@ fn total_kinds(panel: &Panel, kinds: usize, threads: usize) -> (Vec<u32>, Vec<[S
                 continue;
             }
             for case in cases.clone() {
-                let trials = lane.trials(case);
+                let trials = own.trials(case);
                 let parts = parts_of(case, trials.len() as f64);
                 for &kind in trials {
                     count[kind as usize] += 1;

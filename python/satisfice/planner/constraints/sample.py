@@ -29,7 +29,7 @@ Steps = tuple[Step, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CaseCosts:
     """Each case's cost, and whether it counts above and below the line of each share.
 
     All are times the case's share of the weight. Open cases are at their worst.
@@ -71,7 +71,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Problem:
+class ConstrainedCases:
     training: TrainingSet
     constraints: Sequence[Constraint]
     rows: Rows
@@ -84,12 +84,12 @@ class Problem:
     @classmethod
     def of(
         cls, training: TrainingSet, constraints: Sequence[Constraint], rows: Rows, blank: Plan
-    ) -> Problem:
+    ) -> ConstrainedCases:
         cases, _, loss = for_trees(training, weights_relying_on(training, rows, "nothing"))
         loss = np.vstack([loss, loss.max(axis=0)])
         return cls(training, constraints, rows, blank, cases.labels, loss)
 
-    def on(self, rows: Rows) -> Problem:
+    def on(self, rows: Rows) -> ConstrainedCases:
         return replace(self, rows=rows)
 
     @property
@@ -119,7 +119,7 @@ class Problem:
     def tried(self, steps: Steps) -> Candidate:
         return self.outcome(self.replay(steps)).summed(steps)
 
-    def outcome(self, seen: Replay) -> Outcome:
+    def outcome(self, seen: Replay) -> CaseCosts:
         is_open, stakes = seen.labels == UNKNOWN, self.training.examples.stakes[self.rows]
         checks = np.where(is_open, self.training.cost_model.price_of_all(), seen.checks)
         costs = checks + stakes * self.loss[seen.labels, self.classes[self.rows]]
@@ -128,7 +128,7 @@ class Problem:
             if constraint.kind == SOURCE_SHARE:
                 hits[at] = seen.bought([constraint.name]) | is_open
         weights = self.weights
-        return Outcome(costs * weights, hits * weights, bases * weights)
+        return CaseCosts(costs * weights, hits * weights, bases * weights)
 
     def counted(self, labels: NDArray[Any], rows: Rows) -> tuple[Floats, Floats]:
         """For each constraint, how these rows count in its share if given these labels."""
@@ -163,12 +163,12 @@ class Problem:
         raised = sum(dearer) - sum(terms.prices)
         return terms._replace(prices=dearer, most_spent=terms.most_spent + raised)
 
-    def margins(self, outcome: Outcome, binding: int, doubt: Floats | float = 0.0) -> Floats:
+    def margins(self, outcome: CaseCosts, binding: int, doubt: Floats | float = 0.0) -> Floats:
         """How far below its limit a share must lie here, for new cases to keep within it."""
         limits, z = self.limits, NormalDist().inv_cdf(1 - RISK / max(binding, 1))
         return z * np.sqrt(limits * (1 - limits) / self.effective_cases(outcome) + np.square(doubt))
 
-    def effective_cases(self, outcome: Outcome) -> Floats:
+    def effective_cases(self, outcome: CaseCosts) -> Floats:
         """How many independent cases of equal weight would tell each share as well."""
         clusters, found = self.training.examples.clusters[self.rows], []
         for own in zip(outcome.hits, outcome.bases, strict=True):
