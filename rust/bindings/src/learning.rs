@@ -255,9 +255,11 @@ fn nested(py: Python<'_>, plan: &Plan) -> PyResult<Py<PyAny>> {
         Plan::Decide(label) => ("decide", label).into_py_any(py),
         Plan::Check(source, next) => ("check", source, nested(py, next)?).into_py_any(py),
         Plan::Settle(limits, next) => ("settle", limits, nested(py, next)?).into_py_any(py),
-        Plan::Select(plan, prices) => {
-            ("select", plan.sources, plan.foresight, prices).into_py_any(py)
-        }
+        Plan::Select {
+            sources,
+            foresight,
+            prices,
+        } => ("select", sources, foresight, prices).into_py_any(py),
         Plan::Ask(split, sides) => {
             let (yes, no) = (nested(py, &sides[0])?, nested(py, &sides[1])?);
             ("ask", split.field, split.bins, yes, no).into_py_any(py)

@@ -39,7 +39,11 @@ struct Offer<'a> {
 
 impl Adaptive {
     pub fn plan(self, terms: &Terms) -> Plan {
-        Plan::Select(self, terms.prices.clone())
+        Plan::Select {
+            sources: self.sources,
+            foresight: self.foresight,
+            prices: terms.prices.clone(),
+        }
     }
 
     /// Without the sources that it hardly ever bought, which a team need not then keep at hand.

@@ -1,6 +1,5 @@
 //! What checks and mistakes cost, and the plan that comes out.
 
-use super::adaptive::Adaptive;
 use super::cases::{Sources, Split, members};
 
 #[derive(Clone)]
@@ -55,7 +54,11 @@ pub enum Plan {
     /// Takes the model's label if its expected penalty is within that label's limit.
     Settle(Vec<f64>, Box<Plan>),
     /// Buys the checks that the model picks at these prices, and then takes its label.
-    Select(Adaptive, Vec<f64>),
+    Select {
+        sources: Sources,
+        foresight: f64,
+        prices: Vec<f64>,
+    },
 }
 
 impl Plan {
@@ -68,7 +71,7 @@ impl Plan {
     pub fn sources(&self) -> Sources {
         match self {
             Self::Decide(_) => 0,
-            Self::Select(adaptive, _) => adaptive.sources,
+            Self::Select { sources, .. } => *sources,
             Self::Check(source, next) => 1 << source | next.sources(),
             Self::Ask(_, sides) => sides[0].sources() | sides[1].sources(),
             Self::Settle(_, next) => next.sources(),
