@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import marshal
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -95,7 +96,8 @@ class StoredRuns(Sequence[RunResult]):
                     kind, trace = kinds[decision], marshal.dumps(stored.traces[slot], 2)
                     if (kind, stake) not in outcomes or trace not in steps:
                         run = self._one(row, slot)
-                        outcomes[kind, stake] = _members(run, _OF_OUTCOME)
+                        if (kind, stake) not in outcomes:
+                            outcomes[kind, stake] = _members(run, _OF_OUTCOME)
                         steps[trace] = steps.get(trace) or _members(run, _OF_TRACE)
                     name = run_id(batch_id, case_id, names[arms[kind]], trials[kind])
                     own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
@@ -225,4 +227,10 @@ def _bill(text: str) -> Any:
 
 def _members(run: RunResult, names: Sequence[str]) -> bytes:
     """These of its attributes as JSON, without the braces."""
-    return _encode({name: getattr(run, name) for name in names})[1:-1].encode()
+    from pydantic_core import to_json
+
+    members = {name: getattr(run, name) for name in names}
+    with suppress(ValueError):  # It is twice as quick, but refuses text that is not Unicode.
+        if (quick := to_json(members)).isascii():
+            return quick[1:-1]
+    return _encode(members)[1:-1].encode()

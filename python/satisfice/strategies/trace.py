@@ -52,9 +52,12 @@ class TraceStep(NamedTuple):
 
 def restore_step(stored: Any) -> TraceStep:
     """A step that has been through JSON."""
-    *plain, call = _as_tuples(stored)
-    return TraceStep._make([*plain, call and Call(Charge(*call[0]), *call[1:])])
+    kind, action, status, code, summary, refs, odds, conditions, missing, call = stored
+    return TraceStep(
+        kind, action, status, code, summary, (*refs,), _as_pairs(odds), _as_pairs(conditions),
+        (*missing,), call and Call(Charge(*call[0]), *call[1:]),
+    )  # fmt: skip
 
 
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+def _as_pairs(stored: Any) -> Pairs | None:
+    return None if stored is None else (*map(tuple, stored),)
