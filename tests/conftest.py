@@ -15,6 +15,8 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Otherwise each of those processes would compile the package again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # Tests already fill the cores, and NumPy's idle threads would slow each start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -231,7 +231,9 @@ def cluster(start, tmp_path_factory):
 
 
 @pytest.mark.parametrize("ending", ["SIGKILL", pytest.param("SIGSTOP", marks=posix_only)])
-def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, cluster, ending):
+def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, cluster, ending, request):
+    if ending == "SIGSTOP":
+        request.getfixturevalue("slow")
     address, worker = cluster
     lost = Path("lost-marks").absolute()
     lost.touch()
@@ -246,9 +248,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, cluster, end
 
 @posix_only
 @pytest.mark.parametrize("threads", [1, 3])
-def test_a_strategy_that_freezes_a_cluster_s_worker_fails_alone(cli, cluster, threads, request):
-    if threads > 1:
-        request.getfixturevalue("slow")
+@pytest.mark.usefixtures("slow")
+def test_a_strategy_that_freezes_a_cluster_s_worker_fails_alone(cli, cluster, threads):
     address, worker = cluster
     nanny = worker("--nanny", threads, start_new_session=True)
     try:

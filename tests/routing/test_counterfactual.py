@@ -71,6 +71,7 @@ def test_a_sample_of_everything_gives_the_true_values(forced, recorded):
     assert "A threshold can help" in text
 
 
+@pytest.mark.usefixtures("slow")
 def test_intervals_from_samples_of_gsm8k_cover_the_whole_tables_values(forced, shared):
     with (shared / "data/routing/gsm8k_responses.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))[1:]

@@ -11,6 +11,7 @@ import yaml
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the CI step is written for a POSIX shell")
+@pytest.mark.usefixtures("slow")
 def test_both_gates_pass_the_baseline_and_fail_a_worse_router(repo, route):
     page = (repo / "docs/routing.md").read_text("utf-8")
     [(name, test)] = re.findall(r"<!-- file: (test_\S+) -->\n```python\n(.*?)```", page, re.S)

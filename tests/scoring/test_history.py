@@ -119,6 +119,7 @@ def test_the_audit_that_the_report_asks_for_settles_the_verdict():
     assert any("do not look like the others in their decisions" in c for c in after.caveats)
 
 
+@pytest.mark.usefixtures("slow")
 def test_an_audit_estimates_open_cases_without_bias():
     whole, found = truth(), []
     for seed in range(8):

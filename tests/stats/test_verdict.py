@@ -36,6 +36,7 @@ def test_more_comparisons_need_more_cases():
     assert judge([-0.09] * 1000, 4) == ("unclear", math.ceil(20 / 0.09 * math.log(160)))
 
 
+@pytest.mark.usefixtures("slow")
 def test_of_six_rivals_with_no_true_saving_rarely_is_any_called_better():
     rng = np.random.default_rng(0)
     runs, rate = 400, 0.012

@@ -1,6 +1,6 @@
 """Writes what this release stores into a new folder here, which is then never edited:
 
-python tests/ledger/formats/write_sample.py 2
+python tests/ledger/formats/write_sample.py FORMAT
 """
 
 import json

@@ -23,6 +23,7 @@ def test_heart(shared):
     assert rows["fetch_all"]["accuracy"] >= 0.80
 
 
+@pytest.mark.usefixtures("slow")
 def test_thyroid(shared):
     cases, rows = metrics(shared / "data/thyroid/thyroid.yaml", "test", "fetch_all,planned")
     assert cases == 3428

@@ -72,7 +72,7 @@ def test_any_reply_is_an_answer_or_a_typed_failure(provider, monkeypatch):
             reply = damaged(rng, reply)
         text = json.dumps(reply) if rng.random() < 0.95 else damaged_text(rng, json.dumps(reply))
         headers = {"retry-after": damaged_text(rng, rng.choice(PIECES))}
-        response = client._Response(status, headers, text.encode(errors="surrogatepass"))
+        response = client.RawResponse(status, headers, text.encode(errors="surrogatepass"))
         monkeypatch.setattr(caller, "_exchange", lambda *_, given=response: given)
         record = CallRecord()
         try:
