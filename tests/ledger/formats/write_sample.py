@@ -11,6 +11,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -119,6 +120,11 @@ def dump_stores():
     """As SQL, which can be read and reviewed; a dump leaves out the two marks in the header."""
     for store in Path("runs").glob("*.db"):
         with closing(sqlite3.connect(store)) as connection:
+            # The folder's name is to be replaced, which the checksum must already allow for.
+            connection.create_function("crc32", 1, zlib.crc32)
+            rename = "UPDATE batches SET info = replace(info, ?, '/project')"
+            connection.execute(rename, (str(Path.cwd()),))
+            connection.execute("UPDATE batches SET info_checksum = crc32(CAST(info AS BLOB))")
             marks = [
                 f"PRAGMA {mark} = {connection.execute(f'PRAGMA {mark}').fetchone()[0]};"
                 for mark in ("application_id", "user_version")
