@@ -13,7 +13,7 @@ from time import monotonic
 from typing import Any
 
 from satisfice.engine.interrupts import Abandoned
-from satisfice.engine.threads import current, interrupt, start_thread
+from satisfice.engine.threads import current, interrupt, on_spare_thread, start_thread
 
 BLOCKED_AFTER_SECONDS = 1.0
 _PLAIN_LOOPS: tuple[Any, ...] = (asyncio.SelectorEventLoop,) if sys.version_info < (3, 14) else ()
@@ -219,7 +219,7 @@ def in_background(work: Callable[[], Any]) -> Future[Any]:
 
     running = asyncio._get_running_loop()
     held = tuple(loop for loop in current.held_loops if getattr(loop, "loop", None) is not running)
-    start_thread(run, "background", held)
+    on_spare_thread(run, held)
     return future
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from satisfice.engine.budget import Budget
 from satisfice.engine.executors.executor import Delivery, Executor, LocalExecutor, RunError
 from satisfice.engine.executors.thread_pool import Task
+from satisfice.engine.garbage import collecting_every
 from satisfice.engine.job import Job
 from satisfice.engine.problems import ProblemLog
 from satisfice.inputs.errors import InputError
@@ -88,6 +89,7 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    @collecting_every()
     def run(
         self,
         store: Store,

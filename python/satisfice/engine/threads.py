@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import sys
 import threading
 import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 SECONDS_TO_EXIT = 1.0
+IDLE_SECONDS = 1.0
 _POOLS = "concurrent.futures.thread"
 
 
@@ -30,6 +33,10 @@ current = _ThreadState()
 _busy_at_time_out: weakref.WeakKeyDictionary[threading.Thread, Future[Any]] = (
     weakref.WeakKeyDictionary()
 )
+_idle: dict[SimpleQueue[Callable[[], object]], bool] = {}
+"""The inboxes of threads that wait for more work."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def start_thread(
@@ -43,6 +50,35 @@ def start_thread(
         work()
 
     threading.Thread(target=run, name=f"satisfice-{name}", daemon=True).start()
+
+
+def on_spare_thread(work: Callable[[], object], held_loops: tuple[object, ...]) -> None:
+    """As `start_thread`, but on an idle one if there is any: a start stalls the starter's loop."""
+
+    def run() -> None:
+        current.held_loops = held_loops
+        work()
+
+    inbox: SimpleQueue[Callable[[], object]]
+    try:
+        inbox, _ = _idle.popitem()
+    except KeyError:
+        inbox = SimpleQueue()
+        start_thread(lambda: _serve(inbox), "background")
+    inbox.put(run)
+
+
+def _serve(inbox: SimpleQueue[Callable[[], object]]) -> None:
+    while True:
+        try:
+            work = inbox.get(timeout=IDLE_SECONDS)
+        except Empty:
+            if _idle.pop(inbox, False):
+                return
+            continue  # Someone has just taken this thread, and the work is on its way.
+        work()
+        del work
+        _idle[inbox] = True
 
 
 def interrupt(thread_id: int) -> None:

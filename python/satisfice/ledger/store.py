@@ -103,6 +103,11 @@ class Store:
                     connection.rollback()
                 raise
 
+    def change(self, sql: str, values: Sequence[Any]) -> int:
+        """One statement as a transaction of its own. Gives the number of rows that it changed."""
+        with self._connected() as connection:
+            return execute(connection, sql, values).rowcount
+
     def query(self, sql: str, *values: Any) -> list[Any]:
         if self.path and not self.path.exists():
             return []

@@ -58,6 +58,9 @@ class BatchWriter:
             store_packed(connection, self._batch.number, packed)
 
     def record_payments(self, calls: Sequence[PaidCall], cash: float) -> None:
+        if not calls:  # In one statement, since each waits its turn behind a busy agent's thread.
+            self._require_mine(self._store.change(*self._update("cash = ?", cash)))
+            return
         with self._writing("cash = ?", cash) as connection:
             self._journal(connection, calls)
 
@@ -90,13 +93,16 @@ class BatchWriter:
     @contextmanager
     def _writing(self, change: str, value: object) -> Iterator[sqlite3.Connection]:
         with self._store.transaction() as connection:
-            changed = connection.execute(
-                f"UPDATE batches SET {change} WHERE number = ? AND writer = ?",
-                (value, self._batch.number, self._token),
-            )
-            if not changed.rowcount:
-                raise StoreError(f"Another process has resumed {self._batch.id}.")
+            self._require_mine(connection.execute(*self._update(change, value)).rowcount)
             yield connection
+
+    def _update(self, change: str, value: object) -> tuple[str, tuple[object, ...]]:
+        sql = f"UPDATE batches SET {change} WHERE number = ? AND writer = ?"
+        return sql, (value, self._batch.number, self._token)
+
+    def _require_mine(self, rows_changed: int) -> None:
+        if not rows_changed:
+            raise StoreError(f"Another process has resumed {self._batch.id}.")
 
 
 def read_journal(store: Store, batch: Batch) -> list[PaidCall]:

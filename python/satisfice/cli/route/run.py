@@ -106,13 +106,13 @@ def command(
 @contextmanager
 def _collecting_every(objects: int) -> Iterator[None]:
     """Items and their records are never garbage, and looking them over costs a tenth of a run."""
-    usual = gc.get_threshold()
-    gc.set_threshold(max(objects, usual[0]))
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.set_threshold(*usual)
+    from satisfice.engine.garbage import collecting_every
+
+    with collecting_every(objects):
+        try:
+            yield
+        finally:
+            gc.freeze()
 
 
 def _leave_for_exit(objects: list[object]) -> None:

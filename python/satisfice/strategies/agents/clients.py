@@ -6,17 +6,16 @@ responses, the stream helpers and copies of the client. Only the ways round it a
 
 from __future__ import annotations
 
-import asyncio
 from typing import Any, NoReturn
 
 import httpx2
 import openai
 
-from satisfice.engine.event_loop import in_background
 from satisfice.providers.agent_requests import Unmeterable
 from satisfice.providers.failures import TIMED_OUT
 from satisfice.providers.relay import STAND_IN_KEY
 from satisfice.strategies.agents.own_calls import AgentReply, OwnCalls
+from satisfice.strategies.agents.threaded_call import on_thread
 
 
 class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
@@ -29,9 +28,7 @@ class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         await request.aread()
-        # On a thread, so that a call is seen to its end and billed even if its task is cancelled.
-        reply = await asyncio.wrap_future(in_background(self._calls.admit(request)))
-        return _as_response(reply, request)
+        return _as_response(await on_thread(self._calls.admit(request), request), request)
 
 
 class _NoWayRound:

@@ -7,7 +7,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
@@ -172,10 +172,8 @@ class OwnCalls:
         return self._relay
 
     def _admit(self, sent: httpx2.Request) -> Callable[[], AgentReply]:
-        import httpx2
-
         server = self.connect()
-        base = str(httpx2.URL(server.address + "/"))
+        base = _as_the_sdk_spells(server.address)
         try:
             request = AgentRequest.read(server, base, sent.method, str(sent.url), sent.content)
         except Unmeterable as cause:
@@ -248,6 +246,13 @@ class OwnCalls:
             signal = signal._replace(message=step.summary)
             del self._sent[question]
         return Receipt([step, relayed], cash_for(call.charge, self._prices), signal, not failure)
+
+
+@lru_cache(maxsize=16)
+def _as_the_sdk_spells(address: str) -> str:
+    import httpx2
+
+    return str(httpx2.URL(address + "/"))
 
 
 @cache
