@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
@@ -27,7 +27,7 @@ from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import describe_error
 from satisfice.strategies import state as why
 from satisfice.strategies.agents.own_calls import OwnCalls, deciding
-from satisfice.strategies.built_in import Recorded, Strategy, is_own
+from satisfice.strategies.built_in import Recorded, Strategy, is_built_in, is_own
 from satisfice.strategies.live_records import Connector, LiveCase, LiveRecords
 from satisfice.strategies.makers.adapters import FreeMaker, NoMaker, PaidMaker, PaidModel
 from satisfice.strategies.makers.repeats import Repeats
@@ -80,6 +80,7 @@ class OpenedCase:
         "fitted",
         "job",
         "known",
+        "labelled",
         "seed",
         "view",
     )
@@ -87,6 +88,7 @@ class OpenedCase:
     def __init__(self, job: EvidenceJob, case: Case, facts: CaseFacts) -> None:
         self.job, self.case, self.facts = job, case, facts
         self.known, self._situation = None, None
+        self.labelled: dict[Hashable, TraceStep] = {}
         if job.connectors or type(case) is LiveCase:
             records: CaseRecords = LiveRecords(case, job.settings, job.connectors or {})
         else:
@@ -190,7 +192,10 @@ class StrategyAttempt:
             fitted, saved_plan = self._case.fitted, cast("Plan", arm.strategy)
             if not fitted and is_own(arm.strategy):
                 return NoMaker()
-            return FreeMaker(fitted.decision_maker if fitted else saved_plan.maker, job.settings)
+            if not fitted:
+                return FreeMaker(saved_plan.maker, job.settings)
+            labelled = self._case.labelled if is_built_in(arm.strategy) else None
+            return FreeMaker(fitted.decision_maker, job.settings, labelled)
         return PaidMaker(arm.maker) if isinstance(arm.maker, PaidModel) else arm.maker
 
     def _as_recorded(self, strategy: Recorded) -> Outcome:

@@ -162,7 +162,8 @@ class RunResult(Record):
     @cached_property
     def steps(self) -> list[Step]:
         """Each step in order, with its `kind`, `action`, `retrieval_cost` and model `call`."""
-        return _steps(self._trace, self._origin.info)
+        steps = _steps(self._trace, self._origin.info)
+        return [Step(**step | {"remaining": Remaining(**step["remaining"])}) for step in steps]
 
     @cached_property
     def terminal(self) -> Decision:
@@ -206,11 +207,17 @@ class RunResult(Record):
         trace: Any = self._outcome.trace
         return [step if isinstance(step, TraceStep) else restore_step(step) for step in trace or ()]
 
+    def _trace_members(self) -> dict[str, Any]:
+        """For an export. Plain dicts are written several times as quickly as records."""
+        steps = _steps(self._trace, self._origin.info)
+        return {"model_version": self.model_version, "terminal": self.terminal, "steps": steps}
+
     def _dumped_names(self) -> list[str]:
         return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
 
 
-def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[Step]:
+def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[dict[str, Any]]:
+    """The fields of each `Step`."""
     if not trace:
         return []
     limits, sources = info.settings["limits"], info.settings["sources"]
@@ -235,14 +242,17 @@ def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[Step]:
             seconds -= step.call.elapsed_ms / 1000
         if money is not None:
             money -= price + (step.call.known_usd if step.call else 0.0)
-        steps.append(
-            Step(
-                index, step.kind, step.action, step.status, step.summary, step.reason_code,
-                [*step.evidence_ids], None if step.conditions is None else dict(step.conditions),
-                price, latency, _call_record(step),
-                Remaining(left[FETCH], left[SELECT], left[CLASSIFY], seconds, money),
-            )
-        )  # fmt: skip
+        steps.append({
+            "index": index, "kind": step.kind, "action": step.action, "status": step.status,
+            "summary": step.summary, "reason_code": step.reason_code,
+            "evidence_ids": [*step.evidence_ids],
+            "conditions": None if step.conditions is None else dict(step.conditions),
+            "retrieval_cost": price, "simulated_latency_ms": latency, "call": _call_record(step),
+            "remaining": {
+                "fetches": left[FETCH], "selector_calls": left[SELECT],
+                "classifier_calls": left[CLASSIFY], "seconds": seconds, "spend_usd": money,
+            },
+        })  # fmt: skip
     return steps
 
 

@@ -27,7 +27,6 @@ from satisfice.ledger.writer import BatchWriter, PackedResults
 MAX_EXPORTED_TRACES = 10_000
 
 _OF_CASE = ("run_id", "case_id", "wall_ms")
-_OF_TRACE = ("model_version", "terminal", "steps")
 _OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE] + ["audited"]
 
 _encode = json.JSONEncoder(
@@ -97,8 +96,9 @@ class StoredRuns(Sequence[RunResult]):
                     if (kind, stake) not in outcomes or trace not in steps:
                         run = self._one(row, slot)
                         if (kind, stake) not in outcomes:
-                            outcomes[kind, stake] = _members(run, _OF_OUTCOME)
-                        steps[trace] = steps.get(trace) or _members(run, _OF_TRACE)
+                            members = {name: getattr(run, name) for name in _OF_OUTCOME}
+                            outcomes[kind, stake] = _without_braces(members)
+                        steps[trace] = steps.get(trace) or _without_braces(run._trace_members())
                     name = run_id(batch_id, case_id, names[arms[kind]], trials[kind])
                     own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
                     file.write(
@@ -225,11 +225,9 @@ def _bill(text: str) -> Any:
     return tuple(parse_bill(text))
 
 
-def _members(run: RunResult, names: Sequence[str]) -> bytes:
-    """These of its attributes as JSON, without the braces."""
+def _without_braces(members: dict[str, Any]) -> bytes:
     from pydantic_core import to_json
 
-    members = {name: getattr(run, name) for name in names}
     with suppress(ValueError):  # It is twice as quick, but refuses text that is not Unicode.
         if (quick := to_json(members)).isascii():
             return quick[1:-1]

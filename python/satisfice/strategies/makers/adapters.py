@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any
@@ -29,14 +29,18 @@ class FreeMaker:
 
     maker: Any
     settings: RunSettings
+    labelled: dict[Hashable, TraceStep] | None = None
+    """Its answers on this case so far, for strategies that never alter what they are shown."""
 
     def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
-        shown = [record.evidence_id for record in obs.evidence]
+        shown, sources = [record.evidence_id for record in obs.evidence], self.settings.sources
         if kind == SELECT:
-            reply, options = self.maker.select(obs), tuple(obs.legal_actions)
-        else:
-            reply, options = self.maker.classify(obs), self.settings.cost_model.labels
-        return read_reply(kind, reply, options, shown, self.settings.sources)
+            return read_reply(kind, self.maker.select(obs), (*obs.legal_actions,), shown, sources)
+        labelled = {} if self.labelled is None else self.labelled
+        if (known := (*obs.source_status.values(), *shown)) not in labelled:
+            labels = self.settings.cost_model.labels
+            labelled[known] = read_reply(kind, self.maker.classify(obs), labels, shown, sources)
+        return labelled[known]
 
 
 class NoMaker:
