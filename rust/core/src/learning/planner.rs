@@ -18,7 +18,11 @@ const RETRIED_ROWS: usize = 200;
 /// The simpler of two plans is kept if it costs at most this multiple of the other.
 const TIE: f64 = 1.005;
 /// A plan that was picked from many on the same rows must lead by this many standard errors.
-const PICKED: f64 = 0.6;
+const PICKED: f64 = 0.3;
+/// A plan is passed over unless, even `SURE` standard errors dearer than it seems, it costs at most
+/// this multiple of looking one check ahead. That has nothing to fit, and so no luck to lose.
+const SAFE: f64 = 1.02;
+const SURE: f64 = 2.0;
 /// An adaptive plan that buys no more sets of sources than this is better drawn as a flowchart.
 const FEW_SETS: usize = 4;
 /// The order of a cascade is not searched if it starts at this multiple of an adaptive plan's cost.
@@ -42,6 +46,13 @@ enum Kind {
     Tree(Grown),
     /// With the sources that it was offered.
     Adaptive(Adaptive, Sources),
+}
+
+/// The best adaptive plan, and what it and the one with no foresight do with the proof's rows.
+struct Rival {
+    plan: Adaptive,
+    outcomes: Outcomes,
+    one_ahead: Outcomes,
 }
 
 pub struct Planner {
@@ -99,42 +110,47 @@ impl Planner {
         let sure = |plan: &Plan, trial: &Trial| {
             self.informs(plan.sources()) || rows.beats(trial, &blind, 4.0)
         };
-        let ties = |flowchart: &Trial, rival: &Trial, errors: f64| {
-            let raised: Trial = rival.iter().map(|cost| TIE * cost).collect();
-            !rows.beats(&raised, flowchart, -errors)
-        };
         let held_out =
             |cascade: &Cascade| cascade.held_out(proof, terms).blended_costs(proof, terms);
         // The fixed set is itself a cascade, so the search compares these two.
         let mut cascade = self.cascade(terms, subset, 0.0);
         let first_look = rows.mean(&held_out(&cascade));
-        let adaptive = self.adaptive(terms, cascade.plan().sources() | subset, first_look);
-        let adaptive = adaptive.map(|(plan, done)| (plan, done.blended_costs(proof, terms), done));
-        if adaptive
-            .as_ref()
-            .is_none_or(|(_, costs, _)| FAR_AHEAD * rows.mean(costs) > first_look)
-        {
+        let rival = self.adaptive(terms, cascade.plan().sources() | subset, first_look);
+        let blended = |outcomes: &Outcomes| outcomes.blended_costs(proof, terms);
+        let is_far_ahead =
+            |rival: &Rival| FAR_AHEAD * rows.mean(&blended(&rival.outcomes)) <= first_look;
+        if !rival.as_ref().is_some_and(is_far_ahead) {
             cascade = self.cascade(terms, subset, 1.0);
         }
         let mut plan = cascade.plan();
         let mut trial = cascade.outcomes(proof).costs(proof, terms);
         let (mut kind, mut errors) = (Kind::Cascade(cascade.order.clone()), 0.0);
+        let rival = rival.filter(|Rival { plan, outcomes, .. }| {
+            outcomes.0.iter().map(|o| o.0).collect::<HashSet<_>>().len() > FEW_SETS
+                && sure(
+                    &plan.pruned(outcomes).plan(terms),
+                    &outcomes.costs(proof, terms),
+                )
+        });
         if !sure(&plan, &trial) {
             let fixed = Cascade::fixed(subset);
             trial = fixed.outcomes(proof).costs(proof, terms);
             (plan, kind) = (fixed.plan(), Kind::Fixed);
-        } else if let Some((offered, blended, outcomes)) = adaptive
-            && !ties(&held_out(&cascade), &blended, PICKED)
-            && let (pruned, costs) = (offered.pruned(&outcomes), outcomes.costs(proof, terms))
-            && outcomes.0.iter().map(|o| o.0).collect::<HashSet<_>>().len() > FEW_SETS
-            && sure(&pruned.plan(terms), &costs)
+        } else if let Some(rival) = &rival
+            && let own = held_out(&cascade)
+            && !(ties(rows, &own, &blended(&rival.outcomes), PICKED)
+                && is_safe(rows, &own, &blended(&rival.one_ahead)))
         {
-            (plan, trial) = (pruned.plan(terms), costs);
-            (kind, errors) = (Kind::Adaptive(pruned, offered.sources), PICKED);
+            let pruned = rival.plan.pruned(&rival.outcomes);
+            (plan, trial) = (pruned.plan(terms), rival.outcomes.costs(proof, terms));
+            (kind, errors) = (Kind::Adaptive(pruned, rival.plan.sources), PICKED);
         }
         if self.trees.may_rival(terms, rows, rows.mean(&trial)) {
             let choice = self.trees.choose(terms, rows, rows.mean(&trial));
-            if ties(&choice.trial, &trial, errors) {
+            let one_ahead = rival.map(|rival| rival.one_ahead.costs(proof, terms));
+            if ties(rows, &choice.trial, &trial, errors)
+                && one_ahead.is_none_or(|costs| is_safe(rows, &choice.trial, &costs))
+            {
                 let (tree, grown) = self.trees.grow(terms, &choice);
                 if tree.sources() == 0 || sure(&tree, &choice.trial) {
                     return (tree, Recipe(Kind::Tree(grown)));
@@ -144,36 +160,33 @@ impl Planner {
         (plan, Recipe(kind))
     }
 
-    /// The best adaptive plan, and what it does with the proof's rows. `chosen` are the sources
-    /// that paid in other plans. Many rows are not tried where a `rival` is far ahead on a few.
-    fn adaptive(&self, terms: &Terms, chosen: Sources, rival: f64) -> Option<(Adaptive, Outcomes)> {
-        let (sample, proof, all) = (&self.sample, self.proof(), terms.allowed);
+    /// Foresight is tried among the `chosen` sources, which paid in other plans: among all, it buys
+    /// idle ones. Many rows are not tried where a `cascade` is far ahead on a few.
+    fn adaptive(&self, terms: &Terms, chosen: Sources, cascade: f64) -> Option<Rival> {
+        let (sample, proof) = (&self.sample, self.proof());
         let rows = Proof {
             rows: &sample.rows,
             shares: &sample.shares,
         };
-        let plans = [(all, 0.0), (all, 0.5), (chosen, 1.0), (all, 1.0)]
+        let plans = [(terms.allowed, 0.0), (chosen, 1.0)]
             .map(|(sources, foresight)| Adaptive { sources, foresight });
-        let tried = plans
-            .into_iter()
-            .zip(Adaptive::try_out(&plans, sample, 1, terms));
-        let (best, costs, outcomes) = tried
-            .map(|(plan, outcomes)| (plan, outcomes.blended_costs(sample, terms), outcomes))
-            .reduce(|best, next| {
-                if rows.beats(&next.1, &best.1, PICKED) {
-                    next
-                } else {
-                    best
-                }
-            })?;
-        if proof.rows.len() == sample.rows.len() {
-            return Some((best, outcomes));
+        let mut tried = Adaptive::try_out(&plans, sample, 1, terms);
+        let costs = [0, 1].map(|at| tried[at].blended_costs(sample, terms));
+        let best = usize::from(
+            rows.beats(&costs[1], &costs[0], PICKED) && is_safe(rows, &costs[1], &costs[0]),
+        );
+        if proof.rows.len() != sample.rows.len() {
+            if rows.mean(&costs[best]) >= WITHIN_REACH * cascade {
+                return None;
+            }
+            let pruned = [0, 1].map(|at| plans[at].pruned(&tried[at]));
+            tried = Adaptive::try_out(&pruned[..=best], proof, 1, terms);
         }
-        let again = || Adaptive::try_out(&[best.pruned(&outcomes)], proof, 1, terms).pop();
-        Some((
-            best,
-            (rows.mean(&costs) < WITHIN_REACH * rival).then(again)??,
-        ))
+        Some(Rival {
+            plan: plans[best],
+            one_ahead: tried[0].clone(),
+            outcomes: tried.swap_remove(best),
+        })
     }
 
     /// A plan of the same kind. It starts from the old one, so that little else changes.
@@ -252,4 +265,18 @@ impl Planner {
         let gain = (fit(sources) - fit(0)) * clusters.min(proof.rows.len()) as f64;
         gain > 2.0 + ln(learner.table.sources as f64 + 1.0)
     }
+}
+
+/// Whether a flowchart, so many standard errors dearer than it seems, costs no more than its rival.
+fn ties(rows: Proof, flowchart: &[f64], rival: &[f64], errors: f64) -> bool {
+    is_within(rows, flowchart, rival, TIE, errors)
+}
+
+fn is_safe(rows: Proof, plan: &[f64], one_ahead: &[f64]) -> bool {
+    is_within(rows, plan, one_ahead, SAFE, SURE)
+}
+
+fn is_within(rows: Proof, plan: &[f64], rival: &[f64], multiple: f64, errors: f64) -> bool {
+    let raised: Trial = rival.iter().map(|cost| multiple * cost).collect();
+    !rows.beats(&raised, plan, -errors)
 }

@@ -44,6 +44,7 @@ impl Verdicts {
 }
 
 /// What a plan does with each row of a sample: the sources bought, and the label given.
+#[derive(Clone)]
 pub struct Outcomes(pub Vec<(Sources, u16)>);
 
 impl Outcomes {
