@@ -18,6 +18,11 @@ pub const TREES: usize = 48;
 pub const FORESEEING_TREES: usize = 12;
 const ROWS: usize = 24_000;
 const LEAVES: usize = 160;
+/// Past one leaf for so many rows, or `FEW_LEAVES`, a split must gain `CLEAR_GAIN` nats. The others
+/// fit noise, which averages out but makes the forest slow to ask.
+const ROWS_A_LEAF: usize = 20;
+const FEW_LEAVES: usize = 32;
+const CLEAR_GAIN: f64 = 7.0;
 const IN_BAG: f64 = 0.63;
 const FIELD_SHARE: f64 = 0.4;
 /// A leaf's shares lean on its parent's as if by this many rows.
@@ -115,9 +120,13 @@ impl<'a> Grower<'a> {
         while open_leaves.len() < LEAVES {
             let open =
                 (open_leaves.iter().enumerate()).filter_map(|(at, leaf)| Some((at, leaf.next?)));
-            let Some((at, (_, split))) = least(open, |(_, next)| -next.0) else {
+            let Some((at, (gain, split))) = least(open, |(_, next)| -next.0) else {
                 break;
             };
+            if gain < CLEAR_GAIN && open_leaves.len() >= FEW_LEAVES.max(table.rows() / ROWS_A_LEAF)
+            {
+                break;
+            }
             let leaf = open_leaves.swap_remove(at);
             let (yes, no) = table.divide(&leaf.rows, split);
             let (held_yes, held_no) = leaf.held.of_parts(&yes, &no, weights);
