@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from _planner_tables import generate, many_classes, weak_signs, wide
 from _processes import SATISFICE, measure
@@ -24,9 +25,15 @@ from _release import release_command
 ONE_FIT = ("experiment", "--split", "test", "--limit", 1, "--strategies", "planned")
 
 
-def planned_cost(command, domain, folder):
+def cpu_seconds(command, domain):
+    with tempfile.TemporaryDirectory() as runs:
+        return measure(*command, "experiment", "--domain", domain, folder=runs).cpu_seconds
+
+
+def planned_cost(command, domain):
     options = "--domain", domain, "--split", "test", "--strategies", "planned", "--json"
-    output = subprocess.check_output([*command, "experiment", *options], cwd=folder)
+    with tempfile.TemporaryDirectory() as runs:
+        output = subprocess.check_output([*command, "experiment", *options], cwd=runs)
     return json.loads(output)["metrics"][0]["mean_total_cost"]
 
 
@@ -40,12 +47,11 @@ def experiment(options, folder):
     print(f"{'':10}", *[f"{'release':>8} {'now':>8} {'ratio':>8}"] * 2)
     for labels in options.labels:
         name, shape = f"{labels} labels", shapes[labels]
-        domain, seconds, costs = generate(shape, folder, options.rows or 1000, 3000), [], []
-        for command in (release_command(), SATISFICE):
-            with tempfile.TemporaryDirectory() as runs:
-                used = measure(*command, "experiment", "--domain", domain, folder=runs)
-                seconds.append(used.cpu_seconds)
-                costs.append(planned_cost(command, domain, runs))
+        domain = generate(shape, folder, options.rows or 1000, 3000)
+        commands = release_command(), SATISFICE
+        turns = [[cpu_seconds(each, domain) for each in commands] for _ in range(options.repeats)]
+        seconds = [median(own) for own in zip(*turns, strict=True)]
+        costs = [planned_cost(command, domain) for command in commands]
         cells = [*seconds, seconds[0] / seconds[1], *costs, costs[1] / costs[0]]
         print(f"{name:10}", *(f"{cell:8.2f}" for cell in cells), flush=True)
 
@@ -71,6 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts, nargs="?", help="by default, both")
     parser.add_argument("--rows", type=int)
+    parser.add_argument("--repeats", type=int, default=3, help="turns, of which the median counts")
     parser.add_argument("--data", default=Path(__file__).resolve().parents[2] / "shared" / "data")
     parser.add_argument("--labels", type=int, nargs="+", choices=(2, 3, 8), default=(2, 3, 8))
     options = parser.parse_args()

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import marshal
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -21,7 +19,7 @@ from satisfice.ledger.columns import Coded
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo, arm_name
 from satisfice.ledger.outcome import TODAY, CaseFacts, FinishedCase, Outcome, parse_bill, run_id
 from satisfice.ledger.store import Batch, Store
-from satisfice.ledger.traces import CaseTrace
+from satisfice.ledger.traces import CaseTrace, quick_json
 from satisfice.ledger.writer import BatchWriter, PackedResults
 
 MAX_EXPORTED_TRACES = 10_000
@@ -84,15 +82,19 @@ class StoredRuns(Sequence[RunResult]):
         arms, trials = block.kinds.arm.tolist(), block.kinds.trial.tolist()
         names = self._origin.info.strategies
         outcomes: dict[tuple[int, float], bytes] = {}
-        steps: dict[bytes, bytes] = {}
+        steps: dict[int, bytes] = {}
+        """By the trace's identity, which equal ones share within a block of traces."""
+        near = self._near
         with path.open("wb", buffering=1 << 20) as file:
             for row in self._rows.tolist():
                 if (stored := self._trace(row)) is None:
                     continue
+                if near is not self._near:
+                    near, steps = self._near, {}
                 case_id, stake = self._case_id(row), block.cases.stake.item(row)
                 case = _encode(case_id)
                 for slot, decision in enumerate(self._decisions(row)):
-                    kind, trace = kinds[decision], marshal.dumps(stored.traces[slot], 2)
+                    kind, trace = kinds[decision], id(stored.traces[slot])
                     if (kind, stake) not in outcomes or trace not in steps:
                         run = self._one(row, slot)
                         if (kind, stake) not in outcomes:
@@ -226,9 +228,4 @@ def _bill(text: str) -> Any:
 
 
 def _without_braces(members: dict[str, Any]) -> bytes:
-    from pydantic_core import to_json
-
-    with suppress(ValueError):  # It is twice as quick, but refuses text that is not Unicode.
-        if (quick := to_json(members)).isascii():
-            return quick[1:-1]
-    return _encode(members)[1:-1].encode()
+    return quick_json(members, _encode)[1:-1]

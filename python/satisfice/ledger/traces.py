@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -47,8 +47,18 @@ def traces_without(data: bytes, positions: Collection[int]) -> bytes | None:
 
 
 def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> bytes:
-    text = _to_json([traces, cases])
-    return with_checksum(zlib.compress(text.encode(), 1))
+    text = b"[%b,%b]" % (quick_json(traces, _to_json), _to_json(cases).encode())
+    return with_checksum(zlib.compress(text, 1))
+
+
+def quick_json(value: Any, slowly: Callable[[Any], str]) -> bytes:
+    """pydantic writes floats several times as quickly as `json`, but not all that `slowly` can."""
+    from pydantic_core import PydanticSerializationError, to_json
+
+    with suppress(ValueError, PydanticSerializationError):
+        if (quick := to_json(value)).isascii():
+            return quick
+    return slowly(value).encode()
 
 
 def decode_traces(data: bytes) -> dict[int, CaseTrace]:
