@@ -119,7 +119,7 @@ class Model:
         """`cases` is their values and stakes; `held` the sources bought, and those heard."""
 
     def savings(
-        self, values: list[float], owned: int, offered: int, loss: list[float]
+        self, values: list[float], owned: int, prices: list[float], loss: list[float]
     ) -> list[float]: ...
 
 @final

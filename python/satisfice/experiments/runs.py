@@ -163,12 +163,12 @@ class RunResult(Record):
     def steps(self) -> list[Step]:
         """Each step in order, with its `kind`, `action`, `retrieval_cost` and model `call`."""
         steps = _steps(self._trace, self._origin.info)
-        return [Step(**step | {"remaining": Remaining(**step["remaining"])}) for step in steps]
+        return [Step(remaining=Remaining(**step.pop("remaining")), **step) for step in steps]
 
     @cached_property
     def terminal(self) -> Decision:
         """The final decision: its label as `action`, with `summary` and `probabilities`."""
-        return as_decision(self._trace[-1]) if self._trace else Decision(self._outcome.choice)
+        return _terminal(self._trace, self._outcome.choice)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -194,8 +194,7 @@ class RunResult(Record):
     @property
     def model_version(self) -> str | None:
         """The model that the latest reply says it came from."""
-        versions = [step.call.model_version for step in self._trace if step.call]
-        return next(filter(None, reversed(versions)), None)
+        return _model_version(self._trace)
 
     @property
     def provider_label(self) -> str:
@@ -207,13 +206,24 @@ class RunResult(Record):
         trace: Any = self._outcome.trace
         return [step if isinstance(step, TraceStep) else restore_step(step) for step in trace or ()]
 
-    def _trace_members(self) -> dict[str, Any]:
-        """For an export. Plain dicts are written several times as quickly as records."""
-        steps = _steps(self._trace, self._origin.info)
-        return {"model_version": self.model_version, "terminal": self.terminal, "steps": steps}
-
     def _dumped_names(self) -> list[str]:
         return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
+
+
+def trace_members(stored: Any, choice: str, info: EvidenceInfo) -> dict[str, Any]:
+    """What an export says of a stored trace, without the cost of making each step a record."""
+    trace = [restore_step(step) if step[-1] else TraceStep._make(step) for step in stored or ()]
+    version, terminal = _model_version(trace), _terminal(trace, choice)
+    return {"model_version": version, "terminal": terminal, "steps": _steps(trace, info)}
+
+
+def _model_version(trace: Sequence[TraceStep]) -> str | None:
+    versions = [step.call.model_version for step in trace if step.call]
+    return next(filter(None, reversed(versions)), None)
+
+
+def _terminal(trace: Sequence[TraceStep], choice: str) -> Decision:
+    return as_decision(trace[-1]) if trace else Decision(choice)
 
 
 def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[dict[str, Any]]:

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from satisfice.domains.domain import Domain
-from satisfice.experiments.runs import Origin, RunResult
+from satisfice.engine.garbage import collecting_every
+from satisfice.experiments.runs import Origin, RunResult, trace_members
 from satisfice.ledger.block import Block
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo, arm_name
@@ -23,6 +24,7 @@ from satisfice.ledger.traces import CaseTrace, quick_json
 from satisfice.ledger.writer import BatchWriter, PackedResults
 
 MAX_EXPORTED_TRACES = 10_000
+_OBJECTS_IN_TRACES = 1_000_000
 
 _OF_CASE = ("run_id", "case_id", "wall_ms")
 _OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE] + ["audited"]
@@ -75,12 +77,13 @@ class StoredRuns(Sequence[RunResult]):
         rows = np.flatnonzero(self._block.cases.position == position)
         return self._of_row(int(rows[0])) if len(rows) else []
 
+    @collecting_every(_OBJECTS_IN_TRACES)
     def write_traces(self, path: Path) -> None:
         """A decision a line. Most of a line is the same for many, and is encoded once."""
         block, batch_id = self._block, self.batch.id
         kinds, wall_ms = block.kind.tolist(), block.wall_ms.tolist()
         arms, trials = block.kinds.arm.tolist(), block.kinds.trial.tolist()
-        names = self._origin.info.strategies
+        info, choices = self._origin.info, block.kinds.choice
         outcomes: dict[tuple[int, float], bytes] = {}
         steps: dict[int, bytes] = {}
         """By the trace's identity, which equal ones share within a block of traces."""
@@ -95,13 +98,14 @@ class StoredRuns(Sequence[RunResult]):
                 case = _encode(case_id)
                 for slot, decision in enumerate(self._decisions(row)):
                     kind, trace = kinds[decision], id(stored.traces[slot])
-                    if (kind, stake) not in outcomes or trace not in steps:
+                    if (kind, stake) not in outcomes:
                         run = self._one(row, slot)
-                        if (kind, stake) not in outcomes:
-                            members = {name: getattr(run, name) for name in _OF_OUTCOME}
-                            outcomes[kind, stake] = _without_braces(members)
-                        steps[trace] = steps.get(trace) or _without_braces(run._trace_members())
-                    name = run_id(batch_id, case_id, names[arms[kind]], trials[kind])
+                        members = {name: getattr(run, name) for name in _OF_OUTCOME}
+                        outcomes[kind, stake] = _without_braces(members)
+                    if trace not in steps:
+                        members = trace_members(stored.traces[slot], choices[kind], info)
+                        steps[trace] = _without_braces(members)
+                    name = run_id(batch_id, case_id, info.strategies[arms[kind]], trials[kind])
                     own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
                     file.write(
                         b"{%b,%b,%b}\n" % (own.encode(), outcomes[kind, stake], steps[trace])

@@ -95,10 +95,10 @@ impl Model {
         &self,
         values: Vec<f64>,
         owned: Sources,
-        offered: Sources,
+        prices: Vec<f64>,
         loss: Vec<f64>,
     ) -> Vec<f64> {
-        self.0.savings(&values, owned, offered, &loss)
+        self.0.savings(&values, owned, &prices, &loss)
     }
 
     /// For each row of values, with its stake, the check that an adaptive plan buys next.

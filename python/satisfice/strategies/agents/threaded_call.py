@@ -46,7 +46,7 @@ async def on_thread(call: Callable[[], T], request: httpx2.Request) -> T:
 
     request.extensions = {**request.extensions, "trace": progress}
     future = in_background(call)
-    result = asyncio.wrap_future(future)
+    result: asyncio.Future[T] = asyncio.wrap_future(future)
     future.add_done_callback(end)
     sent.wait(LONGEST_PAUSE_SECONDS)
     return await result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from operator import mul
 
@@ -61,10 +62,9 @@ class Learned:
             and source not in self.switched_off
             and (price := cost_model.next_price(source, fetched)) <= obs.remaining.spend_usd
         }
-        values, owned = self.schema.read(obs)
-        savings = self.model.savings(
-            values, owned, sum(map(bits.__getitem__, prices)), self.flat_loss
-        )
+        stake = obs.stake or math.nan
+        per_stake = [prices.get(source, math.inf) / stake for source in self.schema.sources]
+        savings = self.model.savings(*self.schema.read(obs), per_stake, self.flat_loss)
         best, surplus, summary = STOP, 0.0, "No check is expected to save more than its price."
         for source, saving in zip(self.schema.sources, savings, strict=True):
             if source in prices and (saved := saving * obs.stake) - prices[source] > surplus:

@@ -106,8 +106,9 @@ impl Adaptive {
         loss: &Arc<[f64]>,
     ) -> Option<usize> {
         let offered = self.sources & terms.allowed & !bought;
+        let wanted = |risk| cheaper_than(risk * stake, offered, terms, bought);
         let outlook =
-            (offered != 0).then(|| model.outlook(&model.view(values, owned), offered, loss))?;
+            (offered != 0).then(|| model.outlook(&model.view(values, owned), wanted, loss))?;
         self.next(&outlook, terms, bought, stake)
     }
 
@@ -122,19 +123,20 @@ impl Adaptive {
         let offered = plans.iter().fold(0, |set, plan| set | plan.sources) & terms.allowed;
         let of_row = |&place: &usize| -> Vec<(Sources, u16)> {
             let row = sample.rows[place];
+            let stake = learner.table.stakes[row as usize];
             let mut seen: Vec<(Sources, Arc<Outlook>, Option<u16>)> = Vec::new();
             let follow = |plan: &Self| {
                 let mut bought = 0;
                 loop {
                     let at = seen.iter().position(|seen| seen.0 == bought);
                     let at = at.unwrap_or_else(|| {
-                        let (outlook, label) =
-                            learner.held_out_outlook(row, bought, offered, &loss);
+                        let wanted = |risk| cheaper_than(risk * stake, offered, terms, bought);
+                        let (outlook, label) = learner.held_out_outlook(row, bought, wanted, &loss);
                         seen.push((bought, outlook, label));
                         seen.len() - 1
                     });
                     let (_, outlook, label) = &seen[at];
-                    match plan.next(outlook, terms, bought, learner.table.stakes[row as usize]) {
+                    match plan.next(outlook, terms, bought, stake) {
                         Some(source) => bought |= 1 << source,
                         None => {
                             return (
@@ -155,6 +157,11 @@ impl Adaptive {
         let of_plan = |at: usize| Outcomes(by_row.iter().flatten().map(|row| row[at]).collect());
         (0..plans.len()).map(of_plan).collect()
     }
+}
+
+fn cheaper_than(risk: f64, offered: Sources, terms: &Terms, bought: Sources) -> Sources {
+    let cheap = members(offered & !bought).filter(|source| terms.price(bought, 1 << source) < risk);
+    cheap.fold(0, |set, source| set | 1 << source)
 }
 
 /// The typical drop in the log of the risk. Averaging roots keeps one lucky outcome from ruling it.

@@ -116,6 +116,16 @@ fn between(low: f64, high: f64) -> f64 {
         .unwrap_or(low)
 }
 
+/// A whole number that sorts as the value does.
+fn to_key(value: f64) -> i64 {
+    let size = value.abs().to_bits() as i64;
+    if value < 0.0 { -size } else { size }
+}
+
+fn from_key(key: i64) -> f64 {
+    f64::from_bits(key.unsigned_abs()).copysign(key as f64)
+}
+
 fn is_flag(values: &[f64], rows: &[usize]) -> bool {
     let present = || rows.iter().map(|&row| values[row]).filter(|v| !v.is_nan());
     let first = present().next();
@@ -146,26 +156,51 @@ impl Probe<'_> {
 
     /// The best threshold of a measure, or the best single category.
     fn best(&self, rows: &[usize], formula: Formula) -> Cut {
-        let pairs = sorted(self.cases, rows, formula);
-        let all = self.counts(pairs.iter().map(|pair| pair.1));
+        let [others, own] = self.sorted_keys(rows, formula);
+        let all = [others.len() as f64, own.len() as f64];
         let (doubt, category) = (entropy(&all), self.is_category(formula));
-        let (mut yes, mut end, mut best) = ([0.0; 2], 0, (0.0, 0));
-        for run in pairs.chunk_by(|a, b| a.0 == b.0) {
-            let own = self.counts(run.iter().map(|pair| pair.1));
-            yes = [0, 1].map(|side| own[side] + if category { 0.0 } else { yes[side] });
-            end += run.len();
+        let next = |ends: [usize; 2]| {
+            let heads = [others.get(ends[0]), own.get(ends[1])];
+            heads.into_iter().flatten().min().copied()
+        };
+        let (mut ends, mut best) = ([0; 2], (0.0, None));
+        let mut coming = next(ends);
+        while let Some(key) = coming {
+            let starts = if category { ends } else { [0; 2] };
+            for (end, keys) in ends.iter_mut().zip([&others, &own]) {
+                *end += keys[*end..]
+                    .iter()
+                    .take_while(|&&other| other == key)
+                    .count();
+            }
+            coming = next(ends);
+            let yes = [0, 1].map(|side| (ends[side] - starts[side]) as f64);
             let gain = doubt - entropy(&yes) - entropy(&[all[0] - yes[0], all[1] - yes[1]]);
-            if gain > best.0 && (category || end < pairs.len()) {
-                best = (gain, end);
+            if gain > best.0 && (category || coming.is_some()) {
+                best = (gain, Some((key, coming)));
             }
         }
         let at = match best.1 {
-            0 => 0.0,
-            end if category => pairs[end - 1].0,
-            end => between(pairs[end - 1].0, pairs[end].0),
+            Some((key, Some(above))) if !category => between(from_key(key), from_key(above)),
+            Some((key, _)) => from_key(key),
+            None => 0.0,
         };
         let gain = best.0;
         Cut { formula, at, gain }
+    }
+
+    /// The values of the other labels' rows and of this one's. Whole numbers are quicker to sort.
+    fn sorted_keys(&self, rows: &[usize], formula: Formula) -> [Vec<i64>; 2] {
+        let mut keys = [(); 2].map(|()| Vec::with_capacity(rows.len()));
+        for &row in rows {
+            let value = formula.value(|column| self.cases.columns[column].values[row]);
+            if !value.is_nan() {
+                keys[usize::from(self.cases.labels[row] as usize == self.label)]
+                    .push(to_key(value));
+            }
+        }
+        keys.iter_mut().for_each(|keys| keys.sort_unstable());
+        keys
     }
 
     fn explore(&self, rows: &[usize], depth: usize, found: &mut Vec<Cut>) {
@@ -195,6 +230,10 @@ impl Probe<'_> {
     }
 
     fn best_pair(&self, rows: &[usize], singles: &[Cut], chance: f64) -> Option<Cut> {
+        let (doubt, single) = (self.doubt(rows), singles[0].gain);
+        if doubt <= single + chance {
+            return None;
+        }
         let measures = singles.iter().filter(|cut| !self.is_category(cut.formula));
         let mut columns: Vec<usize> = measures.map(|cut| cut.formula.columns()[0]).collect();
         // A flag minus a measure is two questions in disguise, and means nothing to a reader.
@@ -219,7 +258,6 @@ impl Probe<'_> {
             }
         }
         let pair = self.best(rows, least(formulas, |&f| -self.best(sample, f).gain)?);
-        let (doubt, single) = (self.doubt(rows), singles[0].gain);
         let clear = pair.gain > single + chance;
         (clear && doubt - pair.gain < PAIR_DOUBT * (doubt - single)).then_some(pair)
     }

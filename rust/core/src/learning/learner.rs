@@ -165,7 +165,7 @@ impl Learner {
         &self,
         row: u32,
         owned: Sources,
-        offered: Sources,
+        wanted: impl Fn(f64) -> Sources,
         loss: &Arc<[f64]>,
     ) -> (Arc<Outlook>, Option<u16>) {
         let (model, voting) = (&*self.model, self.strangers[row as usize]);
@@ -184,9 +184,9 @@ impl Learner {
             .filter(|field| field.needs & !owned == 0);
         let states: f64 = known.map(|field| (field.bins() - 1) as f64).product();
         if states * ROWS_A_SHARED_STATE <= self.table.rows() as f64 {
-            return (model.outlook(&view, offered, loss), None);
+            return (model.outlook(&view, wanted, loss), None);
         }
-        let outlook = model.look_ahead(&parts, &view, offered, loss);
+        let outlook = model.look_ahead(&parts, &view, wanted, loss);
         let label = outlook.label as u16;
         (Arc::new(outlook), Some(label))
     }
@@ -271,7 +271,7 @@ mod tests {
                 assert!((sum - 1.0).abs() < 1e-9, "{at}");
                 assert!(
                     model
-                        .savings(&case, 1, 31, &loss)
+                        .savings(&case, 1, &[0.0; 5], &loss)
                         .iter()
                         .all(|s| s.is_finite())
                 );

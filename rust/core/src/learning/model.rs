@@ -13,6 +13,8 @@ use super::predict::memo::Memo;
 use super::quantize::{KINDS, Quantizer};
 
 pub(super) const LINEAR_FLOOR: f64 = 1e-3;
+/// Savings are worked out in single precision, and so can pass the risk by a hair.
+const ROUNDED_UP: f64 = 1.001;
 
 pub struct Model {
     pub(super) columns: usize,
@@ -75,19 +77,25 @@ impl Model {
         (self.known_chances.get(&view, bytes, |_| true, work_out)).to_vec()
     }
 
-    /// For each source, the expected drop in loss from buying it and no other; zero unless `offered`.
+    /// For each source, the expected drop in loss from buying it and no other. It is left at zero
+    /// where the whole loss is less than the source's price, which is for a stake of one.
     pub fn savings(
         &self,
         values: &[f64],
         owned: Sources,
-        offered: Sources,
+        prices: &[f64],
         loss: &[f64],
     ) -> Vec<f64> {
-        let mut savings = vec![0.0; self.sources];
-        for prospect in &self
-            .outlook(&self.view(values, owned), offered, &loss.into())
-            .prospects
-        {
+        let wanted = |risk: f64| {
+            let cheap = prices
+                .iter()
+                .enumerate()
+                .filter(|p| *p.1 <= ROUNDED_UP * risk);
+            cheap.fold(0, |set, (source, _)| set | 1 << source)
+        };
+        let outlook = self.outlook(&self.view(values, owned), wanted, &loss.into());
+        let (mut savings, offered) = (vec![0.0; self.sources], wanted(outlook.risk));
+        for prospect in &outlook.prospects {
             if offered >> prospect.source & 1 == 1 {
                 savings[prospect.source] = prospect.saving;
             }
@@ -95,17 +103,23 @@ impl Model {
         savings
     }
 
-    /// It may hold more sources than were offered.
-    pub(super) fn outlook(&self, view: &View, offered: Sources, loss: &Arc<[f64]>) -> Arc<Outlook> {
+    /// It may hold more sources than were `wanted`.
+    pub(super) fn outlook(
+        &self,
+        view: &View,
+        wanted: impl Fn(f64) -> Sources,
+        loss: &Arc<[f64]>,
+    ) -> Arc<Outlook> {
         let parts = Parts {
             forest: &self.flat,
             voting: TreeSet::MAX,
             foreseeing: TreeSet::MAX,
             gaussian: &self.gaussian,
         };
-        let bytes = offered.count_ones() as usize * size_of::<Prospect>() + size_of_val(&**loss);
-        let serves = |known: &Outlook| offered & !known.offered == 0 && known.loss == *loss;
-        let work_out = || self.look_ahead(&parts, view, offered, loss);
+        let bytes = self.sources * size_of::<Prospect>() + size_of_val(&**loss);
+        let serves =
+            |known: &Outlook| wanted(known.risk) & !known.offered == 0 && known.loss == *loss;
+        let work_out = || self.look_ahead(&parts, view, &wanted, loss);
         self.known_outlooks.get(view, bytes, serves, work_out)
     }
 

@@ -23,6 +23,8 @@ const PICKED: f64 = 0.3;
 /// this multiple of looking one check ahead. That has nothing to fit, and so no luck to lose.
 const SAFE: f64 = 1.02;
 const SURE: f64 = 2.0;
+/// Foresight is one choice, not the best of many, so it needs to be less sure.
+const SURE_OF_FORESIGHT: f64 = 1.0;
 /// An adaptive plan that buys no more sets of sources than this is better drawn as a flowchart.
 const FEW_SETS: usize = 4;
 /// The order of a cascade is not searched if it starts at this multiple of an adaptive plan's cost.
@@ -173,7 +175,8 @@ impl Planner {
         let mut tried = Adaptive::try_out(&plans, sample, 1, terms);
         let costs = [0, 1].map(|at| tried[at].blended_costs(sample, terms));
         let best = usize::from(
-            rows.beats(&costs[1], &costs[0], PICKED) && is_safe(rows, &costs[1], &costs[0]),
+            rows.beats(&costs[1], &costs[0], PICKED)
+                && is_within(rows, &costs[1], &costs[0], SAFE, SURE_OF_FORESIGHT),
         );
         if proof.rows.len() != sample.rows.len() {
             if rows.mean(&costs[best]) >= WITHIN_REACH * cascade {

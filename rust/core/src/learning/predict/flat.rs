@@ -177,6 +177,9 @@ impl FlatForest {
     /// Label by label, for each source, the chance of that label together with each kind of record.
     #[inline(always)]
     pub fn foresee(&self, ends: &[Reach], trees: TreeSet, sources: &[usize]) -> Vec<[f32; KINDS]> {
+        if sources.is_empty() {
+            return Vec::new();
+        }
         let mut joint = vec![[0.0; KINDS]; self.classes * sources.len()];
         let mut counts = vec![[0.0; KINDS]; sources.len()];
         let asked: [bool; TreeSet::BITS as usize] = std::array::from_fn(|at| trees >> at & 1 == 1);
@@ -192,7 +195,7 @@ impl FlatForest {
             for (counts, &source) in counts.iter_mut().zip(sources) {
                 *counts = kinds[source].map(f32::from);
             }
-            let by_label = joint.chunks_exact_mut(sources.len().max(1));
+            let by_label = joint.chunks_exact_mut(sources.len());
             for (joint, share) in by_label.zip(self.shares(node)) {
                 let weight = weight * share;
                 for (sum, count) in joint

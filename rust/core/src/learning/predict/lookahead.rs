@@ -45,12 +45,13 @@ pub struct Outlook {
 }
 
 impl Model {
-    /// `loss` has a row for each label that may be given.
+    /// `loss` has a row for each label that may be given. `wanted` is given the risk as things
+    /// stand, and names the sources to look at: none can save more than that.
     pub(in crate::learning) fn look_ahead(
         &self,
         parts: &Parts,
         view: &View,
-        offered: Sources,
+        wanted: impl Fn(f64) -> Sources,
         loss: &Arc<[f64]>,
     ) -> Outlook {
         let ends = parts.forest.ends(view, parts.voting);
@@ -58,6 +59,7 @@ impl Model {
         let now = self.opinions_from(parts.forest.votes(&ends), linear.scores(), view.owned);
         let chances = self.blended(&now);
         let (label, risk) = cheapest(loss, &chances);
+        let offered = wanted(risk);
         let sources = members(offered & !view.owned).filter(|&source| source < self.sources);
         let sources: Vec<usize> = sources.collect();
         let joint = vectorised(
