@@ -24,6 +24,8 @@ const NEAR: f64 = 0.3;
 
 /// A kind of plan is tried in full if a first look puts it within this multiple of its rival.
 pub const WITHIN_REACH: f64 = 1.04;
+/// A first look tries no bold trees where the cautious ones cost this multiple of their rival.
+const HOPELESS: f64 = 1.5;
 
 /// To grow with, and to prune with.
 type Cautions = (f64, f64);
@@ -273,10 +275,11 @@ impl Trees {
             }
             all.extend(rules.into_iter().flatten());
             // Bold trees are dear to search, and seldom catch up where cautious ones are far behind.
-            if trials
-                .iter()
-                .all(|trial| proof.mean(&trial.1) > 1.1 * rival)
-            {
+            let behind = |by: f64| trials.iter().all(|trial| proof.mean(&trial.1) > by * rival);
+            if passes == 0 && behind(HOPELESS) {
+                break;
+            }
+            if behind(1.1) {
                 effort = 0.2;
             }
         }
