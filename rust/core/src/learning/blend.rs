@@ -41,6 +41,12 @@ impl Blend {
         [0, 2].map(|at| self.0[at] * (1.0 - known) + self.0[at + 1] * known)
     }
 
+    /// Whether the forest counts for less than half as much as the linear model.
+    pub fn is_mostly_linear(&self) -> bool {
+        let [forest, linear] = self.weights(0.5);
+        2.0 * forest < linear
+    }
+
     pub fn chances(&self, log_prior: &[f64], opinions: &Opinions, chances: &mut [f64]) {
         for (label, chance) in chances.iter_mut().enumerate() {
             *chance = log_prior[label] + dot(&self.0, &opinions.terms(label));

@@ -49,24 +49,8 @@ impl Learner {
             .flat_map(kinds_of)
             .map(|(quantizer, row)| quantizer.kind(table.row(row)))
             .collect();
-        let grower = Grower {
-            table: &table,
-            interactions: &interactions,
-            quantizers: &quantizers,
-            kinds: &kinds,
-            seed,
-        };
-        let mut trees = parallel::map(threads, 0..TREES, |index| grower.grow(index));
-        let forest = FlatForest::new(&trees, table.classes);
-        for node in trees[FORESEEING_TREES..].iter_mut().flatten() {
-            node.kinds = Vec::new();
-        }
         let axes = linear::axes(&table, cases, &rows);
         let (gaussian, folds) = linear::fit(&table, &axes);
-        let strangers = |&cluster: &u32| {
-            let unseen = (0..TREES).filter(|&tree| !in_bag(seed, tree, cluster));
-            unseen.fold(0, |set, tree| set | 1 << tree)
-        };
         let model = Model {
             columns: cases.columns.len(),
             sources: cases.sources,
@@ -79,9 +63,9 @@ impl Learner {
                 .map(|axis| typical(axis, &table, &kinds))
                 .collect(),
             log_prior: table.prior().into_iter().map(ln).collect(),
-            flat: FlatForest::new(&trees, table.classes),
+            flat: FlatForest::default(),
             quantizers,
-            trees,
+            trees: Vec::new(),
             axes,
             gaussian,
             blend: Blend::EVEN,
@@ -90,19 +74,49 @@ impl Learner {
         };
         let mut learner = Self {
             model: Arc::new(model),
-            strangers: table.clusters.iter().map(strangers).collect(),
+            strangers: vec![0; table.rows()],
             table: Arc::new(table),
             interactions,
             threads,
             kinds,
-            forest,
+            forest: FlatForest::default(),
             folds,
         };
-        let blend = learner.calibrate(seed);
-        Arc::get_mut(&mut learner.model)
-            .expect("not yet shared")
-            .blend = blend;
+        // More trees take noise out of the forest's opinion, which matters as much as that does.
+        learner.grow_to(TREES / 2, seed);
+        if !learner.model.blend.is_mostly_linear() {
+            learner.grow_to(TREES, seed);
+        }
+        learner.forest = FlatForest::new(&learner.model.trees, learner.table.classes);
+        let model = learner.own_model();
+        for node in model.trees[FORESEEING_TREES..].iter_mut().flatten() {
+            node.kinds = Vec::new();
+        }
+        model.flat = FlatForest::new(&model.trees, model.classes());
         learner
+    }
+
+    fn own_model(&mut self) -> &mut Model {
+        Arc::get_mut(&mut self.model).expect("not yet shared")
+    }
+
+    /// Adds trees, and weighs the forest anew.
+    fn grow_to(&mut self, count: usize, seed: u64) {
+        let grower = Grower {
+            table: &self.table,
+            interactions: &self.interactions,
+            quantizers: &self.model.quantizers,
+            kinds: &self.kinds,
+            seed,
+        };
+        let new = self.model.trees.len()..count;
+        let trees = parallel::map(self.threads, new.clone(), |index| grower.grow(index));
+        self.own_model().trees.extend(trees);
+        for (strangers, &cluster) in self.strangers.iter_mut().zip(&self.table.clusters) {
+            let unseen = new.clone().filter(|&tree| !in_bag(seed, tree, cluster));
+            *strangers = unseen.fold(*strangers, |set, tree| set | 1 << tree);
+        }
+        self.own_model().blend = self.calibrate(seed);
     }
 
     /// Tries held-out rows on random sets of sources, from none to all.
