@@ -193,9 +193,9 @@ class StrategyAttempt:
             if not fitted and is_own(arm.strategy):
                 return NoMaker()
             if not fitted:
-                return FreeMaker(saved_plan.maker, job.settings)
+                return FreeMaker(saved_plan.maker)
             labelled = self._case.labelled if is_built_in(arm.strategy) else None
-            return FreeMaker(fitted.decision_maker, job.settings, labelled)
+            return FreeMaker(fitted.decision_maker, labelled)
         return PaidMaker(arm.maker) if isinstance(arm.maker, PaidModel) else arm.maker
 
     def _as_recorded(self, strategy: Recorded) -> Outcome:

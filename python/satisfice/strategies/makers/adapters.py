@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
-from satisfice.domains.observation import Observation
+from satisfice.domains.observation import OK, Observation
 from satisfice.domains.settings import RunSettings
 from satisfice.engine.interrupts import Unwind
 from satisfice.engine.meter import Meter, Receipt
@@ -25,21 +25,24 @@ from satisfice.strategies.trace import FAILED, SELECT, Call, TraceStep, restore_
 
 @dataclass(frozen=True, slots=True)
 class FreeMaker:
-    """One of ours that makes no call, such as `learned`."""
+    """`learned`, which makes no call, and whose answers need no checking."""
 
     maker: Any
-    settings: RunSettings
     labelled: dict[Hashable, TraceStep] | None = None
     """Its answers on this case so far, for strategies that never alter what they are shown."""
 
     def ask(self, kind: str, obs: Observation, meter: Meter, room: float) -> TraceStep:
-        shown, sources = [record.evidence_id for record in obs.evidence], self.settings.sources
         if kind == SELECT:
-            return read_reply(kind, self.maker.select(obs), (*obs.legal_actions,), shown, sources)
+            picked = self.maker.select(obs)
+            return TraceStep(kind, picked.next_action, OK, picked.reason_code, picked.summary)
         labelled = {} if self.labelled is None else self.labelled
-        if (known := (*obs.source_status.values(), *shown)) not in labelled:
-            labels = self.settings.cost_model.labels
-            labelled[known] = read_reply(kind, self.maker.classify(obs), labels, shown, sources)
+        known = *obs.source_status.values(), *[record.evidence_id for record in obs.evidence]
+        if known not in labelled:
+            found = self.maker.classify(obs)
+            labelled[known] = TraceStep(
+                kind, found.action, OK, found.reason_code, found.summary,
+                (*found.evidence_refs,), (*found.probabilities.items(),),
+            )  # fmt: skip
         return labelled[known]
 
 

@@ -140,7 +140,9 @@ impl Planner {
             (plan, kind) = (fixed.plan(), Kind::Fixed);
         } else if let Some(rival) = &rival
             && let own = held_out(&cascade)
-            && !(ties(rows, &own, &blended(&rival.outcomes), PICKED)
+            // Foresight has had its share of luck in being picked, and a flowchart can be read.
+            && let lead = if rival.plan.foresight > 0.0 { -PICKED } else { PICKED }
+            && !(ties(rows, &own, &blended(&rival.outcomes), lead)
                 && is_safe(rows, &own, &blended(&rival.one_ahead)))
         {
             let pruned = rival.plan.pruned(&rival.outcomes);
