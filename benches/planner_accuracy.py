@@ -3,10 +3,11 @@
     python benches/planner_accuracy.py real [--data ../shared/data]
     python benches/planner_accuracy.py known [--rows 4000]
     python benches/planner_accuracy.py tables [--rows 2000] [--seed 0] [--no-peer]
+    python benches/planner_accuracy.py seeds [--rows 2000] [--seed 0] [--seeds 5]
 
 `real` is heart and thyroid beside published references, `known` is tasks whose best policy is
 known exactly, and `tables` is generated tables of many shapes and the credit table, beside the
-other strategies and a tuned LightGBM cascade.
+other strategies and a tuned LightGBM cascade. `seeds` draws each generated table several times.
 """
 
 import argparse
@@ -105,13 +106,27 @@ def tables(options, folder):
         line(name, *cells)
 
 
+def seeds(options, folder):
+    print("planned over the cheaper of selective and best_subset")
+    line("", "mean", "worst", "within 2%")
+    for shape in TABLES:
+        ratios = []
+        for seed in range(options.seed, options.seed + options.seeds):
+            domain = generate(shape, folder, options.rows or 2000, 5000, seed)
+            own, *others = mean_costs(domain, "test", ["planned", "selective", "best_subset"])
+            ratios.append(own / min(others))
+        within = f"{sum(ratio <= 1.02 for ratio in ratios)} of {len(ratios)}"
+        line(shape.__name__, f"{sum(ratios) / len(ratios):.3f}", f"{max(ratios):.3f}", within)
+
+
 def main():
-    parts = {part.__name__: part for part in (real, known, tables)}
+    parts = {part.__name__: part for part in (real, known, tables, seeds)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", default=REPO.parent / "shared" / "data")
     parser.add_argument("--rows", type=int, help="how many to fit on")
     parser.add_argument("--seed", type=int, default=0, help="of the generated tables")
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--no-peer", action="store_true", help="leave LightGBM out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -134,8 +134,12 @@ impl Planner {
                     &outcomes.costs(proof, terms),
                 )
         });
+        let fixed = Cascade::fixed(subset);
+        // Where a fixed set does as well, looking one check ahead is nothing to fall back on.
+        let fixed_cost = rows.mean(&blended(&fixed.outcomes(proof)));
+        let one_ahead = rival.as_ref().map(|rival| &rival.one_ahead);
+        let one_ahead = one_ahead.filter(|outcomes| rows.mean(&blended(outcomes)) < fixed_cost);
         if !sure(&plan, &trial) {
-            let fixed = Cascade::fixed(subset);
             trial = fixed.outcomes(proof).costs(proof, terms);
             (plan, kind) = (fixed.plan(), Kind::Fixed);
         } else if let Some(rival) = &rival
@@ -143,7 +147,7 @@ impl Planner {
             // Foresight has had its share of luck in being picked, and a flowchart can be read.
             && let lead = if rival.plan.foresight > 0.0 { -PICKED } else { PICKED }
             && !(ties(rows, &own, &blended(&rival.outcomes), lead)
-                && is_safe(rows, &own, &blended(&rival.one_ahead)))
+                && one_ahead.is_none_or(|done| is_safe(rows, &own, &blended(done))))
         {
             let pruned = rival.plan.pruned(&rival.outcomes);
             (plan, trial) = (pruned.plan(terms), rival.outcomes.costs(proof, terms));
@@ -151,7 +155,7 @@ impl Planner {
         }
         if self.trees.may_rival(terms, rows, rows.mean(&trial)) {
             let choice = self.trees.choose(terms, rows, rows.mean(&trial));
-            let one_ahead = rival.map(|rival| rival.one_ahead.costs(proof, terms));
+            let one_ahead = one_ahead.map(|outcomes| outcomes.costs(proof, terms));
             if ties(rows, &choice.trial, &trial, errors)
                 && one_ahead.is_none_or(|costs| is_safe(rows, &choice.trial, &costs))
             {

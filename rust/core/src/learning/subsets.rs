@@ -11,7 +11,9 @@ use super::terms::Terms;
 use crate::scoring::parallel;
 
 /// With this many rows, a row's label and the full model's view of it count the same.
-const EVEN_TRUST: f64 = 600.0;
+const EVEN_TRUST: f64 = 6000.0;
+/// Labels always count for this much, in case the full model has learned noise.
+const LEAST_TRUST: f64 = 0.2;
 const LONGEST_PATH: usize = 32;
 /// At each step, only the sources that last looked best are tried again.
 const RETRIED: usize = 8;
@@ -78,7 +80,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Holds about `size` rows, with rare labels kept whole. A few hundred labels are too noisy to
+    /// Holds about `size` rows, with rare labels kept whole. A few thousand labels are too noisy to
     /// choose among many sets, so each is blended with what the full model makes of its row.
     pub fn new(learner: &Arc<Learner>, loss: &[f64], size: usize) -> Self {
         let (table, model) = (&learner.table, &learner.model);
@@ -96,7 +98,7 @@ impl Sample {
             let share = all.len() as f64 / (taken * table.rows()) as f64;
             shares.extend(all[..taken].iter().map(|&row| share * table.weight(row)));
         }
-        let trust = table.rows() as f64 / (table.rows() as f64 + EVEN_TRUST);
+        let trust = LEAST_TRUST.max(table.rows() as f64 / (table.rows() as f64 + EVEN_TRUST));
         let everything = (0..model.sources()).fold(0, |set, source| set | 1 << source);
         let truths = learner
             .held_out(&rows, everything)
