@@ -6,7 +6,7 @@ only the limits are set here, since the search for prices needs them hundreds of
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -14,7 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from satisfice.ledger.columns import Coded
+from satisfice.ledger.constraints import SOURCE_SHARE
 from satisfice.ledger.outcome import PATH_SEPARATOR
+from satisfice.planner.constraints.limits import NEVER, best_limit, last_steps, sweep
 from satisfice.planner.constraints.prices import DEAREST
 from satisfice.planner.constraints.sample import Candidate, CaseCosts, ConstrainedCases
 from satisfice.planner.examples import Floats
@@ -26,6 +28,7 @@ from satisfice.planner.training import for_the_model
 from satisfice.stats._learning import PlanTerms, Recipe, all_chances, learn
 
 _ROUNDS = 6
+_SWEEPS = 24
 _CLOSE = 0.01
 _SPARE_SOURCES = 2
 _AIM = 0.04
@@ -36,6 +39,14 @@ class Tuned(NamedTuple):
     plan: Plan
     found: Candidate
     prices: Floats
+
+
+class _Verdicts(NamedTuple):
+    labels: Rows
+    risks: Floats
+    """Both by step and case."""
+    penalties: Floats
+    """By case and label. The model's last word stands in for the answers, which measure shares."""
 
 
 class Cascades:
@@ -76,6 +87,10 @@ class Cascades:
             excess(prices)
             if (met and met[-1][1] is prices) or prices.max() >= DEAREST * sample.scale:
                 break
+        if np.count_nonzero(prices) > 1 and prices.max() < DEAREST * sample.scale:
+            for own in (start, (start + prices) / 2, prices):
+                tuned = self._tuned(order, terms, own, targets, margins)
+                met += [(found, own) for found in tuned if found.meets(targets)]
         if not met:
             return None
         found, prices = min(met, key=lambda pair: pair[0].cost)
@@ -107,17 +122,24 @@ class Cascades:
             self._chances[owned] = all_chances(maker.model, values, owned)
         return self._chances[owned]
 
+    def _verdicts(self, order: list[str], prices: Floats, targets: Floats) -> _Verdicts:
+        chances = np.array([self._after(order[:count]).T for count in range(len(order) + 1)])
+        expected = self._loss @ chances * self._stakes + self._charges(prices, targets) @ chances
+        return _Verdicts(expected.argmin(axis=1), expected.min(axis=1), expected[-1].T)
+
     def _at(
         self, order: list[str], terms: PlanTerms, prices: Floats, targets: Floats
     ) -> tuple[list[Step], CaseCosts]:
-        """The cascade with the best limits at these prices, by backward induction."""
+        verdicts = self._verdicts(order, prices, targets)
+        return self._tried(order, verdicts, self._limits(order, terms, prices, verdicts))
+
+    def _limits(
+        self, order: list[str], terms: PlanTerms, prices: Floats, verdicts: _Verdicts
+    ) -> Floats:
+        """The best at these prices, by backward induction."""
         sample, cost_model = self.sample, self.sample.training.cost_model
         paths = [order[:count] for count in range(len(order) + 1)]
-        chances = np.array([self._after(path).T for path in paths])
-        expected = self._loss @ chances * self._stakes + self._charges(prices, targets) @ chances
-        labels, risks = expected.argmin(axis=1), expected.min(axis=1)
-        # The model's last word stands in for the answers, which are left to measure the shares.
-        penalties, cases = expected[-1].T, np.arange(len(self._stakes))
+        (labels, risks, penalties), cases = verdicts, np.arange(len(self._stakes))
         dearer = sample.priced_terms(terms, prices).prices
         raised = dict(zip(sample.blank.maker.schema.sources, dearer, strict=True))
         priced = replace(cost_model, prices=cost_model.prices | raised)
@@ -131,12 +153,46 @@ class Cascades:
             for at in reversed(range(len(order))):
                 now, here = stopping[at], reach >= at
                 savings = (to_go - now) * weights
-                limits[at] = -1
+                limits[at] = NEVER
                 for label in np.flatnonzero(np.bincount(labels[at, here])):
                     own = np.flatnonzero(here & (labels[at] == label))
-                    limits[at, label] = _best_limit(risks[at, own], savings[own])
+                    own = own[np.argsort(risks[at, own])]
+                    losses = np.append(0, -savings[own].cumsum())
+                    limits[at, label] = best_limit(risks[at, own], losses)
                 stops = risks[at] <= limits[at, labels[at]]
                 to_go, ends = np.where(stops, now, to_go), np.where(stops, at, ends)
+        return limits
+
+    def _tuned(
+        self, order: list[str], terms: PlanTerms, prices: Floats, targets: Floats, margins: Floats
+    ) -> Iterator[Candidate]:
+        """Cascades that give the labels of these prices, with limits moved towards the targets."""
+        sample, cost_model = self.sample, self.sample.training.cost_model
+        verdicts = labels, risks, _ = self._verdicts(order, prices, targets)
+        aims, last = (targets - 2 * _AIM * margins).clip(0), self._after(order).T
+        tables = [sample.label_prices(one, aims, self._of_class) for one in np.eye(len(aims))]
+        by_label = np.stack([self._loss @ last * self._stakes, *(t @ last for t in tables)], -1)
+        values = by_label[labels, np.arange(len(self._stakes))]
+        for count, own in enumerate(values):
+            own[:, 0] += cost_model.price_of(order[:count])
+            for at, (kind, name, _) in enumerate(sample.constraints):
+                own[:, 1 + at] += kind == SOURCE_SHARE and name in order[:count]
+        values *= sample.weights[:, None]
+        limits = self._limits(order, terms, prices, verdicts)
+        found = self._tried(order, verdicts, limits)[1].summed(())
+        stiffness = np.maximum(prices, sample.scale / 50) / (margins * found.bases + 1e-9) / 4
+        for _ in range(_SWEEPS):
+            limits = sweep(limits, labels, risks, values, prices, stiffness, found.excess(aims))
+            steps, outcome = self._tried(order, verdicts, limits)
+            yield (found := outcome.summed(tuple(steps)))
+            prices = (prices + stiffness * found.excess(aims)).clip(0)
+
+    def _tried(
+        self, order: list[str], verdicts: _Verdicts, limits: Floats
+    ) -> tuple[list[Step], CaseCosts]:
+        sample, cost_model, labels = self.sample, self.sample.training.cost_model, verdicts.labels
+        paths = [order[:count] for count in range(len(order) + 1)]
+        ends, cases = last_steps(limits, labels, verdicts.risks), np.arange(len(self._stakes))
         steps: list[Step] = []
         for at, source in enumerate(order[: ends.max()]):
             own_limits = zip(cost_model.labels, limits[at].tolist(), strict=True)
@@ -144,17 +200,8 @@ class Cascades:
             steps += [Settle(kept), Check(source)] if kept else [Check(source)]
         bills = np.array([cost_model.price_of(path) for path in paths])[ends]
         taken = Coded([PATH_SEPARATOR.join(path) for path in paths], ends.astype(np.uint32))
-        seen = Replay(sample.rows, bills, labels[ends, cases], taken, 0 * bills, weights)
+        seen = Replay(sample.rows, bills, labels[ends, cases], taken, 0 * bills, sample.weights)
         return [*steps, Decide()], sample.outcome(seen)
-
-
-def _best_limit(risks: Floats, savings: Floats) -> float:
-    """The risk up to which stopping saves most, or -1."""
-    order = np.argsort(risks)
-    ranked, saved = risks[order], savings[order].cumsum()
-    following = np.append(ranked[1:], 1.5 * ranked[-1] + 1e-9)
-    best = int(np.where(following > ranked * (1 + 1e-9), saved, -np.inf).argmax())
-    return float(f"{(ranked[best] + following[best]) / 2:.6g}") if saved[best] > 0 else -1.0
 
 
 def _least_price(

@@ -22,7 +22,7 @@ from satisfice.scoring.bounds import UNKNOWN
 from satisfice.stats._learning import PlanTerms
 
 RISK = 0.025
-"""The chance, over all constraints that bind, that the luck of the sample hides a breach."""
+"""The chance that the luck of the sample hides a breach of one constraint; twice that, of any."""
 _ROUNDING = 1e-12
 
 Steps = tuple[Step, ...]
@@ -165,7 +165,7 @@ class ConstrainedCases:
 
     def margins(self, outcome: CaseCosts, binding: int, doubt: Floats | float = 0.0) -> Floats:
         """How far below its limit a share must lie here, for new cases to keep within it."""
-        limits, z = self.limits, NormalDist().inv_cdf(1 - RISK / max(binding, 1))
+        limits, z = self.limits, NormalDist().inv_cdf(1 - 2 * RISK / max(binding, 2))
         return z * np.sqrt(limits * (1 - limits) / self.effective_cases(outcome) + np.square(doubt))
 
     def effective_cases(self, outcome: CaseCosts) -> Floats:
