@@ -39,7 +39,9 @@ def as_script(text):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if as_script(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_commands_and_code_run(page):
+def test_the_commands_and_code_run(request, page):
+    if page != PAGES[0]:
+        request.getfixturevalue("slow")
     shutil.copytree(REPO / "examples", "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(

@@ -31,7 +31,7 @@ def test_the_insurance_domain_runs_as_a_script_and_by_reference(repo, cli):
     assert selective["mean_retrieval_cost"] < every["mean_retrieval_cost"]
 
 
-def test_on_the_example_table_a_plan_beats_checking_everything(repo, cli):
+def test_on_the_example_table_a_plan_beats_checking_everything(slow, repo, cli):
     done = cli("experiment", "--domain", repo / "examples/table/invoices.yaml", "--json")
     report = json.loads(done.stdout)
     totals = {row["strategy"]: row["mean_total_cost"] for row in report["metrics"]}
@@ -45,14 +45,14 @@ def test_the_example_table_is_what_its_script_writes(repo):
     assert Path("cases.csv").read_text() == (repo / "examples/table/cases.csv").read_text()
 
 
-def test_the_agent_s_report_names_the_cheapest_arm_and_the_wasted_tool(repo):
+def test_the_agent_s_report_names_the_cheapest_arm_and_the_wasted_tool(slow, repo):
     said = " ".join(output_of(repo / "examples/agent/compare.py").split())
     assert said.startswith("better_prompt@small had the lowest total cost")
     assert said.count("looks wasted") == said.count("credit_score looks wasted") == 1
     assert "taken as zero" not in said
 
 
-def test_the_notebook_goes_from_a_dataframe_to_sql(repo):
+def test_the_notebook_goes_from_a_dataframe_to_sql(slow, repo):
     nbformat, nbclient = map(pytest.importorskip, ["nbformat", "nbclient"])
     shutil.copy(repo / "examples/table/cases.csv", ".")
     notebook = nbformat.read(repo / "examples/table/plan_to_sql.ipynb", 4)

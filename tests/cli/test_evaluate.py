@@ -69,7 +69,7 @@ def test_a_misspelt_label_is_a_failed_run_and_never_free(cli):
     }
 
 
-def test_the_page_is_drawn_wide_and_narrow(cli, open_page):  # noqa: F811
+def test_the_page_is_drawn_wide_and_narrow(slow, cli, open_page):  # noqa: F811
     @register_strategy
     def hasty(session):
         session.fetch("get_order")

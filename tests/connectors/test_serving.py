@@ -132,7 +132,7 @@ def run_forking(script, service):
 
 
 @posix_only
-def test_each_forked_worker_gets_its_own_case_s_records(service):
+def test_each_forked_worker_gets_its_own_case_s_records(slow, service):
     printed, saved = run_forking(POOL, service)
     users = {}
     for n, (process, records) in enumerate(json.loads(printed)):

@@ -154,7 +154,7 @@ sys.exit(7)
 """
 
 
-def test_a_script_exits_although_its_code_hangs_in_a_pool_and_other_work_is_finished():
+def test_a_script_exits_although_its_code_hangs_in_a_pool_and_other_work_is_finished(slow):
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=90
     )

@@ -68,7 +68,7 @@ def saved():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_a_run_killed_at_seeded_moments_resumes_to_the_same_report(cli, start, workers):
+def test_a_run_killed_at_seeded_moments_resumes_to_the_same_report(slow, cli, start, workers):
     rng, arguments = random.Random(workers), [*RUN, "--workers", workers]
     for _ in range(3):
         moment = marks() + rng.randrange(20, 280)
@@ -89,7 +89,7 @@ def test_a_run_killed_at_seeded_moments_resumes_to_the_same_report(cli, start, w
 
 @posix_only
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_keeps_what_was_finished_and_says_how_to_go_on(cli, start, workers):
+def test_ctrl_c_keeps_what_was_finished_and_says_how_to_go_on(slow, cli, start, workers):
     process = start(*RUN, "--workers", workers, stderr=subprocess.PIPE, text=True)
     wait_until(lambda: marks() >= 400)
     process.send_signal(signal.SIGINT)
@@ -101,7 +101,7 @@ def test_ctrl_c_keeps_what_was_finished_and_says_how_to_go_on(cli, start, worker
 
 
 @posix_only
-def test_a_full_disk_stops_the_run_and_loses_nothing(cli):
+def test_a_full_disk_stops_the_run_and_loses_nothing(slow, cli):
     import resource
 
     def small_disk():
@@ -178,24 +178,26 @@ def failures(cli, strategy, *extra, cases=30):
         ("dies", 2, "worker_crashed"),
     ],
 )
-def test_a_strategy_that_hangs_or_crashes_fails_its_case_alone(cli, strategy, workers, stop_reason):
+def test_a_strategy_that_hangs_or_crashes_fails_its_case_alone(
+    slow, cli, strategy, workers, stop_reason
+):
     (marked,) = failures(cli, "raises").values()
     assert failures(cli, strategy, "--workers", workers) == {stop_reason: marked}
 
 
-def test_a_strategy_that_holds_the_interpreter_is_stopped_with_its_worker(cli):
+def test_a_strategy_that_holds_the_interpreter_is_stopped_with_its_worker(slow, cli):
     assert failures(cli, "raises", cases=8) == {"strategy_error": 1}
     assert failures(cli, "freezes", "--workers", 2, cases=8) == {"budget_time": 1}
 
 
-def test_two_runs_share_one_new_store(start):
+def test_two_runs_share_one_new_store(slow, start):
     assert [process.wait() for process in [start(*RUN), start(*RUN)]] == [0, 0]
     with Store("runs/satisfice.db") as store:
         first, second = (figures(evaluate(batch.id)) for batch in store.batches("evidence"))
     assert first == second == undisturbed()
 
 
-def test_a_run_waits_while_another_process_holds_the_store(start):
+def test_a_run_waits_while_another_process_holds_the_store(slow, start):
     process = start(*RUN)
     wait_until(lambda: marks() > 50)
     with closing(sqlite3.connect("runs/satisfice.db", isolation_level=None)) as holder:
@@ -231,7 +233,7 @@ def cluster(start, tmp_path_factory):
 
 
 @pytest.mark.parametrize("ending", ["SIGKILL", pytest.param("SIGSTOP", marks=posix_only)])
-def test_a_cluster_that_loses_a_worker_gives_the_same_report(start, cluster, ending, request):
+def test_a_cluster_that_loses_a_worker_gives_the_same_report(slow, start, cluster, ending, request):
     if ending == "SIGSTOP":
         request.getfixturevalue("slow")
     address, worker = cluster

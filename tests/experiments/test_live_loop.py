@@ -31,7 +31,7 @@ def answer(cli, rows, **options):
     return cli("answers", write_table("answers.csv", table), "--json", **options)
 
 
-def test_an_audit_buys_every_check_after_deciding_and_changes_nothing_else():
+def test_an_audit_buys_every_check_after_deciding_and_changes_nothing_else(slow):
     calls = []
     runs, plain = serve(ROWS, calls=calls, audit=0.2, save=False), serve(ROWS, save=False)
     audited = [row["id"] for row, run in zip(ROWS, runs, strict=True) if run.audited]
@@ -48,7 +48,7 @@ def test_an_audit_buys_every_check_after_deciding_and_changes_nothing_else():
         serve(ROWS[:1], audit=2)
 
 
-def test_answers_arrive_in_parts_and_lead_to_a_new_plan(cli):
+def test_answers_arrive_in_parts_and_lead_to_a_new_plan(slow, cli):
     runs = serve(ROWS, audit=0.3)
     assert "satisfice answers" in cli("evaluate", "live").stdout
     known = [

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import runpy
 from dataclasses import replace
 from pathlib import Path
 
@@ -129,3 +130,33 @@ def test_a_damaged_step_is_refused(change, message):
     change(saved["steps"])
     with pytest.raises(InputError, match=message):
         plan_from_dict(saved, "p.json")
+
+
+@pytest.mark.parametrize("seed", range(200, 206))
+def test_a_few_rare_rows_do_not_talk_it_into_a_dearer_plan(slow, seed):
+    tables = runpy.run_path(Path(__file__).parents[2] / "benches/_planner_tables.py")
+    domain = tables["generate"](tables["rare_labels"], ".", 2000, 5000, seed)
+    report = Experiment(domain, "test", ["planned", "selective"], save=False).run().report()
+    planned, selective = (row["mean_total_cost"] for row in report.metrics)
+    assert planned <= 1.02 * selective
+
+
+def test_checks_that_cost_more_than_the_risk_are_skipped_and_could_not_have_paid():
+    training = training_for(six_labels())
+    maker, skipped = Fit(training).maker, 0
+    for values in training.examples.values.T[:60].tolist():
+        cheap = maker.model.savings(values, 0b111, [2.0] * 6, maker.flat_loss)
+        every = maker.model.savings(values, 0b111, [0.0] * 6, maker.flat_loss)
+        assert [max(saving, 2) for saving in cheap] == [max(saving, 2) for saving in every]
+        skipped += cheap != every
+    assert 0 < skipped < 60
+
+
+def test_strategies_that_share_an_answer_decide_as_each_would_alone():
+    domain, names = six_labels(), ["selective", "fixed_order", "confidence_threshold", "fetch_all"]
+
+    def steps(strategies):
+        runs = Experiment(domain, "test", strategies, limit=30, save=False).run().runs
+        return {(run.strategy, run.case_id): (run.steps, run.terminal) for run in runs}
+
+    assert steps(names) == {key: own for name in names for key, own in steps([name]).items()}

@@ -15,6 +15,7 @@ from satisfice.cli import main
 from satisfice.domains.cases.datasets import find_cases
 from satisfice.experiments.settings import resolve_settings
 from satisfice.planner.constraints.fit import fit_on
+from satisfice.planner.constraints.limits import NEVER, last_steps, sweep
 from satisfice.planner.constraints.prices import cheapest_mixture
 from satisfice.planner.constraints.sample import Candidate
 from satisfice.planner.exports.plan_file import plan_from_dict, plan_to_dict
@@ -230,3 +231,14 @@ def test_constraints_do_not_handicap_the_reference(tmp_path):
         return next(row["mean_total_cost"] for row in rows if row["strategy"] == "fetch_all")
 
     assert reference(constraints={"source_share": {"b": 0.3, "c": 0.3}}) == reference()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_limit_stops_as_many_cases_as_the_constraint_needs_where_all_cost_the_same(seed):
+    """Each stop loses 1 and gains 1 of room, so at a plain price all would stop, or none."""
+    random = np.random.default_rng(seed)
+    risks, labels, needed = random.random((2, 500)), np.zeros((2, 500), int), random.integers(500)
+    values = np.array([[[1.0, 0.0]] * 500, [[0.0, 1.0]] * 500])
+    one = np.ones(1)
+    limits = sweep(np.array([[NEVER]]), labels, risks, values, one, one, needed * one)
+    assert np.count_nonzero(last_steps(limits, labels, risks) == 0) == needed

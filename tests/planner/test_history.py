@@ -35,7 +35,7 @@ def test_a_plan_departs_from_today_only_where_the_data_covers_it(cli):
     assert saved >= -row["verdict_interval"][1] > 0
 
 
-def test_an_audit_lets_a_plan_approve_whom_today_declines(cli):
+def test_an_audit_lets_a_plan_approve_whom_today_declines(slow, cli):
     rng = np.random.default_rng(50)
     rows = history(ROWS, audited=lambda _: rng.random() < 0.3)
     found = plan(cli, lender(rows, today=TODAY, audit="audited"))
@@ -79,7 +79,7 @@ def test_nothing_is_learned_from_which_cells_are_empty():
 
 
 @pytest.mark.parametrize("by", ["prevalence", "weight"])
-def test_oversampled_cases_give_the_plan_that_the_real_mix_would(cli, by):
+def test_oversampled_cases_give_the_plan_that_the_real_mix_would(slow, cli, by):
     many = complete(12_000, seed=2)
     if by == "prevalence":
         kept = [row for row in many if row["outcome"] == "decline" or row["id"] % 8 == 0]

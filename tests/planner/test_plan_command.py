@@ -167,7 +167,7 @@ def test_users_text_stays_text(plan, open_page):  # noqa: F811
 
 
 @pytest.mark.parametrize("name", ["twelve labels", "weak signs"])
-def test_the_page_shows_every_box_on_any_screen(plan, open_page, name):  # noqa: F811
+def test_the_page_shows_every_box_on_any_screen(slow, plan, open_page, name):  # noqa: F811
     boxes = plan(TASKS[name]().write(".", 300), "--json", "--html", "plan.html")["flowchart"]
     for width in (WIDE, NARROW):
         rows = open_page("plan.html", width).locator(".flowchart .row:not(.head)")
@@ -210,7 +210,7 @@ def test_the_flowchart_keeps_to_a_spending_cap(plan):
     assert bought("--set", "limits.spend_cap_usd=21") in (["screen"], ["confirm"])
 
 
-def test_a_long_flowchart_is_cut_short_only_in_the_terminal(plan):
+def test_a_long_flowchart_is_cut_short_only_in_the_terminal(slow, plan):
     domain = table([], [f"label{n}" for n in range(45)])
     Path("t.csv").write_text(
         "\n".join(["x,z,y", *(f"a{n % 9},b{n % 5},label{n % 45}" for n in range(900))])

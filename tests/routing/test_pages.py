@@ -22,7 +22,7 @@ def outcomes():
 
 
 @pytest.mark.parametrize("width", [WIDE, NARROW])
-def test_each_command_writes_a_page_that_fits(route, outcomes, open_page, width):  # noqa: F811
+def test_each_command_writes_a_page_that_fits(slow, route, outcomes, open_page, width):  # noqa: F811
     route("init")
     first = route("run", "--json").json["manifest"]["run_id"]
     source = Path("routing_example/pipeline.py")

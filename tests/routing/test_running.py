@@ -50,7 +50,7 @@ def test_concurrency_overlaps_that_many_calls_and_keeps_the_order():
         ("async ", "await asyncio.to_thread(time.sleep, 90)"),
     ],
 )
-def test_a_hang_fails_its_item_and_the_process_exits(project, keyword, hang):
+def test_a_hang_fails_its_item_and_the_process_exits(slow, project, keyword, hang):
     project(f"if n == 1:\n    {hang}\nreturn Decision(n, 'cheap', 0.01)", 4, keyword)
     command = [sys.executable, "-m", "satisfice", "route", "run", "--timeout", "0.7", "--json"]
     done = subprocess.run(command, capture_output=True, timeout=60)

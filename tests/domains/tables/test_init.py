@@ -117,7 +117,7 @@ def test_a_slip_among_the_labels_is_pointed_out():
     assert 'row 17: "aprove" is taken for a label of its own. Did you mean "approve"?' in warning
 
 
-def test_the_printed_command_runs_and_repeats_the_placeholders_until_they_change(cli, repo):
+def test_the_printed_command_runs_and_repeats_the_placeholders_until_they_change(slow, cli, repo):
     Path("my cases.csv").write_bytes((repo / "examples/table/cases.csv").read_bytes())
     printed = cli("init", "my cases.csv", "--label", "Outcome").stdout
     command = [*shlex.split(printed.splitlines()[-1])[1:], "--limit", 50, "--json"]

@@ -84,7 +84,9 @@ def test_a_clear_win_says_what_to_do_what_it_saves_and_how_sure_that_is(show, wi
         (90, {"frugal": frugal}, {}, "Compare frugal with another strategy"),
     ],
 )  # fmt: skip
-def test_nothing_less_than_a_sound_settled_saving_says_to_go_ahead(show, n, arms, info, action):
+def test_nothing_less_than_a_sound_settled_saving_says_to_go_ahead(
+    slow, show, n, arms, info, action
+):
     page = show(evaluate(save(n, arms, mixed, **info)))
     assert page.inner_text(".action") == action
     assert page.locator(".answer.go").count() == 0
@@ -133,7 +135,7 @@ def test_a_page_against_a_baseline_opens_on_the_regression(open_page):  # noqa: 
     assert page.locator("figure:visible").count() == 1
 
 
-def test_many_long_names_and_warnings_still_fit_and_no_warning_is_lost(show):
+def test_many_long_names_and_warnings_still_fit_and_no_warning_is_lost(slow, show):
     def flaky(i):
         return frugal(i) if i % 9 else failure()
 
@@ -172,7 +174,7 @@ def test_no_verdict_stands_beside_an_interval_that_would_give_another():
     assert re.search(r"flaky +unclear +0.13 +withheld", far.to_text())
 
 
-def test_a_plan_and_its_experiment_show_one_flowchart_and_the_same_figures(show):
+def test_a_plan_and_its_experiment_show_one_flowchart_and_the_same_figures(slow, show):
     domain = TASKS["screen, then confirm"]().write(".", 200)
     given = {"overrides": {"volume": 5000}}
     report = Experiment(domain, **given).run().report()

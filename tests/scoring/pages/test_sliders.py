@@ -115,7 +115,7 @@ def mixed_batch(*features, n=600):
         "randomized, unanswered, unrun checks, stakes",
     ],
 )
-def test_savings_and_the_cheapest_are_those_of_evaluate(show, features):
+def test_savings_and_the_cheapest_are_those_of_evaluate(slow, show, features):
     batch, draw = mixed_batch(*features.split(", ")), random.Random(1)
     page, cheapest = show(evaluate(batch)), set()
     keys = ["approve.reject", "approve.escalate", "reject", "escalate"]

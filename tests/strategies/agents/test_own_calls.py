@@ -186,6 +186,21 @@ def test_calls_side_by_side_and_those_left_running_are_all_billed(server):
     assert server.most_in_flight > 1
 
 
+def test_a_call_ends_while_the_loop_that_made_it_is_blocked(server):
+    async def mixing(session):
+        first = asyncio.create_task(session.async_openai().chat.completions.create(**CHAT))
+        while not server.requests:
+            await asyncio.sleep(0.01)
+        ask(session)  # It holds the loop, and must wait for the first call's place.
+        await first
+        return "approve"
+
+    server.delay = 0.2
+    run = server.one(mixing, concurrency=1)
+    assert (run.status, len(server.requests), run.costs.model) == ("completed", 2, server.bill)
+    assert server.most_in_flight == 1
+
+
 def test_a_client_kept_in_a_global_bills_the_decision_that_uses_it(server):
     kept = []
 

@@ -265,7 +265,15 @@ impl Probe<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::between;
+    use super::{between, from_key, to_key};
+
+    #[test]
+    fn keys_sort_as_their_values_do_and_give_them_back() {
+        let values = [-f64::INFINITY, -2.5, -5e-324, 0.0, 5e-324, 1.0, f64::MAX];
+        assert!(values.map(to_key).is_sorted_by(|a, b| a < b));
+        assert_eq!(values.map(to_key).map(from_key), values);
+        assert_eq!(to_key(-0.0), to_key(0.0));
+    }
 
     #[test]
     fn a_cut_is_short_and_inside_its_gap() {

@@ -59,16 +59,16 @@ def assert_undisturbed(server, refusals, **options):
         {"type": "error", "error": {"type": "overloaded_error"}},
     ],
 )
-def test_a_call_that_is_turned_away_is_made_again(server, provider, refusal):
+def test_a_call_that_is_turned_away_is_made_again(slow, server, provider, refusal):
     assert_undisturbed(server, [refusal] * 2, provider=provider)
 
 
 @pytest.mark.parametrize("options", [{"budget": 1}, {"workers": 2}, {"concurrency": 8}], ids=str)
-def test_it_is_made_again_however_the_run_is_spread(server, options):
+def test_it_is_made_again_however_the_run_is_spread(slow, server, options):
     assert_undisturbed(server, [error(429), error(503), error(529)], **options)
 
 
-def test_it_is_made_again_on_a_cluster(server):
+def test_it_is_made_again_on_a_cluster(slow, server):
     distributed = pytest.importorskip("distributed")
     shape = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "host": "127.0.0.1"}
     with distributed.LocalCluster(**shape, protocol="tcp://", dashboard_address=None) as cluster:
@@ -190,7 +190,7 @@ def test_a_run_has_stopped_when_two_minutes_are_up():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_the_command_exits_3_when_credit_runs_out(server, cli, workers):
+def test_the_command_exits_3_when_credit_runs_out(slow, server, cli, workers):
     server.respond = lambda r: answer(r) if r.number < 25 else error(402, "Over your budget")
     flags = ("--provider", "openai-chat", "--model", "m", "--cases", 6, "--workers", workers)
     said = cli("experiment", *flags, expect=3).stderr

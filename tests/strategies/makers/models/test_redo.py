@@ -150,7 +150,7 @@ def test_a_redo_that_is_refused_or_breaks_off_changes_nothing(server, monkeypatc
     assert figures(evaluate()) == before
 
 
-def test_a_redo_that_is_killed_is_finished_by_any_resume(server, cli):
+def test_a_redo_that_is_killed_is_finished_by_any_resume(slow, server, cli):
     steady = Flaky(server)
     calm = run(save=False)
     flaky = Flaky(server, error(500), lambda number: number % 5 == 3)

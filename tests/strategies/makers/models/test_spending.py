@@ -223,7 +223,7 @@ def test_one_case_that_is_too_long_does_not_stop_the_run(server):
 
 
 @pytest.mark.parametrize("limit", ["provider", "limits"])
-def test_one_time_out_is_bounded_and_the_run_keeps_its_verdicts(server, limit):
+def test_one_time_out_is_bounded_and_the_run_keeps_its_verdicts(slow, server, limit):
     def respond(request):
         time.sleep(2.5 * (request.number == 9))
         return answer(request)
