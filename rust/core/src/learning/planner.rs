@@ -25,7 +25,7 @@ const SAFE: f64 = 1.02;
 const SURE: f64 = 2.0;
 /// Foresight is one choice, not the best of many, so it needs to be less sure.
 const SURE_OF_FORESIGHT: f64 = 1.0;
-/// An adaptive plan that buys no more sets of sources than this is better drawn as a flowchart.
+/// An adaptive plan that buys no more sets of sources than this gives way to any safe flowchart.
 const FEW_SETS: usize = 4;
 /// The order of a cascade is not searched if it starts at this multiple of an adaptive plan's cost.
 const FAR_AHEAD: f64 = 1.2;
@@ -55,6 +55,13 @@ struct Rival {
     plan: Adaptive,
     outcomes: Outcomes,
     one_ahead: Outcomes,
+}
+
+impl Rival {
+    fn buys_few_sets(&self) -> bool {
+        let sets: HashSet<Sources> = self.outcomes.0.iter().map(|outcome| outcome.0).collect();
+        sets.len() <= FEW_SETS
+    }
 }
 
 pub struct Planner {
@@ -128,11 +135,8 @@ impl Planner {
         let mut trial = cascade.outcomes(proof).costs(proof, terms);
         let (mut kind, mut errors) = (Kind::Cascade(cascade.order.clone()), 0.0);
         let rival = rival.filter(|Rival { plan, outcomes, .. }| {
-            outcomes.0.iter().map(|o| o.0).collect::<HashSet<_>>().len() > FEW_SETS
-                && sure(
-                    &plan.pruned(outcomes).plan(terms),
-                    &outcomes.costs(proof, terms),
-                )
+            let costs = outcomes.costs(proof, terms);
+            sure(&plan.pruned(outcomes).plan(terms), &costs)
         });
         let fixed = Cascade::fixed(subset);
         // Where a fixed set does as well, looking one check ahead is nothing to fall back on.
@@ -146,12 +150,13 @@ impl Planner {
             && let own = held_out(&cascade)
             // Foresight has had its share of luck in being picked, and a flowchart can be read.
             && let lead = if rival.plan.foresight > 0.0 { -PICKED } else { PICKED }
-            && !(ties(rows, &own, &blended(&rival.outcomes), lead)
+            && !((rival.buys_few_sets() || ties(rows, &own, &blended(&rival.outcomes), lead))
                 && one_ahead.is_none_or(|done| is_safe(rows, &own, &blended(done))))
         {
             let pruned = rival.plan.pruned(&rival.outcomes);
             (plan, trial) = (pruned.plan(terms), rival.outcomes.costs(proof, terms));
-            (kind, errors) = (Kind::Adaptive(pruned, rival.plan.sources), PICKED);
+            kind = Kind::Adaptive(pruned, rival.plan.sources);
+            errors = if rival.buys_few_sets() { 0.0 } else { PICKED };
         }
         if self.trees.may_rival(terms, rows, rows.mean(&trial)) {
             let choice = self.trees.choose(terms, rows, rows.mean(&trial));
