@@ -16,7 +16,7 @@ import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 from _planner_tables import generate, many_classes, weak_signs, wide
 from _processes import SATISFICE, measure
@@ -48,9 +48,13 @@ def experiment(options, folder):
     for labels in options.labels:
         name, shape = f"{labels} labels", shapes[labels]
         domain = generate(shape, folder, options.rows or 1000, 3000)
-        commands = release_command(), SATISFICE
-        turns = [[cpu_seconds(each, domain) for each in commands] for _ in range(options.repeats)]
-        seconds = [median(own) for own in zip(*turns, strict=True)]
+        commands = release, now = release_command(), SATISFICE
+        # Each side gets about as much of the clock, and so as many of the machine's slow spells.
+        turns = [
+            (cpu_seconds(release, domain), mean(cpu_seconds(now, domain) for _ in range(3)))
+            for _ in range(options.repeats)
+        ]
+        seconds = [mean(own) for own in zip(*turns, strict=True)]
         costs = [planned_cost(command, domain) for command in commands]
         cells = [*seconds, seconds[0] / seconds[1], *costs, costs[1] / costs[0]]
         print(f"{name:10}", *(f"{cell:8.2f}" for cell in cells), flush=True)
@@ -77,7 +81,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts, nargs="?", help="by default, both")
     parser.add_argument("--rows", type=int)
-    parser.add_argument("--repeats", type=int, default=3, help="turns, of which the median counts")
+    parser.add_argument("--repeats", type=int, default=3, help="turns of each side")
     parser.add_argument("--data", default=Path(__file__).resolve().parents[2] / "shared" / "data")
     parser.add_argument("--labels", type=int, nargs="+", choices=(2, 3, 8), default=(2, 3, 8))
     options = parser.parse_args()

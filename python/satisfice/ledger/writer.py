@@ -119,10 +119,11 @@ def store_packed(connection: sqlite3.Connection, number: int, packed: PackedResu
         (number, packed.decisions, packed.block),
     )
     connection.execute("INSERT INTO traces VALUES (?, ?, ?, ?)", (number, *span, packed.traces))
-    if connection.execute("SELECT 1 FROM paid_calls WHERE batch = ?", (number,)).fetchone():
+    sql = "SELECT DISTINCT position FROM paid_calls WHERE batch = ? AND position BETWEEN ? AND ?"
+    if paid := {position for (position,) in connection.execute(sql, (number, *span))}:
         connection.executemany(
             "DELETE FROM paid_calls WHERE batch = ? AND position = ?",
-            [(number, position) for position in packed.positions],
+            [(number, position) for position in paid.intersection(packed.positions)],
         )
     blocks, decisions = connection.execute(
         "SELECT count(*), sum(decisions) FROM blocks WHERE batch = ? AND folded = 0",

@@ -22,7 +22,8 @@ from satisfice.engine.meter import Meter
 from satisfice.engine.threads import note_time_out
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
-_TASKS_AHEAD = 2048
+_TASKS_AHEAD = 512
+"""So many outcomes are still in the processor's cache when they are packed."""
 _WATCH_SECONDS = 0.25
 
 
