@@ -192,17 +192,23 @@ impl Learner {
         };
         let bin = |field: usize| self.table.row(row)[field];
         let view = View::new(&model.fields, &model.quantizers, owned, bin);
-        let known = model
-            .fields
-            .iter()
-            .filter(|field| field.needs & !owned == 0);
-        let states: f64 = known.map(|field| (field.bins() - 1) as f64).product();
-        if states * ROWS_A_SHARED_STATE <= self.table.rows() as f64 {
+        if self.has_few_states(owned) {
             return (model.outlook(&view, wanted, loss), None);
         }
         let outlook = model.look_ahead(&parts, &view, wanted, loss);
         let label = outlook.label as u16;
         (Arc::new(outlook), Some(label))
+    }
+
+    /// Whether these sources can tell so few things that many rows share each.
+    pub(super) fn has_few_states(&self, owned: Sources) -> bool {
+        let known = self
+            .model
+            .fields
+            .iter()
+            .filter(|field| field.needs & !owned == 0);
+        let states: f64 = known.map(|field| (field.bins() - 1) as f64).product();
+        states * ROWS_A_SHARED_STATE <= self.table.rows() as f64
     }
 
     /// Each row's chances, by the parts of the model that never saw it.

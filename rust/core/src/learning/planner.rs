@@ -134,9 +134,11 @@ impl Planner {
         let mut plan = cascade.plan();
         let mut trial = cascade.outcomes(proof).costs(proof, terms);
         let (mut kind, mut errors) = (Kind::Cascade(cascade.order.clone()), 0.0);
-        let rival = rival.filter(|Rival { plan, outcomes, .. }| {
-            let costs = outcomes.costs(proof, terms);
-            sure(&plan.pruned(outcomes).plan(terms), &costs)
+        // On a few plain values, a tree can do all that a simple adaptive plan does, and be read.
+        let rival = rival.filter(|rival| {
+            let pruned = rival.plan.pruned(&rival.outcomes);
+            !(rival.buys_few_sets() && self.learner.has_few_states(pruned.sources))
+                && sure(&pruned.plan(terms), &rival.outcomes.costs(proof, terms))
         });
         let fixed = Cascade::fixed(subset);
         // Where a fixed set does as well, looking one check ahead is nothing to fall back on.
@@ -148,9 +150,7 @@ impl Planner {
             (plan, kind) = (fixed.plan(), Kind::Fixed);
         } else if let Some(rival) = &rival
             && let own = held_out(&cascade)
-            // Foresight has had its share of luck in being picked, and a flowchart can be read.
-            && let lead = if rival.plan.foresight > 0.0 { -PICKED } else { PICKED }
-            && !((rival.buys_few_sets() || ties(rows, &own, &blended(&rival.outcomes), lead))
+            && !((rival.buys_few_sets() || ties(rows, &own, &blended(&rival.outcomes), PICKED))
                 && one_ahead.is_none_or(|done| is_safe(rows, &own, &blended(done))))
         {
             let pruned = rival.plan.pruned(&rival.outcomes);
