@@ -182,3 +182,35 @@ def test_a_quick_call_has_its_own_task_and_lets_background_work_go_on():
 
     assert accuracy(pipeline) == 1
     assert len(set(tasks) - {None}) == 3 and ticks == [0]
+
+
+def test_a_stream_that_a_quick_call_leaves_is_closed_on_the_loop_and_the_hooks_come_back():
+    closed, hooks = [], sys.get_asyncgen_hooks()
+
+    async def stream():
+        try:
+            yield 1
+        finally:
+            await asyncio.sleep(0)
+            closed.append(asyncio.get_running_loop())
+
+    async def pipeline(n):
+        assert asyncio.get_running_loop().is_running()
+        if n == 0:
+            await anext(stream())
+        if n == 2:
+            await asyncio.sleep(0.01)
+            assert closed == [asyncio.get_running_loop()]
+        return Decision(n)
+
+    assert accuracy(pipeline) == 1
+    assert sys.get_asyncgen_hooks() == hooks
+
+
+def test_a_quick_call_that_cancels_its_own_task_fails_alone():
+    async def pipeline(n):
+        if n == 1:
+            asyncio.current_task().cancel()
+        return Decision(n)
+
+    assert accuracy(pipeline) == 2 / 3

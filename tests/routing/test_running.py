@@ -233,3 +233,24 @@ def test_the_later_of_two_runs_in_one_second_is_the_latest(route):
     for size in (3, 2, 4, 1):
         Harness(Decision).run(GOLDEN[:size])
         assert route("summary", "latest", "--json").json["aggregates"]["attempted"] == size
+
+
+@pytest.mark.parametrize("call", [1, 3])
+def test_an_interrupt_while_outcomes_are_packed_loses_no_paid_call(monkeypatch, call):
+    from satisfice.ledger.traces import TraceBuilder
+
+    add, packs, called = TraceBuilder.add, [], []
+
+    def interrupted(builder, finished):
+        packs.append(finished)
+        if len(packs) == call:
+            raise KeyboardInterrupt
+        add(builder, finished)
+
+    monkeypatch.setattr(TraceBuilder, "add", interrupted)
+    golden = [{"input": n, "expected": n} for n in range(250)]
+    harness = Harness(lambda n: called.append(n) or Decision(n, cost_usd=1.0))
+    with pytest.raises(KeyboardInterrupt):
+        harness.run(golden)
+    run = harness.run(golden, resume="latest")
+    assert called == [item["answer"] for item in run["items"]] == list(range(250))

@@ -7,6 +7,7 @@ first loop that uses them. asyncio is slow to import, so it is loaded with the f
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
@@ -29,11 +30,14 @@ class Awaiter:
     """Runs the awaitables of one run or one call, and can cancel them all. Threads may share it.
 
     `lent` is a running loop of the caller's, to use in place of the shared one. With `in_caller`,
-    the thread that waits also turns the loop, for code that is tied to that thread.
+    the thread that waits also turns the loop, for code that is tied to that thread; that thread
+    calls `close` at the end.
     """
 
     def __init__(self, lent: AbstractEventLoop | None = None, *, in_caller: bool = False) -> None:
         self._in_caller = in_caller
+        self._adopter: EventLoop | None = None
+        self._hooks = sys.get_asyncgen_hooks()
         self._lent: EventLoop | None = None
         self._calls: set[PendingCall] = set()
         self._cancelled = False
@@ -50,6 +54,9 @@ class Awaiter:
         `started` is given the call, which another thread can cancel when its time is up.
         """
         loop = self._lent or _free_loop()
+        if self._in_caller and loop is not self._adopter:
+            self._adopter = loop
+            loop.adopt_generators()
         if self._in_caller and loop.borrow():
             value, error = loop.run_here(awaitable)
         else:
@@ -85,6 +92,12 @@ class Awaiter:
         self._cancelled = True
         for call in list(self._calls):
             call.cancel()
+
+    def close(self) -> None:
+        """Gives the calling thread back its own hooks for async generators."""
+        if self._adopter:
+            self._adopter = None
+            sys.set_asyncgen_hooks(*self._hooks)
 
 
 def _free_loop() -> EventLoop:

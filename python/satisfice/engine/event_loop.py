@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import atexit
-import sys
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,12 +11,11 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
+from satisfice.engine.eager_loop import EagerLoop, new_loop
 from satisfice.engine.interrupts import Abandoned
 from satisfice.engine.threads import current, interrupt, on_spare_thread, start_thread
 
 BLOCKED_AFTER_SECONDS = 1.0
-_PLAIN_LOOPS: tuple[Any, ...] = (asyncio.SelectorEventLoop,) if sys.version_info < (3, 14) else ()
-"""`_step_alone` leans on this class's insides, so only in versions that it is known to fit."""
 
 Result = tuple[Any, BaseException | None]
 """A value, or what was raised."""
@@ -82,11 +80,12 @@ class EventLoop:
 
     def __init__(self, lent: asyncio.AbstractEventLoop | None = None) -> None:
         self.loop = lent or _new_loop()
-        self._lent = lent is not None
         self._lock = threading.Lock()
         self._calls: dict[PendingCall, bool] = {}
-        self._turned = self._lent
-        """Whether some thread turns the loop, or is about to."""
+        self._turner = threading.Lock()
+        """Held by whichever thread turns the loop, or is about to."""
+        if lent:
+            self._turner.acquire()
         self._wanted: threading.Event | None = None
         """Set by the loop's thread as it hands the loop to a borrower."""
         self._thread_id: int | None = None
@@ -110,10 +109,9 @@ class EventLoop:
         """Whether this thread now has the loop, in which case it must call `run_here`."""
         if asyncio._get_running_loop():
             return False
+        if self._turner.acquire(False):
+            return True
         with self._lock:
-            if not self._turned:
-                self._turned = True
-                return True
             if self._thread_id is None or self._wanted:
                 return False
             handed = self._wanted = threading.Event()
@@ -125,25 +123,29 @@ class EventLoop:
                 self._wanted = None
         return handed.is_set() and self.borrow()
 
+    def adopt_generators(self) -> None:
+        """A thread that borrows the loop calls this once, before `run_here`."""
+        if type(self.loop) is EagerLoop:
+            self.loop.adopt_generators()
+
     def run_here(self, awaitable: Awaitable[Any]) -> Result:
-        loop, held = self.loop, current.held_loops
-        task = loop.create_task(_caught(awaitable))
+        loop, held, task = self.loop, current.held_loops, None
         try:
             current.held_loops = (*held, self)
-            if not _step_alone(loop):
-                loop.stop()  # It then runs for one turn, which is all that a quick call needs.
-                _turn(loop)
+            call = _caught(awaitable)
+            task = loop.start(call) if type(loop) is EagerLoop else loop.create_task(call)
             if not task.done():
-                task.add_done_callback(lambda _: loop.stop())
-                while not task.done():
-                    _turn(loop)
-            return (None, asyncio.CancelledError()) if task.cancelled() else task.result()
+                _turn_until_done(loop, task)
+            return task.result()
+        except asyncio.CancelledError as error:
+            return None, error
         finally:
             current.held_loops = held
-            task.cancel()
-            with self._lock:
-                self._turned = False
-                if self._calls or self._answered:
+            if task is not None:
+                task.cancel()
+            self._turner.release()
+            if self._calls or self._answered:  # Whoever adds to these later finds the loop free.
+                with self._lock:
                     self._keep_turning()
 
     @property
@@ -189,8 +191,8 @@ class EventLoop:
             answered.set()
 
     def _keep_turning(self) -> None:
-        if not self._turned:
-            self._turned, self._thread_id = True, 0
+        if self._turner.acquire(False):
+            self._thread_id = 0
             start_thread(self._serve, "loop", (*current.held_loops, self))
 
     def _serve(self) -> None:
@@ -200,7 +202,8 @@ class EventLoop:
                 _turn(self.loop)
             with self._lock:
                 if self._wanted:
-                    self._turned, self._thread_id = False, None
+                    self._thread_id = None
+                    self._turner.release()
                     return self._wanted.set()
 
 
@@ -238,24 +241,13 @@ async def _caught(awaitable: Awaitable[Any]) -> Result:
         return None, error
 
 
-def _step_alone(loop: Any) -> bool:
-    """Takes a new task's first step, if the loop has nothing else to do and is asyncio's own.
-
-    A whole turn asks the system about sockets, and takes twice as long as all else in a quick call.
-    """
-    if type(loop) not in _PLAIN_LOOPS or len(loop._ready) != 1 or loop._scheduled:
-        return False
-    hooks = sys.get_asyncgen_hooks()
-    try:
-        sys.set_asyncgen_hooks(loop._asyncgen_firstiter_hook, loop._asyncgen_finalizer_hook)
-        loop._thread_id = threading.get_ident()
-        asyncio._set_running_loop(loop)
-        loop._ready.popleft()._run()
-    finally:
-        asyncio._set_running_loop(None)
-        loop._thread_id = None
-        sys.set_asyncgen_hooks(*hooks)
-    return True
+def _turn_until_done(loop: asyncio.AbstractEventLoop, task: asyncio.Task[Result]) -> None:
+    loop.stop()  # It then runs for one turn, which may be enough.
+    _turn(loop)
+    if not task.done():
+        task.add_done_callback(lambda _: loop.stop())
+    while not task.done():
+        _turn(loop)
 
 
 def _turn(loop: asyncio.AbstractEventLoop) -> None:
@@ -266,7 +258,7 @@ def _turn(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
+    loop = new_loop()
     loop.set_default_executor(_DaemonThreads())
     atexit.register(lambda: loop.is_running() or loop.close())
     return loop

@@ -188,7 +188,8 @@ class _Backlog:
             most = min(most, self._left // (2 * self._workers) + 1)
         arms, own = self._round.arms, self._round.own_arms
         taken = islice(self._undecided, min(most, self._left))
-        tasks = [Task(position, item, None, own.get(position, arms)) for position, item in taken]
+        make = tuple.__new__  # Twice as quick as calling a named tuple's class.
+        tasks = [make(Task, (at, item, None, own.get(at, arms))) for at, item in taken]
         self._left -= len(tasks)
         return tasks
 

@@ -8,7 +8,7 @@ few thousand kinds, not to millions of decisions.
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import accumulate
 from typing import Any, TypeVar
@@ -97,25 +97,9 @@ class Block:
 
     @classmethod
     def of(cls, finished: Sequence[FinishedCase]) -> Block:
-        seen: dict[tuple[Any, ...], int] = {}
-        kind, wall_ms = [], []
-        for case in finished:
-            facts = case.facts
-            answer, scenario = facts.answer, facts.scenario
-            history = facts.weight, facts.audited, facts.today, facts.today_path
-            for o in case.outcomes:
-                row = (o.arm, o.trial, o.choice, answer, scenario, o.path, o.status, o.stop_reason,
-                       o.bill, o.model_cost, o.model_open, o.latency_ms, history)  # fmt: skip
-                kind.append(seen.setdefault(row, len(seen)))
-                wall_ms.append(o.wall_ms)
-        sizes = np.array([len(case.outcomes) for case in finished], np.intp)
-        return cls(
-            _cases(finished),
-            _kinds(list(seen)),
-            case=np.repeat(np.arange(len(finished), dtype=np.uint32), sizes),
-            kind=np.array(kind, np.uint32),
-            wall_ms=np.array(wall_ms, np.float32),
-        )
+        builder = BlockBuilder()
+        builder.add(finished)
+        return builder.block()
 
     @classmethod
     def join(cls, blocks: Sequence[Block]) -> Block:
@@ -151,6 +135,51 @@ class Block:
         return replace(self, kinds=Kinds(**kept), kind=number[twin][self.kind])
 
 
+class BlockBuilder:
+    """Takes finished cases a few at a time, so that they need not be kept for their block."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[tuple[Any, ...], int] = {}
+        self._cases: list[Any] = []
+        """Row after row, in one list: a tuple for each would be slower to make and to read."""
+        self._kind: list[int] = []
+        self._wall_ms: list[float] = []
+
+    def add(self, finished: Iterable[FinishedCase]) -> None:
+        kinds, cases, kind, wall_ms = self._kinds, self._cases, self._kind, self._wall_ms
+        for case in finished:
+            f, outcomes = case.facts, case.outcomes
+            cases += (case.position, f.case_id, f.fingerprint, f.stake, f.cluster, f.time,
+                      len(outcomes))  # fmt: skip
+            for o in outcomes:
+                row = (o.arm, o.trial, o.choice, f.answer, f.scenario, o.path, o.status,
+                       o.stop_reason, o.bill, o.model_cost, o.model_open, o.latency_ms, f.weight,
+                       f.audited, f.today, f.today_path)  # fmt: skip
+                kind.append(kinds.setdefault(row, len(kinds)))
+                wall_ms.append(o.wall_ms)
+
+    def block(self) -> Block:
+        positions, ids, fingerprints, stakes, clusters, times, sizes = (
+            self._cases[column::7] for column in range(7)
+        )
+        cases = Cases(
+            position=np.array(positions, np.uint32),
+            case_id=Texts.of(ids),
+            fingerprint=np.array(fingerprints, np.uint64),
+            stake=np.array(stakes, np.float64),
+            cluster=Texts.of(clusters),
+            cluster_key=np.array([digest(name) if name else 0 for name in clusters], np.uint64),
+            time=optional_column("time", times),
+        )
+        return Block(
+            cases,
+            _kinds(list(self._kinds)),
+            case=np.repeat(np.arange(len(sizes), dtype=np.uint32), np.array(sizes, np.intp)),
+            kind=np.array(self._kind, np.uint32),
+            wall_ms=np.array(self._wall_ms, np.float32),
+        )
+
+
 def columns_of(table: Cases | Kinds | Block) -> dict[str, Any]:
     """By name, leaving out the optional ones that it lacks."""
     found = ((field.name, getattr(table, field.name)) for field in fields(table))
@@ -169,7 +198,7 @@ def take_rows(table: Table, rows: NDArray[Any]) -> Table:
 def optional_column(name: str, values: Sequence[Any]) -> Any:
     """None if no row has anything to say."""
     absent = _ABSENT[name]
-    if all(value is None or value == absent for value in values):
+    if {*values} <= {None, absent}:
         return None
     return Coded.of(values) if absent == "" else np.array(values, type(absent))
 
@@ -183,19 +212,6 @@ def join_arrays(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     if all(map(is_constant, parts)) and len({part[:1].tobytes() for part in parts}) == 1:
         return np.broadcast_to(parts[0][:1], sum(map(len, parts)))
     return np.concatenate(parts)
-
-
-def _cases(finished: Sequence[FinishedCase]) -> Cases:
-    facts = [case.facts for case in finished]
-    return Cases(
-        position=np.array([case.position for case in finished], np.uint32),
-        case_id=Texts.of([case.case_id for case in facts]),
-        fingerprint=np.array([case.fingerprint for case in facts], np.uint64),
-        stake=np.array([case.stake for case in facts], np.float64),
-        cluster=Texts.of([case.cluster for case in facts]),
-        cluster_key=np.array([digest(c.cluster) if c.cluster else 0 for c in facts], np.uint64),
-        time=optional_column("time", [case.time for case in facts]),
-    )
 
 
 def _kinds(rows: Sequence[tuple[Any, ...]]) -> Kinds:
@@ -218,8 +234,8 @@ def _kinds(rows: Sequence[tuple[Any, ...]]) -> Kinds:
         latency_ms=np.array(column(11), np.float64),
         check_cost=np.full(len(rows), np.nan),
         **{
-            name: optional_column(name, [row[12][at] for row in rows])
-            for at, name in enumerate(("weight", "audited", "today", "today_path"))
+            name: optional_column(name, column(at))
+            for at, name in enumerate(("weight", "audited", "today", "today_path"), start=12)
         },
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -26,13 +26,29 @@ class CaseTrace:
     """One a decision, by arm and then by trial, with lists in place of tuples."""
 
 
-def encode_traces(finished: Sequence[FinishedCase]) -> bytes:
-    seen: dict[Hashable, int] = {}
-    cases = [
-        (case.position, case.detail, [seen.setdefault(o.trace, len(seen)) for o in case.outcomes])
-        for case in finished
-    ]
-    return _packed(list(seen), cases)
+class TraceBuilder:
+    """Takes finished cases a few at a time, and keeps each distinct trace once."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Hashable, int] = {}
+        self._cases: list[tuple[int, Any, list[int]]] = []
+
+    def add(self, finished: Iterable[FinishedCase]) -> None:
+        seen = self._seen
+        for case in finished:
+            indices = []
+            for outcome in case.outcomes:  # A comprehension is a call, which costs as much again.
+                indices.append(seen.setdefault(outcome.trace, len(seen)))
+            self._cases.append((case.position, case.detail, indices))
+
+    def encoded(self) -> bytes:
+        return _packed(list(self._seen), self._cases)
+
+
+def encode_traces(finished: Iterable[FinishedCase]) -> bytes:
+    builder = TraceBuilder()
+    builder.add(finished)
+    return builder.encoded()
 
 
 def traces_without(data: bytes, positions: Collection[int]) -> bytes | None:
@@ -47,7 +63,10 @@ def traces_without(data: bytes, positions: Collection[int]) -> bytes | None:
 
 
 def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> bytes:
-    text = b"[%b,%b]" % (quick_json(traces, _to_json), _to_json(cases).encode())
+    # A detail may hold a user's values, which pydantic would not all spell as `str` does.
+    is_plain = all(case[1] is None for case in cases)
+    listed = quick_json(cases, _to_json) if is_plain else _to_json(cases).encode()
+    text = b"[%b,%b]" % (quick_json(traces, _to_json), listed)
     return with_checksum(zlib.compress(text, 1))
 
 
@@ -56,8 +75,7 @@ def quick_json(value: Any, slowly: Callable[[Any], str]) -> bytes:
     from pydantic_core import PydanticSerializationError, to_json
 
     with suppress(ValueError, PydanticSerializationError):
-        if (quick := to_json(value)).isascii():
-            return quick
+        return to_json(value, ensure_ascii=True)
     return slowly(value).encode()
 
 

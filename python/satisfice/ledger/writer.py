@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from satisfice.ledger.block import Block
+from satisfice.ledger.block import Block, BlockBuilder
 from satisfice.ledger.checksums import DamagedError, decode_reply, encode_reply
 from satisfice.ledger.database import StoreError
 from satisfice.ledger.encoding import decode_block, encode_block
 from satisfice.ledger.outcome import FinishedCase
 from satisfice.ledger.removal import remove_cases
 from satisfice.ledger.store import BLOCK_DECISIONS, Batch, Store
-from satisfice.ledger.traces import encode_traces
+from satisfice.ledger.traces import TraceBuilder
 
 MAX_TAIL_BLOCKS = 256
 
@@ -34,9 +34,25 @@ class PackedResults:
 
     @classmethod
     def of(cls, finished: Sequence[FinishedCase]) -> PackedResults:
-        block = Block.of(finished)
-        positions = [case.position for case in finished]
-        return cls(positions, block.n_decisions, encode_block(block), encode_traces(finished))
+        packer = Packer()
+        packer.add(finished)
+        return packer.packed()
+
+
+class Packer:
+    """Makes `PackedResults` of cases that come a few at a time."""
+
+    def __init__(self) -> None:
+        self._block, self._traces = BlockBuilder(), TraceBuilder()
+
+    def add(self, finished: Sequence[FinishedCase]) -> None:
+        self._block.add(finished)
+        self._traces.add(finished)
+
+    def packed(self) -> PackedResults:
+        block = self._block.block()
+        positions, traces = block.cases.position.tolist(), self._traces.encoded()
+        return PackedResults(positions, block.n_decisions, encode_block(block), traces)
 
 
 class BatchWriter:

@@ -112,12 +112,15 @@ def run_lines(run: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _item_lines(items: Sequence[Any]) -> str:
-    """pydantic's writer is thrice as quick. `json` takes what it refuses, and escapes to ASCII."""
+    """pydantic's writer is thrice as quick. `json` takes what it refuses."""
+    if hasattr(items, "json_lines"):
+        return ",\n".join(items.json_lines())
+
     from pydantic_core import to_json
 
     with suppress(ValueError):
-        if (quick := b",\n".join([to_json(item, inf_nan_mode="null") for item in items])).isascii():
-            return quick.decode()
+        lines = [to_json(item, ensure_ascii=True, inf_nan_mode="null") for item in items]
+        return b",\n".join(lines).decode()
     return ",\n".join(map(_compact, items))
 
 

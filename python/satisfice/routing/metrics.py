@@ -6,7 +6,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import repeat
+from operator import is_not
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,8 +17,16 @@ from satisfice.routing.analysis.figures import Clusters, Figures, Flags, Floats,
 __all__ = ["accuracy_attempted", "stage_accuracy"]
 
 UNKNOWN_ROUTE = "[unknown route]"
+_OPTIONAL = ("cluster", "error", "error_stage", "expected_route", "stages")
 
 Items = Sequence[Mapping[str, Any]]
+
+
+def values_of(items: Items, key: str) -> Sequence[Any]:
+    """Each item's value. Items that can give a whole column are not put together for it."""
+    if column := getattr(items, "column", None):
+        return cast("Sequence[Any]", column(key))
+    return [item.get(key) for item in items] if key in _OPTIONAL else [item[key] for item in items]
 
 
 class ItemColumns:
@@ -25,30 +35,35 @@ class ItemColumns:
     def __init__(self, items: Items) -> None:
         self.items = items
 
+    def array(self, key: str, kind: type) -> np.ndarray[Any, Any]:
+        return np.fromiter(values_of(self.items, key), kind, len(self.items))
+
     @cached_property
     def sample(self) -> Clusters:
-        return Clusters.of([item.get("cluster") for item in self.items])
+        return Clusters.of(values_of(self.items, "cluster"))
 
     @cached_property
     def failed(self) -> Flags:
-        return np.array([item.get("error") is not None for item in self.items], np.bool_)
+        errors = values_of(self.items, "error")
+        return np.fromiter(map(is_not, errors, repeat(None)), np.bool_, len(errors))
 
     @cached_property
     def correct(self) -> Flags:
-        return np.array([item["correct"] for item in self.items], np.bool_) & ~self.failed
+        marked: Flags = self.array("correct", np.bool_)
+        return marked & ~self.failed
 
     @cached_property
     def cost(self) -> Floats:
         """NaN where it is unknown."""
-        return np.array([item["cost_usd"] for item in self.items], float)
+        return self.array("cost_usd", float)
 
     @cached_property
     def route(self) -> np.ndarray[Any, Any]:
-        return np.array([item["route"] for item in self.items], object)
+        return self.array("route", object)
 
     @cached_property
     def label(self) -> np.ndarray[Any, Any]:
-        return np.array([item.get("expected_route") for item in self.items], object)
+        return self.array("expected_route", object)
 
     @cached_property
     def labelled(self) -> Flags:
@@ -76,7 +91,7 @@ def aggregate(items: Items, route_policy: Mapping[str, Sequence[str]]) -> Figure
         "attempted": len(items),
         "succeeded": len(items) - errors,
         "errors": errors,
-        "measurement_errors": errors and sum(i.get("error_stage") == "scorer" for i in items),
+        "measurement_errors": errors and values_of(items, "error_stage").count("scorer"),
         **columns.sample.rate("accuracy_attempted", columns.correct),
         "per_route": _per_route(columns),
         "economics": _economics(columns, route_policy.get("auto_routes", ())),
@@ -109,16 +124,18 @@ def stage_accuracy(items: Items) -> dict[str, Figures] | None:
         >>> stage_accuracy(items)["search"]["accuracy"]
         0.5
     """
-    marks: dict[str, list[tuple[bool, str | None]]] = {}
-    for item in items:
-        if stages := item.get("stages"):
+    marks: dict[str, list[tuple[bool, int]]] = {}
+    for row, stages in enumerate(values_of(items, "stages")):
+        if stages:
             for name, stage in stages.items():
                 if isinstance(correct := stage.get("correct"), bool):
-                    marks.setdefault(name, []).append((correct, item.get("cluster")))
+                    marks.setdefault(name, []).append((correct, row))
+    clusters = values_of(items, "cluster") if marks else ()
     found = {}
     for name in sorted(marks):
-        hits, clusters = zip(*marks[name], strict=True)
-        found[name] = {"n": len(hits), **Clusters.of(clusters).rate("accuracy", np.array(hits))}
+        hits, rows = zip(*marks[name], strict=True)
+        sample = Clusters.of([clusters[row] for row in rows])
+        found[name] = {"n": len(hits), **sample.rate("accuracy", np.array(hits))}
     return found or None
 
 
@@ -126,7 +143,7 @@ def _per_route(columns: ItemColumns) -> dict[str, Figures]:
     members: defaultdict[str, list[int]] = defaultdict(list)
     for row, route in enumerate(columns.route.tolist()):
         members[route or UNKNOWN_ROUTE].append(row)
-    latency = np.array([item["latency_ms"] for item in columns.items], float)
+    latency = columns.array("latency_ms", float)
     found = {}
     for name in sorted(members):
         rows = np.array(members[name])

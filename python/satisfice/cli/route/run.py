@@ -89,7 +89,7 @@ def command(
         raise typer.Exit(NOT_MEASURED) from None
     items = len(evaluation.golden.items)
     with resumable(), progress_bar(items, "items") as progress, _collecting_every(5 * items):
-        run = evaluation.finish(progress)
+        run = evaluation.finish(progress, only_to_show=True)
         _leave_for_exit([evaluation, run])
     gate = run["manifest"]["gate"]
     if as_json:

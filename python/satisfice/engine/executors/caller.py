@@ -14,16 +14,18 @@ from time import monotonic
 from types import FrameType
 
 from satisfice.engine.budget import Budget
-from satisfice.engine.executors.executor import Delivery, Take
+from satisfice.engine.executors.executor import Delivery, DeliveryBuilder, Take
 from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Results, Task
 from satisfice.engine.interrupts import Abandoned, Paused
-from satisfice.engine.job import TIMED_OUT, Job, OpenCase
+from satisfice.engine.job import TIMED_OUT, Attempt, Job
 from satisfice.engine.meter import Meter
 from satisfice.engine.threads import note_time_out
 from satisfice.ledger.outcome import FinishedCase, Outcome
 
-_TASKS_AHEAD = 512
-"""So many outcomes are still in the processor's cache when they are packed."""
+_TASKS_AHEAD = 8192
+"""Enough that the fixed cost of packing and storing a delivery is lost in a quick job's."""
+_PACKED_AT_ONCE = 64
+"""So many outcomes are still in the processor's cache."""
 _WATCH_SECONDS = 0.25
 
 
@@ -35,6 +37,7 @@ class CallerExecutor:
         self._units = [(arm, trial) for arm in range(len(job.arms)) for trial in range(job.trials)]
         self._tasks: deque[Task] = deque()
         self._results = Results()
+        self._builder = DeliveryBuilder(job)
         self._meter: Meter | None = None
         self._overdue: Meter | None = None
         self._closed = threading.Event()
@@ -47,17 +50,13 @@ class CallerExecutor:
         return bool(self._tasks)
 
     def deliveries(self) -> list[Delivery]:
-        tasks, finished = self._tasks, self._results.finished
         until = monotonic() + DELIVER_SECONDS
         try:
-            while tasks and monotonic() < until:
-                position, item, _, arms = tasks.popleft()
-                case = self._job.open(item)
-                units = [u for u in self._units if u[0] in arms] if arms else self._units
-                outcomes = [self._decide(case, position, arm, trial) for arm, trial in units]
-                finished.append(FinishedCase(position, case.facts, outcomes, case.detail(outcomes)))
+            while self._tasks and monotonic() < until:
+                self._decide_a_few(until)
+                self._pack()
         except Paused:
-            tasks.clear()
+            self._tasks.clear()
         return self._deliver()
 
     def close(self) -> list[Delivery]:
@@ -66,15 +65,34 @@ class CallerExecutor:
         signal.signal(signal.SIGINT, self._previous or signal.SIG_DFL)
         return self._deliver()
 
+    def _pack(self) -> None:
+        # Set aside meanwhile, so that an interrupt cannot leave a case half packed.
+        builder, self._builder = self._builder, DeliveryBuilder(self._job)
+        results, self._results = self._results, Results()
+        builder.add(results)
+        self._builder = builder
+
     def _deliver(self) -> list[Delivery]:
-        delivery = Delivery.of(self._results, self._job)
-        self._results = Results()
+        self._pack()
+        delivery = self._builder.delivery()
+        self._builder = DeliveryBuilder(self._job)
         return [delivery]
 
-    def _decide(self, case: OpenCase, position: int, arm: int, trial: int) -> Outcome:
-        limit = self._job.max_seconds
-        meter = Meter(self._budget, position, arm, trial, limit)
-        attempt = case.attempt(arm, trial, meter)
+    def _decide_a_few(self, until: float) -> None:
+        job, tasks, finished = self._job, self._tasks, self._results.finished
+        limit = job.max_seconds
+        for _ in range(min(len(tasks), _PACKED_AT_ONCE)):
+            position, item, _doomed, arms = tasks.popleft()
+            case, outcomes = job.open(item), []
+            for arm, trial in self._units:
+                if not arms or arm in arms:
+                    meter = Meter(self._budget, position, arm, trial, limit)
+                    outcomes.append(self._decide(case.attempt(arm, trial, meter), meter))
+            finished.append(FinishedCase(position, case.facts, outcomes, case.detail(outcomes)))
+            if monotonic() > until:
+                return
+
+    def _decide(self, attempt: Attempt, meter: Meter) -> Outcome:
         try:
             try:
                 self._meter = meter
@@ -82,7 +100,7 @@ class CallerExecutor:
             finally:
                 self._meter = None
         except Abandoned:
-            outcome = attempt.abandon(TIMED_OUT, f"no answer within {limit:g} s")
+            outcome = attempt.abandon(TIMED_OUT, f"no answer within {self._job.max_seconds:g} s")
             meter.close()
             note_time_out()
             return outcome

@@ -17,11 +17,11 @@ from time import monotonic
 from typing import Any
 
 from satisfice.engine.budget import Budget
-from satisfice.engine.executors.executor import Delivery, Prefetch, RunError, Take
+from satisfice.engine.executors.executor import Delivery, DeliveryBuilder, Prefetch, RunError, Take
 from satisfice.engine.executors.frozen import FrozenWorkers
 from satisfice.engine.executors.processes import FROZEN_AFTER_SECONDS
 from satisfice.engine.executors.remote import RemoteBudget, Suspects, answer_later, unpack_job
-from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Results, Task, ThreadPool, Unit
+from satisfice.engine.executors.thread_pool import DELIVER_SECONDS, Task, ThreadPool, Unit
 from satisfice.engine.job import Job
 from satisfice.inputs.errors import InputError
 from satisfice.providers.redaction import describe_error
@@ -193,20 +193,20 @@ def decide_chunk(packed: bytes, chunk: bytes, count: int, run_name: str) -> tupl
 
     job = _cached_job(packed)
     tasks: list[Task] = pickle.loads(chunk)
-    began, line, whole = monotonic(), _Line(run_name, get_client), Results()
+    began, line, whole = monotonic(), _Line(run_name, get_client), DeliveryBuilder(job)
     threads = ThreadPool(job, line.budget, count, partial(line.announce, tasks[0].position))
     try:
         threads.add(tasks)
-        while len(whole.finished) + len(whole.dropped) < len(tasks):
-            results = threads.collect()
-            whole.finished += results.finished
-            whole.dropped += results.dropped
+        left = len(tasks)
+        while left:
+            whole.add(results := threads.collect())
+            left -= len(results.finished) + len(results.dropped)
             if error := threads.error or line.error:
                 raise RunError(describe_error(error))
     finally:
         threads.close()
         line.close()
-    return pickle.dumps(Delivery.of(whole, job)), monotonic() - began
+    return pickle.dumps(whole.delivery()), monotonic() - began
 
 
 _cached_job = lru_cache(maxsize=2)(unpack_job)

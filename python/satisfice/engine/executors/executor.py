@@ -11,7 +11,7 @@ from satisfice.engine.budget import Budget
 from satisfice.engine.executors.thread_pool import Results, Task, ThreadPool
 from satisfice.engine.job import Job
 from satisfice.ledger.outcome import FAILED, FinishedCase
-from satisfice.ledger.writer import PackedResults
+from satisfice.ledger.writer import PackedResults, Packer
 
 AHEAD_SECONDS = 0.5
 MAX_DECISIONS_AHEAD = 16_384
@@ -34,12 +34,34 @@ class Delivery:
 
     @classmethod
     def of(cls, results: Results, job: Job) -> Delivery:
-        packed = PackedResults.of(results.finished) if results.finished else None
-        return cls(packed, results.dropped, failures_of(results.finished, job))
+        builder = DeliveryBuilder(job)
+        builder.add(results)
+        return builder.delivery()
 
     @property
     def positions(self) -> list[int]:
         return [*(self.packed.positions if self.packed else ()), *self.dropped]
+
+
+class DeliveryBuilder:
+    """Packs results as they come. Outcomes that are kept for later go cold in memory."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._packer: Packer | None = None
+        self._dropped: list[int] = []
+        self._problems: list[dict[str, Any]] = []
+
+    def add(self, results: Results) -> None:
+        self._dropped += results.dropped
+        if results.finished:
+            self._packer = self._packer or Packer()
+            self._packer.add(results.finished)
+            self._problems += failures_of(results.finished, self._job)
+
+    def delivery(self) -> Delivery:
+        packed = self._packer.packed() if self._packer else None
+        return Delivery(packed, self._dropped, self._problems)
 
 
 def failures_of(finished: list[FinishedCase], job: Job) -> list[dict[str, Any]]:

@@ -7,14 +7,14 @@ from typing import Any
 
 from satisfice.inputs.errors import did_you_mean, quote
 from satisfice.render.formats import count, listing
-from satisfice.routing.metrics import UNKNOWN_ROUTE
+from satisfice.routing.metrics import UNKNOWN_ROUTE, values_of
 
 
 def misnamed_routes(run: Mapping[str, Any]) -> Iterator[str]:
     """A declared route that nothing takes or expects is most often misspelt; so is such a label."""
     policy = run["manifest"]["route_policy"]
     taken = {*run["aggregates"]["per_route"]} - {UNKNOWN_ROUTE}
-    labels = {item["expected_route"] for item in run["items"]} - {None}
+    labels = {*values_of(run["items"], "expected_route")} - {None}
     seen = taken | labels
     for role, names in policy.items():
         for name in names:
@@ -37,16 +37,15 @@ def other_warnings(run: Mapping[str, Any], budget: float | None) -> Iterator[str
         yield _why_cost_is_unknown(items, unknown)
         if budget is not None:
             yield "The budget counts a call of unknown cost as the dearest so far, or else as free."
-    if aggregates["errors"] and any(" thread" in (item["error"] or "") for item in items):
+    if aggregates["errors"] and any(" thread" in (e or "") for e in values_of(items, "error")):
         yield (
             "An error speaks of threads. With a timeout or concurrency the pipeline is called "
             "from other threads; without them, from the main one."
         )
     unscored = {
         name
-        for item in items
-        if item["stages"]
-        for name, stage in item["stages"].items()
+        for stages in filter(None, values_of(items, "stages"))
+        for name, stage in stages.items()
         if not isinstance(stage.get("correct"), bool | None)
     }
     if unscored:

@@ -17,7 +17,8 @@ from satisfice.providers.prices import PriceTable
 from satisfice.routing.analysis import counterfactual
 from satisfice.routing.running.golden import Item
 from satisfice.routing.running.job import RoutingJob, UserCode
-from satisfice.routing.running.replies import SCORER, Record, Reply, as_record
+from satisfice.routing.running.records import Record, Records, as_record
+from satisfice.routing.running.replies import SCORER, Reply, Scored
 from satisfice.routing.running.scoring import Scorer
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ class Driver:
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
+        self._code.awaiter.close()
         if self._code.awaiter.in_doubt:  # Gives what was cancelled a moment to clean up.
             self._code.awaiter.recover()
 
@@ -73,9 +75,8 @@ class Driver:
         store: Store,
         batch: Batch,
         items: Sequence[Item],
-        echo: bool,
         progress: Progress | None,
-    ) -> tuple[Batch, list[Record]]:
+    ) -> tuple[Batch, Records]:
         """The batch's new state, and its finished items in the golden set's order."""
         resumed = bool(batch.done_cases or batch.cash) or _has_journal(store, batch)
         if resumed and self._options.budget is not None:
@@ -83,22 +84,22 @@ class Driver:
         job = RoutingJob(self._code, ask_first=resumed or self._options.budget is not None)
         with Runner(job, self._options) as runner:
             batch = runner.run(store, batch, items, progress=progress)
-        records = job.records
+        replies = job.replies
         if resumed:
             unscored = {}
             for row, (call,) in _stored(store, batch):
-                if call and (item := items[row]).id not in records:
-                    records[item.id] = as_record(*call, item)
+                if call and (item := items[row]).id not in replies:
+                    replies[item.id] = call
                     if call[0].error_stage == SCORER:
                         unscored[item.id] = call[0]._replace(error=None, error_stage=None)
-            records |= self._score_again(items, unscored)
-        if echo:
-            for item in items:
-                records.get(item.id, {})["input_echo"] = item.input
-        return batch, [records[item.id] for item in items if item.id in records]
+            replies |= self._score_again(items, unscored)
+        if len(replies) < len(items):
+            items = [item for item in items if item.id in replies]
+        calls = [replies[item.id] for item in items]
+        return batch, Records(items, [call[0] for call in calls], [call[1] for call in calls])
 
     def force(
-        self, store: Store, run: Batch, items: Sequence[Item], records: list[Record], size: int
+        self, store: Store, run: Batch, items: Sequence[Item], records: Sequence[Record], size: int
     ) -> Record:
         """Sends the sample down the other routes, adds that to its records, and measures it."""
         seed, policy = run.info["seed"], run.info["route_policy"]
@@ -131,14 +132,14 @@ class Driver:
             **counterfactual.measure(sample, routes, policy),
         }
 
-    def _score_again(self, items: Sequence[Item], unscored: dict[str, Reply]) -> dict[str, Record]:
+    def _score_again(self, items: Sequence[Item], unscored: dict[str, Reply]) -> dict[str, Scored]:
         """So that one slip of a judge does not void every answer that was paid for."""
         job = RoutingJob(self._code, ask_first=False, unscored=unscored)
         if unscored:
             with Store(None) as scratch, Runner(job, self._options) as runner:
                 batch = scratch.create(ROUTING, {}, len(unscored))
                 runner.run(scratch, batch, [item for item in items if item.id in unscored])
-        return job.records
+        return job.replies
 
 
 def reached_budget(store: Store, run: Batch) -> bool:
@@ -180,7 +181,7 @@ def _dearest(records: Sequence[Record]) -> dict[str, float]:
     return found
 
 
-def _stored(store: Store, batch: Batch) -> Iterator[tuple[int, list[tuple[Reply, bool] | None]]]:
+def _stored(store: Store, batch: Batch) -> Iterator[tuple[int, list[Scored | None]]]:
     """Each finished case's position, in order, and its arms' replies with their verdicts."""
     block = store.read(batch)
     arms = block.n_decisions // max(block.n_cases, 1)

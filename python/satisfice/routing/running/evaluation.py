@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +28,7 @@ from satisfice.routing.running.driver import ROUTING, Driver, Pacing
 from satisfice.routing.running.golden import MAX_ITEMS, GoldenLike, load_golden
 from satisfice.routing.running.places import PathLike, Project, find_batch, find_run, save
 from satisfice.routing.running.pricing import price_table
+from satisfice.routing.running.records import Record
 from satisfice.routing.running.scoring import Scorer
 
 if TYPE_CHECKING:
@@ -101,14 +102,21 @@ class Evaluation:
         if setup.runs_dir is not None:
             require_writable(str(setup.runs_dir))
 
-    def finish(self, progress: Progress | None = None) -> Run:
+    def finish(self, progress: Progress | None = None, *, only_to_show: bool = False) -> Run:
+        """With `only_to_show`, the run's items may be a sequence that is not a list."""
         setup, request = self._setup, self._request
         with self._project.store(setup.runs_dir) as store, self.driver as driver:
             batch = self._batch(store)
             items = self.golden.items
-            batch, records = driver.decide(store, batch, items, setup.echo_inputs, progress)
-            aggregates = aggregate(records, batch.info["route_policy"])
-            if (size := request.counterfactual) and batch.finished:
+            batch, decided = driver.decide(store, batch, items, progress)
+            aggregates = aggregate(decided, batch.info["route_policy"])
+            size = request.counterfactual
+            is_plain = not (size or setup.echo_inputs or self._baseline)
+            records: Sequence[Record] = decided if only_to_show and is_plain else list(decided)
+            if setup.echo_inputs:
+                for record, item in zip(records, decided.items, strict=True):
+                    record["input_echo"] = item.input
+            if size and batch.finished:
                 aggregates["counterfactual"] = driver.force(store, batch, items, records, size)
         run: Run = {
             "schema_version": SCHEMA_VERSION,

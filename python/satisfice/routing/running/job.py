@@ -29,9 +29,8 @@ from satisfice.routing.running.replies import (
     SCORER,
     TIMEOUT,
     VALIDATION,
-    Record,
     Reply,
-    as_record,
+    Scored,
     failure,
     read_decision,
 )
@@ -74,7 +73,7 @@ class RoutingJob:
     """By item id, the route that needs no forcing because the pipeline took it."""
     dearest: Mapping[str, float] = field(default_factory=dict)
     """What each route is known to cost at most."""
-    records: dict[str, Record] = field(default_factory=dict)
+    replies: dict[str, Scored] = field(default_factory=dict)
     """By id, what the pipeline's own routing gave. It saves reading the store back."""
     unscored: Mapping[str, Reply] = field(default_factory=dict)
     """By id, answers that are paid for and need only a verdict."""
@@ -134,7 +133,7 @@ class PipelineAttempt:
             reply = self.reply._replace(error=f"the scorer gave {message}", error_stage=SCORER)
         outcome = self._outcome(reply, False)
         if not self.job.forced:  # An answer that came just too late may have been noted.
-            self.job.records[self.item.id] = as_record(reply, False, self.item)
+            self.job.replies[self.item.id] = reply, False
         return outcome
 
     def _decide(self) -> Outcome:
@@ -148,7 +147,7 @@ class PipelineAttempt:
             reply = self._pay(route, lambda: self._call(route))
         else:
             reply = self._call(route)
-            if reply.latency_ms > QUICK_MS or len(job.records) < CALLS_ALWAYS_JOURNALLED:
+            if reply.latency_ms > QUICK_MS or len(job.replies) < CALLS_ALWAYS_JOURNALLED:
                 self._pay(route, lambda: reply)
         if reply.error is not None:
             return self._outcome(reply, False)
@@ -201,9 +200,8 @@ class PipelineAttempt:
 
     def _outcome(self, reply: Reply, correct: bool) -> Outcome:
         latency_ms, _, _, route, cost, source, model, sent, received, _, _, error, stage = reply
-        job, item = self.job, self.item
-        if not job.forced:
-            job.records.setdefault(item.id, as_record(reply, correct, item))
+        if not self.job.forced:
+            self.job.replies.setdefault(self.item.id, (reply, correct))
         return Outcome(
             self.arm,
             0,

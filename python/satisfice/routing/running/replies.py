@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import numbers
 from contextlib import suppress
@@ -15,15 +14,11 @@ from satisfice.providers.prices import PriceTable
 from satisfice.providers.redaction import redact
 from satisfice.routing._decision import Decision
 from satisfice.routing._values import described, to_json
-from satisfice.routing.running.golden import Item
 
 PIPELINE, VALIDATION, TIMEOUT, SCORER = "pipeline", "validation", "timeout", "scorer"
 """Where an item failed."""
 
 MAX_ERROR_CHARACTERS = 2000
-_NO_ITEM = Item("", None, "", None, None, None, None)
-
-Record = dict[str, Any]
 
 
 class Reply(NamedTuple):
@@ -45,32 +40,8 @@ class Reply(NamedTuple):
     error_stage: str | None = None
 
 
-def as_record(reply: Reply, correct: bool, item: Item | None = None) -> Record:
-    """An item of the run file; without the golden item, just what concerns the call."""
-    (latency_ms, answer, is_json, route, cost, source, model, sent, received, stages, score, error,
-     error_stage) = reply  # fmt: skip
-    about = item or _NO_ITEM
-    record = {
-        "id": about.id,
-        "input_hash": about.input_hash,
-        "expected": about.expected,
-        "expected_route": about.expected_route,
-        "cluster": about.cluster,
-        "tier": about.tier,
-        "answer": json.loads(answer or "") if is_json else answer,
-        "correct": correct,
-        "route": route,
-        "cost_usd": cost,
-        "cost_source": source,
-        "model": model,
-        "tokens": {"in": sent or 0, "out": received or 0},
-        "latency_ms": latency_ms,
-        "stages": stages and json.loads(stages),
-        "score": score,
-        "error": error,
-        "error_stage": error_stage,
-    }
-    return record if item else {k: v for k, v in record.items() if k not in Item.__slots__}
+Scored = tuple[Reply, bool]
+"""A reply, and whether it was correct."""
 
 
 def failure(stage: str, message: str, latency_ms: float) -> Reply:
