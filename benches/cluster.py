@@ -1,12 +1,14 @@
 """Ten million decisions on a local Dask cluster: the time, and each process's peak memory.
 
-    python benches/cluster.py [--cases N] [--workers N]
+    python benches/cluster.py [--cases N] [--workers N] [--profiler]
 
 Five strategies and the mock. A run of a tenth of the size goes first, on a cluster of its own, to
-show whether memory grows with the run. Memory needs Linux.
+show whether memory grows with the run. Dask's profiler, which keeps a sample of each second, is
+off unless it is asked for. Memory needs Linux.
 """
 
 import argparse
+import os
 import socket
 import subprocess
 import sys
@@ -56,11 +58,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=2_000_000)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--profiler", action="store_true", help="as Dask has it by default")
     options = parser.parse_args()
+    os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = str(options.profiler)
     print("  decisions  seconds  command MB  scheduler    workers")
     small, large = (run(options.cases // share, options.workers) for share in (10, 1))
     print(f"A worker's peak grew {large / small:.2f} times, for ten times the run.")
-    return int(large > 1.2 * small)
+    return int(large > 1.05 * small)
 
 
 if __name__ == "__main__":

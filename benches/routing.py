@@ -2,7 +2,8 @@
 
 Each run is a whole process: it starts, reads the golden file, calls the pipeline, scores, and
 writes its run file. Satisfice also writes its store and computes every interval. The two take
-turns, so that a busy spell slows both. Memory is the process's peak, and needs Linux.
+turns of about equal length, so that busy spells slow both alike. Memory is the process's peak, and
+needs Linux.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 from _peers import peer_python
 from _processes import ENVIRONMENT
@@ -64,7 +66,7 @@ def measure(command, package, golden, keyword):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=100_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=8, help="turns of each side")
     parser.add_argument("--async", dest="keyword", action="store_const", const="async ", default="")
     options = parser.parse_args()
     tools = {
@@ -77,12 +79,15 @@ def main():
         write_golden(golden, options.items)
         for _ in range(options.repeats):
             for name, (command, package) in tools.items():
-                found[name].append(measure(command, package, golden, options.keyword))
+                for _ in range(FLOOR if name == "satisfice" else 1):
+                    found[name].append(measure(command, package, golden, options.keyword))
     assert len({run[2] for runs in found.values() for run in runs}) == 1, "the accuracies differ"
-    print(f"{options.items:,} items{'best s':>12}{'worst s':>10}{'peak MB':>10}")
+    means = {name: list(map(mean, zip(*runs, strict=True))) for name, runs in found.items()}
+    print(f"{options.items:,} items{'mean s':>12}{'best s':>10}{'worst s':>10}{'peak MB':>10}")
     for name, runs in found.items():
-        print(f"{name:15}{min(runs)[0]:10.2f}{max(runs)[0]:10.2f}{min(runs)[1]:10.0f}")
-    ours, theirs = (min(runs) for runs in found.values())
+        seconds, peak, _ = means[name]
+        print(f"{name:15}{seconds:10.2f}{min(runs)[0]:10.2f}{max(runs)[0]:10.2f}{peak:10.0f}")
+    ours, theirs = means.values()
     speed, memory = theirs[0] / ours[0], ours[1] / theirs[1]
     print(f"{speed:.1f} times as fast (floor {FLOOR}, aim {AIM}), in {memory:.0%} of the memory")
     return int(speed < FLOOR or memory >= 1)
