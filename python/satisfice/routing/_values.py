@@ -43,7 +43,8 @@ def described(value: object) -> str:
 
 def fresh(value: Any) -> Any:
     """A plain JSON value that users' code may change freely. `deepcopy` is ten times slower."""
-    return marshal.loads(marshal.dumps(value)) if type(value) in (dict, list) else value
+    kind = type(value)
+    return marshal.loads(marshal.dumps(value)) if kind is dict or kind is list else value
 
 
 def digest(value: Any) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextvars
-import inspect
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from inspect import isawaitable
 from time import perf_counter
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
@@ -156,7 +156,9 @@ class PipelineAttempt:
             answer = json.loads(reply.answer or "") if reply.answer_is_json else reply.answer
             verdict = job.code.scorer(fresh(self.item.expected), answer)
             if type(verdict) is not bool:
-                verdict = _as_verdict(self._awaited(verdict))
+                if isawaitable(verdict):
+                    verdict = job.code.awaiter.wait(verdict, self._note)
+                verdict = _as_verdict(verdict)
         except BaseException as error:
             problem = self._describe(error)
             return self._outcome(reply._replace(error=problem, error_stage=SCORER), False)
@@ -175,17 +177,12 @@ class PipelineAttempt:
         began, stage = perf_counter(), PIPELINE
         try:
             made = code.pipeline(given, force_route=route) if route else code.pipeline(given)
-            if type(made) is not Decision:
-                made = self._awaited(made)
+            if type(made) is CoroutineType or (type(made) is not Decision and isawaitable(made)):
+                made = code.awaiter.wait(made, self._note)
             latency_ms, stage = (perf_counter() - began) * 1000, VALIDATION
             return read_decision(made, latency_ms, code.prices)
         except BaseException as error:
             return failure(stage, self._describe(error), (perf_counter() - began) * 1000)
-
-    def _awaited(self, value: Any) -> Any:
-        if type(value) is not CoroutineType and not inspect.isawaitable(value):
-            return value
-        return self.job.code.awaiter.wait(value, self._note)
 
     def _note(self, call: PendingCall) -> None:
         self.call = call
