@@ -40,6 +40,7 @@ def everything(text):
     [
         (formats.money(20), "20.00"),
         (formats.money(0.0261), "0.026"),
+        (formats.money(0.0998), "0.10"),
         (formats.money(-0.0), "0.00"),
         (formats.money(1234.5), "1,234.50"),
         (formats.money(3e-12), "3.00e-12"),

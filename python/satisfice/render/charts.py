@@ -230,7 +230,7 @@ def _text(text: str, x: str | float, y: float, most: int = 60, **style: str | fl
 
 def _row_labels(name: str, end: str, y: float) -> list[Element]:
     return [
-        _text(name, 0, y + 14, max(41 - width(end), 18)),
+        _text(name, 0, y + 14, max(42 - width(end), 18)),
         _text(end, "100%", y + 14, text_anchor="end", font_weight=600),
     ]
 

@@ -31,7 +31,8 @@ def decimals_for(values: Iterable[float | None], digits: int = 3) -> int:
     sizes = [abs(value) for value in values if value and math.isfinite(value)]
     if not sizes:
         return 2
-    return min(max(digits - 1 - math.floor(math.log10(min(sizes))), 2), MOST_DECIMALS)
+    power = int(f"{min(sizes):.{digits - 1}e}".partition("e")[2])  # Once rounded: 0.0999 is 0.10.
+    return min(max(digits - 1 - power, 2), MOST_DECIMALS)
 
 
 def signed(value: float | None, decimals: int | None = None) -> str:

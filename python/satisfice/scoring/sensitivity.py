@@ -96,10 +96,11 @@ def winners(
     return break_even, shares
 
 
-def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, int] | None]:
-    """The nearest multipliers above and below 1 at which another arm overtakes `leader`, and who.
+def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, int]]:
+    """Multipliers at which another arm overtakes `leader`, and who: those above 1, then below.
 
-    Open cases count at their worst. One that is already ahead of it is left out.
+    On each side they are the nearest, and the reference's. Open cases count at their worst. An arm
+    that is already ahead of `leader` is left out.
     """
     (fixed, scaled), turns = _line_at_worst(scores, leader, base), []
     for arm in {*contenders(scores), base}:
@@ -107,8 +108,11 @@ def turning_points(scores: Scores, leader: int, base: int) -> list[tuple[float, 
         gap, slope = own[0] - fixed, own[1] - scaled
         if gap * slope < 0 and min(gap + slope, abs(gap), abs(slope)) > 1e-9 * scores.worst_case:
             turns.append((-gap / slope, arm))
-    above, below = ([turn for turn in turns if (turn[0] > 1) == side] for side in (True, False))
-    return [min(above, default=None), max(below, default=None)]
+    above = sorted(turn for turn in turns if turn[0] > 1)
+    below = sorted((turn for turn in turns if turn[0] <= 1), reverse=True)
+    return [
+        turn for side in (above, below) for at, turn in enumerate(side) if not at or turn[1] == base
+    ]
 
 
 def _line_at_worst(scores: Scores, arm: int, base: int) -> tuple[float, float]:

@@ -115,6 +115,23 @@ def test_the_penalty_that_is_said_to_tip_the_balance_does(show):
     assert comparison(below, "frugal")["mean_diff"] < 0 < comparison(above, "frugal")["mean_diff"]
 
 
+def test_with_open_cases_the_page_says_when_the_saving_itself_would_vanish():
+    def slipping(every, checks):
+        return lambda i: decision("reject" if i % every else "approve", checks)
+
+    arms = {"fetch_all": thorough, "frugal": slipping(1000, "order")}
+    arms["careful"] = slipping(2500, "order|policy")
+    batch = save(5000, arms, lambda i: {"answer": "" if i == 0 else "reject"})
+    said = re.findall(r"over ([0-9.]+) times as much, (\w+) may do", evaluate(batch).to_html())
+    assert [name for _, name in said] == ["careful", "fetch_all"]
+
+    def worst(times):
+        loss = {"approve": 20 * times, "reject": 5 * times}
+        return comparison(evaluate(batch, overrides={"loss": loss}), "frugal")["mean_diff_range"][1]
+
+    assert worst(0.99 * float(said[1][0])) < 0 < worst(1.01 * float(said[1][0]))
+
+
 def test_answers_that_have_yet_to_arrive_are_no_drift_and_no_range_of_everything():
     def answered_until(last):
         def facts(i):

@@ -159,7 +159,7 @@ def _changes(standing: Standing, is_built_in: bool, names_a_tool: bool) -> Itera
         and money(before) != money(after)
     ]
     if moves:
-        yield f"Per case, it takes the cost of {listing(moves)}."
+        yield f"Per case, {standing.name(rival)} takes the cost of {listing(moves)}."
 
 
 def _purchases(standing: Standing, rival: int) -> Iterator[str]:

@@ -65,11 +65,10 @@ def _if_one_moves(standing: Standing, turn: Turn, is_listed: bool) -> str:
 
 
 def _if_all_are_scaled(standing: Standing, leader: int) -> str:
-    turns = turning_points(standing.scores, leader, standing.reference)
     clauses = [
-        f"{side} {formats.number(turn[0])} times as much, {standing.name(turn[1])} does better"
-        for side, turn in zip(("over", "under"), turns, strict=True)
-        if turn
+        f"{'over' if times > 1 else 'under'} {formats.number(times)} times as much, "
+        f"{standing.name(arm)} may do better"
+        for times, arm in turning_points(standing.scores, leader, standing.reference)
     ]
     fallback = standing.scores.terms.cost_model.fallback
     them = "all" if fallback is None else f"all but {shorten(fallback, 20)}"
