@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from planning_tasks import TASKS
 from satisfice import Experiment, InputError, evaluate, overview
 from satisfice.overview import to_text
 
@@ -81,8 +82,11 @@ def test_stored_runs_equal_those_decided_alone_and_add_up_to_the_report():
     assert evaluate(runs).paired_comparisons == result.report().paired_comparisons
 
 
-def test_exports_hold_the_summary_and_every_trace():
-    result = Experiment(limit=40).run()
+@pytest.mark.parametrize("is_table", [False, True])
+def test_exports_hold_the_summary_and_every_trace(is_table):
+    # A group's fee makes the same fetch dearer in one place than in another.
+    domain = TASKS["shared fee"]().write(".", 200) if is_table else "returns"
+    result = Experiment(domain, limit=40).run()
     folder = Path("runs/exports") / result.batch_id
     assert {path.name for path in folder.iterdir()} == {
         "metrics.csv",

@@ -2,49 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from satisfice.domains.domain import Domain
-from satisfice.domains.observation import OK, Decision, Evidence, Remaining
+from satisfice.domains.observation import OK, Decision, Evidence
 from satisfice.experiments.graph import evidence_graph
+from satisfice.experiments.steps import Step, model_version_of, steps_of, terminal_of
 from satisfice.inputs.records import Record
 from satisfice.ledger.info import EvidenceInfo
 from satisfice.ledger.outcome import OPEN, PATH_SEPARATOR, CaseFacts, Outcome, run_id
-from satisfice.providers.calls import CallRecord
-from satisfice.strategies.session import as_decision
 from satisfice.strategies.trace import (
-    CALL,
-    CLASSIFY,
     FETCH,
-    FORCED,
-    SELECT,
     TraceStep,
     restore_step,
 )
-
-_ROLES = {SELECT: "selector", CLASSIFY: "classifier", CALL: "agent"}
-
-
-@dataclass(slots=True)
-class Step(Record):
-    """One step of a decision, with its price and the limits that it left."""
-
-    index: int
-    kind: str
-    """`select`, `fetch`, `classify` or an agent's `call`; or, last, `decide` or `fallback`."""
-    action: str
-    status: str
-    summary: str
-    reason_code: str
-    evidence_ids: list[str]
-    conditions: dict[str, float | None] | None
-    retrieval_cost: float
-    simulated_latency_ms: float
-    call: CallRecord | None
-    remaining: Remaining
 
 
 @dataclass(slots=True)
@@ -162,13 +135,12 @@ class RunResult(Record):
     @cached_property
     def steps(self) -> list[Step]:
         """Each step in order, with its `kind`, `action`, `retrieval_cost` and model `call`."""
-        steps = _steps(self._trace, self._origin.info)
-        return [Step(remaining=Remaining(**step.pop("remaining")), **step) for step in steps]
+        return steps_of(self._trace, self._origin.info)
 
     @cached_property
     def terminal(self) -> Decision:
         """The final decision: its label as `action`, with `summary` and `probabilities`."""
-        return _terminal(self._trace, self._outcome.choice)
+        return terminal_of(self._trace, self._outcome.choice)
 
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -194,7 +166,7 @@ class RunResult(Record):
     @property
     def model_version(self) -> str | None:
         """The model that the latest reply says it came from."""
-        return _model_version(self._trace)
+        return model_version_of(self._trace)
 
     @property
     def provider_label(self) -> str:
@@ -208,83 +180,3 @@ class RunResult(Record):
 
     def _dumped_names(self) -> list[str]:
         return [*super()._dumped_names(), "audited", "model_version", "terminal", "steps", "graph"]
-
-
-def trace_members(stored: Any, choice: str, info: EvidenceInfo) -> dict[str, Any]:
-    """What an export says of a stored trace, without the cost of making each step a record."""
-    trace = [restore_step(step) if step[-1] else TraceStep._make(step) for step in stored or ()]
-    version, terminal = _model_version(trace), _terminal(trace, choice)
-    return {"model_version": version, "terminal": terminal, "steps": _steps(trace, info)}
-
-
-def _model_version(trace: Sequence[TraceStep]) -> str | None:
-    versions = [step.call.model_version for step in trace if step.call]
-    return next(filter(None, reversed(versions)), None)
-
-
-def _terminal(trace: Sequence[TraceStep], choice: str) -> Decision:
-    return as_decision(trace[-1]) if trace else Decision(choice)
-
-
-def _steps(trace: Sequence[TraceStep], info: EvidenceInfo) -> list[dict[str, Any]]:
-    """The fields of each `Step`."""
-    if not trace:
-        return []
-    limits, sources = info.settings["limits"], info.settings["sources"]
-    left = {
-        FETCH: limits["max_fetches"],
-        SELECT: limits["max_selector_calls"],
-        CLASSIFY: limits["max_classifier_calls"],
-    }
-    seconds, money = limits["max_seconds"], limits["spend_cap_usd"]
-    path: list[str] = []
-    steps = []
-    for index, step in enumerate(trace):
-        price = latency = 0.0
-        if step.kind == FETCH:
-            price = info.tariff.next_price(step.action, path)
-            latency = sources[step.action]["latency_ms"]
-            left[FETCH] += step.action in path  # A repeated tool call is no new fetch.
-            path.append(step.action)
-        if step.kind in left and step.status != FORCED:
-            left[step.kind] -= 1
-        if step.call:
-            seconds -= step.call.elapsed_ms / 1000
-        if money is not None:
-            money -= price + (step.call.known_usd if step.call else 0.0)
-        steps.append({
-            "index": index, "kind": step.kind, "action": step.action, "status": step.status,
-            "summary": step.summary, "reason_code": step.reason_code,
-            "evidence_ids": [*step.evidence_ids],
-            "conditions": None if step.conditions is None else dict(step.conditions),
-            "retrieval_cost": price, "simulated_latency_ms": latency, "call": _call_record(step),
-            "remaining": {
-                "fetches": left[FETCH], "selector_calls": left[SELECT],
-                "classifier_calls": left[CLASSIFY], "seconds": seconds, "spend_usd": money,
-            },
-        })  # fmt: skip
-    return steps
-
-
-def _call_record(step: TraceStep) -> CallRecord | None:
-    if (call := step.call) is None:
-        return None
-    charge, ok = call.charge, step.status == OK
-    return CallRecord(
-        _ROLES[step.kind],
-        charge.provider,
-        charge.model,
-        charge.input_tokens,
-        charge.output_tokens,
-        None if call.open_usd else call.known_usd,
-        charge.cached_tokens,
-        charge.cache_write_tokens,
-        call.reasoning_tokens,
-        call.model_version,
-        call.simulated_latency_ms,
-        call.elapsed_ms,
-        None if step.probabilities is None else dict(step.probabilities),
-        ok,
-        None if ok else step.summary,
-        charge.service_tier,
-    )

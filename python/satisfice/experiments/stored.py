@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cache, cached_property, lru_cache
@@ -14,13 +13,14 @@ from numpy.typing import NDArray
 
 from satisfice.domains.domain import Domain
 from satisfice.engine.garbage import collecting_every
-from satisfice.experiments.runs import Origin, RunResult, trace_members
+from satisfice.experiments.runs import Origin, RunResult
+from satisfice.experiments.steps import TraceJson, encode, members_as_json
 from satisfice.ledger.block import Block
 from satisfice.ledger.columns import Coded
 from satisfice.ledger.info import EVIDENCE, EvidenceInfo, arm_name
 from satisfice.ledger.outcome import TODAY, CaseFacts, FinishedCase, Outcome, parse_bill, run_id
 from satisfice.ledger.store import Batch, Store
-from satisfice.ledger.traces import CaseTrace, quick_json
+from satisfice.ledger.traces import CaseTrace
 from satisfice.ledger.writer import BatchWriter, PackedResults
 
 MAX_EXPORTED_TRACES = 10_000
@@ -28,11 +28,6 @@ _OBJECTS_IN_TRACES = 1_000_000
 
 _OF_CASE = ("run_id", "case_id", "wall_ms")
 _OF_OUTCOME = [f.name for f in fields(RunResult) if f.repr and f.name not in _OF_CASE] + ["audited"]
-
-_encode = json.JSONEncoder(
-    separators=(",", ":"),
-    default=lambda record: {name: getattr(record, name) for name in record.__dataclass_fields__},
-).encode
 
 
 class StoredRuns(Sequence[RunResult]):
@@ -87,7 +82,7 @@ class StoredRuns(Sequence[RunResult]):
         outcomes: dict[tuple[int, float], bytes] = {}
         steps: dict[int, bytes] = {}
         """By the trace's identity, which equal ones share within a block of traces."""
-        near = self._near
+        near, writer = self._near, TraceJson(info)
         with path.open("wb", buffering=1 << 20) as file:
             for row in self._rows.tolist():
                 if (stored := self._trace(row)) is None:
@@ -95,16 +90,15 @@ class StoredRuns(Sequence[RunResult]):
                 if near is not self._near:
                     near, steps = self._near, {}
                 case_id, stake = self._case_id(row), block.cases.stake.item(row)
-                case = _encode(case_id)
+                case = encode(case_id)
                 for slot, decision in enumerate(self._decisions(row)):
                     kind, trace = kinds[decision], id(stored.traces[slot])
                     if (kind, stake) not in outcomes:
                         run = self._one(row, slot)
                         members = {name: getattr(run, name) for name in _OF_OUTCOME}
-                        outcomes[kind, stake] = _without_braces(members)
+                        outcomes[kind, stake] = members_as_json(members)
                     if trace not in steps:
-                        members = trace_members(stored.traces[slot], choices[kind], info)
-                        steps[trace] = _without_braces(members)
+                        steps[trace] = writer.members(stored.traces[slot], choices[kind])
                     name = run_id(batch_id, case_id, info.strategies[arms[kind]], trials[kind])
                     own = f'"run_id":"{name}","case_id":{case},"wall_ms":{wall_ms[decision]:.3f}'
                     file.write(
@@ -229,7 +223,3 @@ def _arm_names(runs: Sequence[RunResult]) -> list[str]:
 @lru_cache(maxsize=1024)
 def _bill(text: str) -> Any:
     return tuple(parse_bill(text))
-
-
-def _without_braces(members: dict[str, Any]) -> bytes:
-    return quick_json(members, _encode)[1:-1]

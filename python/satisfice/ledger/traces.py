@@ -72,10 +72,13 @@ def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> b
 
 def quick_json(value: Any, slowly: Callable[[Any], str]) -> bytes:
     """pydantic writes floats several times as quickly as `json`, but not all that `slowly` can."""
-    from pydantic_core import PydanticSerializationError, to_json
+    import pydantic_core
 
-    with suppress(ValueError, PydanticSerializationError):
-        return to_json(value, ensure_ascii=True)
+    with suppress(ValueError, pydantic_core.PydanticSerializationError):
+        if (
+            quick := pydantic_core.to_json(value)
+        ).isascii():  # Quicker than having it escape as it goes.
+            return quick
     return slowly(value).encode()
 
 

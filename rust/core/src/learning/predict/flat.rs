@@ -117,7 +117,8 @@ impl FlatForest {
     /// The nodes of these trees at which a case ends.
     pub fn ends(&self, view: &View, trees: TreeSet) -> Vec<Reach> {
         let asked = (self.roots.iter().enumerate()).filter(|root| trees >> root.0 & 1 == 1);
-        let mut level: Vec<Reach> = asked.map(|(_, &root)| (root, 1.0)).collect();
+        let mut level: Vec<Reach> = Vec::with_capacity(512);
+        level.extend(asked.map(|(_, &root)| (root, 1.0)));
         let mut ends = Vec::with_capacity(1024);
         let (mut next, mut open) = (Vec::with_capacity(512), Vec::with_capacity(256));
         let factors = &*FACTORS;
