@@ -70,16 +70,25 @@ def _packed(traces: list[Any], cases: Sequence[tuple[int, Any, list[int]]]) -> b
     return with_checksum(zlib.compress(text, 1))
 
 
+def _from_json(text: bytes) -> Any:
+    """pydantic reads twice as quickly as `json`, but not half of a surrogate pair."""
+    import pydantic_core
+
+    try:
+        return pydantic_core.from_json(text)
+    except ValueError:
+        return json.loads(text)
+
+
 def quick_json(value: Any, slowly: Callable[[Any], str]) -> bytes:
     """pydantic writes floats several times as quickly as `json`, but not all that `slowly` can."""
     import pydantic_core
 
-    with suppress(ValueError, pydantic_core.PydanticSerializationError):
-        if (
-            quick := pydantic_core.to_json(value)
-        ).isascii():  # Quicker than having it escape as it goes.
-            return quick
-    return slowly(value).encode()
+    try:
+        quick = pydantic_core.to_json(value)
+    except (ValueError, pydantic_core.PydanticSerializationError):
+        return slowly(value).encode()
+    return quick if quick.isascii() else slowly(value).encode()
 
 
 def decode_traces(data: bytes) -> dict[int, CaseTrace]:
@@ -89,7 +98,7 @@ def decode_traces(data: bytes) -> dict[int, CaseTrace]:
         text = stream.decompress(data)
         # In format 1 nothing follows the stream, and zlib's own weaker check is the only one.
         if stream.eof and (not stream.unused_data or has_checksum(data)):
-            traces, cases = json.loads(text)
+            traces, cases = _from_json(text)
             return {
                 position: CaseTrace(position, detail, [traces[index] for index in indices])
                 for position, detail, indices in cases
