@@ -115,7 +115,7 @@ def append_live(store: Store, batch_id: str, info: dict[str, Any], case: Finishe
             insert_batch(connection, batch_id, LIVE, info, 0, datetime.now(UTC))
         number, done = connection.execute(find, (batch_id,)).fetchone()
         connection.execute(
-            "UPDATE batches SET planned_cases = ?1, done_cases = ?1 WHERE number = ?2",
-            (done + 1, number),
+            "UPDATE batches SET planned_cases = ?, done_cases = ? WHERE number = ?",
+            (done + 1, done + 1, number),
         )
         store_packed(connection, number, PackedResults.of([replace(case, position=done)]))

@@ -220,11 +220,12 @@ class Store:
             self._widest[state] = self.query(sql, batch.number)[0][0]
         sql = (
             "SELECT CAST(data AS BLOB) FROM traces "
-            "WHERE batch = ?1 AND last BETWEEN ?2 AND ?3 AND first <= ?2"
+            "WHERE batch = ? AND first <= ? AND last BETWEEN ? AND ?"
         )
         near: dict[int, CaseTrace] = {}
+        furthest = position + self._widest[state]
         with self._reading(batch.id):
-            for (data,) in self.query(sql, batch.number, position, position + self._widest[state]):
+            for (data,) in self.query(sql, batch.number, position, position, furthest):
                 near |= decode_traces(data)
         return near
 
