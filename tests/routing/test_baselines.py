@@ -9,6 +9,7 @@ from satisfice.inputs.errors import InputError
 from satisfice.routing import Decision
 from satisfice.routing.artifact import write_run
 from satisfice.routing.baseline import compare
+from satisfice.routing.metrics import aggregate
 from typer import Exit
 
 pytestmark = pytest.mark.filterwarnings("ignore:Route ")
@@ -210,3 +211,21 @@ def test_no_damage_to_a_run_file_crashes_a_command(play):
                 assert "bad.json" in str(error)
             except Exit as done:
                 assert done.exit_code in (0, 3)
+
+
+def test_a_flip_that_the_scorer_made_is_told_from_the_pipeline_s(harness, route):
+    golden = [{"id": f"q{n}", "input": n, "expected": 2} for n in range(4)]
+    answers = ["It is 1/2", "2", "2", "3"]
+    pipeline = harness(lambda n: Decision(answers[n], "cheap", 0.01), scorer="contains")
+    before = pipeline.run(golden)
+    assert "scored_differently" not in compare(before, before)["deltas"]["accuracy_attempted"]
+    # As the first release scored it, which found a number inside a fraction.
+    before["items"][0]["correct"] = True
+    before["aggregates"] = aggregate(before["items"], before["manifest"]["route_policy"])
+    answers[1] = "5"
+    write_run(before, "before.json")
+    write_run(now := pipeline.run(golden), "now.json")
+    change = compare(now, before)["deltas"]["accuracy_attempted"]
+    assert (change["flipped"]["worse"], change["scored_differently"]) == (["q0", "q1"], ["q0"])
+    said = route("compare", "now.json", "before.json", expect=1).text
+    assert "1 item gave the baseline's answer and got another verdict: q0." in said

@@ -15,6 +15,7 @@ from satisfice.routing.analysis import soundness
 from satisfice.routing.analysis.figures import Clusters, Figures, Flags
 from satisfice.routing.analysis.golden_hashes import golden_hash_problem
 from satisfice.routing.metrics import ItemColumns
+from satisfice.routing.scorers import exact
 
 __all__ = ["compare", "validate_run"]
 
@@ -169,7 +170,20 @@ def _deltas(
             change["flipped"] = {"worse": worse, "better": better}
         if _is_regression(name, earlier, value, allowed):
             change["regression"] = True
+    if by_the_scorer := _scored_differently(now, before):
+        found["accuracy_attempted"]["scored_differently"] = by_the_scorer
     return found
+
+
+def _scored_differently(now: ItemColumns, before: ItemColumns) -> list[str]:
+    """The items whose verdict flipped although their answer is the same."""
+    flipped = (now.correct != before.correct) & ~now.failed & ~before.failed
+    pairs = ((now.items[row], before.items[row]) for row in np.flatnonzero(flipped).tolist())
+    return [
+        item["id"]
+        for item, old in pairs
+        if "answer" in item and "answer" in old and exact(item["answer"], old["answer"])
+    ]
 
 
 def _ids(columns: ItemColumns, rows: Flags) -> list[str]:

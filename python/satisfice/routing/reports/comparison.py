@@ -35,6 +35,13 @@ def comparison_verdict(block: Figures) -> str:
 def comparison_parts(block: Figures, charts: bool) -> Iterator[Part]:
     if not (deltas := block["deltas"]):
         return
+    if same := deltas.get("accuracy_attempted", {}).get("scored_differently"):
+        yield Paragraph(
+            f"{formats.count(len(same), 'item')} gave the baseline's answer and got another "
+            f"verdict: {formats.listing(same, _MOST_IDS)}. That is the scorer's doing, not the "
+            "pipeline's. If the scorer has changed, record a new baseline.",
+            "warning",
+        )
     header = ["Figure", "Gate", "Baseline", "Now", "Change", "95% interval", "Allowed"]
     rows = [_row(name, change, block["tolerances"]) for name, change in deltas.items()]
     yield TextTable(header, rows, (0, 1))
